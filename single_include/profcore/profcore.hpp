@@ -15492,7 +15492,7 @@ class yaml_parser {
     std::uint64_t line;
   };
 
-  void read_header() {
+  PROFCORE_DETAIL_COLD void read_header() {
     header_.has_branches = false;
     header_.dfs_order = true;
     header_.hashes = hash_function::std_hash;
@@ -15829,7 +15829,7 @@ class yaml_formatter {
   /// What has been left out so far.
   const table<std::string_view, bool>& omitted() const noexcept { return omitted_; }
 
-  void begin(const header& in, bool has_functions) {
+  PROFCORE_DETAIL_COLD void begin(const header& in, bool has_functions) {
     out_.word("---");
     out_.section(0, "header");
     out_.key(2, "profile-version").decimal(1);
@@ -16456,7 +16456,7 @@ class header_sum {
       texts_[kind].insert(other.texts_[kind].begin(), other.texts_[kind].end());
   }
 
-  header finish(const warning_handler& on_warning) const {
+  PROFCORE_DETAIL_COLD header finish(const warning_handler& on_warning) const {
     const auto one_of = [&](const text_set& texts, const char* what) {
       if (texts.size() > 1) {
         warn(on_warning, fail(errc::conflict,
@@ -30343,8 +30343,8 @@ class warning_list {
   void add(std::string item) { items_.push_back(std::move(item)); }
 
   /// `COUNT NOUNs WHAT: FIRST, SECOND, and N more; ADVICE`
-  void report(const warning_handler& handler, errc code, std::string_view noun, std::string_view what,
-              pieces advice) {
+  PROFCORE_DETAIL_COLD void report(const warning_handler& handler, errc code, std::string_view noun,
+                                   std::string_view what, pieces advice) {
     constexpr std::size_t most_named = 5;
     if (items_.empty()) return;
     stable_sort_by(items_, std::less<>());
@@ -30416,7 +30416,7 @@ std::string describe(const function_report& each) {
 }
 
 template <class = void>
-std::string describe_missing(const binary_report& library) {
+PROFCORE_DETAIL_COLD std::string describe_missing(const binary_report& library) {
   if (!library.path.empty()) return concat({library.path, ", which ", library.linked_by, " links"});
   return concat(
       {"one", library.build_id.empty() ? "" : " with the build id ", library.build_id, " (", library.cause, ")"});
@@ -30424,7 +30424,7 @@ std::string describe_missing(const binary_report& library) {
 
 /// The sources that are missing have a warning of their own.
 template <class = void>
-void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler& on_warning) {
+PROFCORE_DETAIL_COLD void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler& on_warning) {
   if (!on_warning) return;
   warning_list<> earlier, missing, strays, other_builds, mixed, changed, not_built, outdated, unmapped;
   for (const binary_report& each : inputs.binaries) {
@@ -30470,7 +30470,7 @@ void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler
 
 /// At most two lines: what was left out, and what is shown but in doubt.
 template <class = void>
-std::vector<std::string> notices_of(const account& inputs) {
+PROFCORE_DETAIL_COLD std::vector<std::string> notices_of(const account& inputs) {
   std::string left_out, in_doubt;
   const auto add = [](std::string& line, const auto& reports, auto is_meant, std::string_view one,
                       std::string_view several) {
@@ -32667,7 +32667,7 @@ std::uint32_t follow_line(std::uint32_t line, const std::vector<std::uint32_t>& 
 
 /// Makes `first` the change that has the effect of both.
 template <class = void>
-void append_change(changed_file& first, changed_file second) {
+PROFCORE_DETAIL_COLD void append_change(changed_file& first, changed_file second) {
   const auto join = [](std::vector<std::uint32_t> kept, const std::vector<std::uint32_t>& moved,
                        const std::vector<std::uint32_t>& gone, const std::vector<std::uint32_t>& come) {
     for (const std::uint32_t line : moved) {
@@ -32782,7 +32782,8 @@ file_change compare_file(const source_file& source, const std::vector<line>& now
 }
 
 template <class = void>
-result<comparison> compare_lines(const project<>& all, const baseline& before, const warning_handler& on_warning) {
+PROFCORE_DETAIL_COLD result<comparison> compare_lines(const project<>& all, const baseline& before,
+                                                      const warning_handler& on_warning) {
   comparison totals;
   warning_list<> moved;
   std::vector<bool> is_met(before.files.size());
@@ -32856,7 +32857,8 @@ bool casts_doubt(const project<>& all, const function_report& each, const thresh
 
 /// Each doubt stands once, under the first threshold that it concerns.
 template <class = void>
-std::vector<shortfall> find_doubts(const project<>& all, std::span<const threshold> thresholds) {
+PROFCORE_DETAIL_COLD std::vector<shortfall> find_doubts(const project<>& all,
+                                                        std::span<const threshold> thresholds) {
   std::vector<shortfall> doubts;
   const auto add = [&](const threshold& wanted, const std::string& path, pieces why) {
     doubts.push_back({wanted, path, {}, 0, concat(why)});
@@ -33038,8 +33040,10 @@ std::uint64_t least_covered(std::uint64_t total, double percent) {
 }
 
 template <class = void>
-std::vector<shortfall> find_shortfalls(const project<>& all, std::span<const threshold> thresholds,
-                                       const warning_handler& on_warning, executor_ref threads) {
+PROFCORE_DETAIL_COLD std::vector<shortfall> find_shortfalls(const project<>& all,
+                                                            std::span<const threshold> thresholds,
+                                                            const warning_handler& on_warning,
+                                                            executor_ref threads) {
   std::vector<shortfall> failures = find_doubts(all, thresholds);
   const bool is_in_doubt = !failures.empty();
   const auto figure_for = [](const summary& figures, const threshold& each) {
@@ -33225,7 +33229,7 @@ class patch_parser {
   }
 
   /// `Subject: [PATCH v2 3/7]` says how many mails follow.
-  void read_message(std::string_view text) {
+  PROFCORE_DETAIL_COLD void read_message(std::string_view text) {
     if (!awaits_mailed_changes_ || !text.starts_with("Subject: [")) return;
     std::string_view place = text.substr(0, text.find(']'));
     place.remove_prefix(place.find_last_of("[ ") + 1);
@@ -33236,7 +33240,7 @@ class patch_parser {
     mails_to_come_ = has_first_mail_ && number < count ? count - number : 0;
   }
 
-  void read_git_header(std::string_view text) {
+  PROFCORE_DETAIL_COLD void read_git_header(std::string_view text) {
     const std::string_view word = take_until(text, ' '), next = take_until(text, ' ');
     if (word == "index") {
       ids_ = {next.substr(0, next.find('.')), next.substr(next.rfind('.') + 1)};
@@ -33264,7 +33268,7 @@ class patch_parser {
     return both.find(between);
   }
 
-  result<void> read_hidden_change(std::string_view text) {
+  PROFCORE_DETAIL_COLD result<void> read_hidden_change(std::string_view text) {
     if (text.starts_with("Only in ")) {
       const std::size_t colon = text.find(": ");
       if (colon == text.npos) return {};
@@ -33319,7 +33323,7 @@ class patch_parser {
     return name;
   }
 
-  void take_names(std::string_view old_text, std::string_view new_text) {
+  PROFCORE_DETAIL_COLD void take_names(std::string_view old_text, std::string_view new_text) {
     if (!file_.path.empty()) return;  // A rename has given them, without prefixes.
     std::string before = unquote(old_text), after = unquote(new_text);
     if (before == "/dev/null") before.clear();
@@ -33377,7 +33381,7 @@ class patch_parser {
     return {};
   }
 
-  result<void> end_file() {
+  PROFCORE_DETAIL_COLD result<void> end_file() {
     changed_file change = std::exchange(file_, {});
     const content_ids ids = std::exchange(ids_, {});
     const bool is_copy = std::exchange(is_copy_, false);
@@ -33480,7 +33484,7 @@ class operand_sorter {
 
  private:
   /// Whether it is for a linker.
-  bool is_object(const std::string& path) const {
+  PROFCORE_DETAIL_COLD bool is_object(const std::string& path) const {
     const result<mapped_file> file = mapped_file::open(path, options_.limits);
     const container format = file ? container_of(file->bytes()) : container::none;
     if (format == container::archive || format == container::bitcode) return true;
@@ -33490,7 +33494,7 @@ class operand_sorter {
 
   /// Text has no magic, so a project's own files can start like a profile. One that is only found must be one
   /// throughout, or have LLVM's comments.
-  bool is_text_profile(const std::string& path, std::string_view head) const {
+  PROFCORE_DETAIL_COLD bool is_text_profile(const std::string& path, std::string_view head) const {
     if (path.ends_with(".proftext") || head.find("# Func Hash:") != std::string_view::npos) return true;
     result<file_stream> in = file_stream::open(path);
     bool has_records = false;
@@ -33910,7 +33914,7 @@ class file_finder {
   }
 
   /// Those at or under `path`, by what is reported or by where they lie, in order of path.
-  std::vector<std::uint32_t> under(const std::string& path) {
+  PROFCORE_DETAIL_COLD std::vector<std::uint32_t> under(const std::string& path) {
     std::vector<std::uint32_t> found;
     collect(by_start_, without_dots(path), found);
     collect(by_start_, joined(directory_, path), found);
@@ -33921,7 +33925,7 @@ class file_finder {
   }
 
   /// The file at `path`, or else all whose paths end in it, the shortest first.
-  std::vector<std::uint32_t> ending_in(const std::string& path) const {
+  PROFCORE_DETAIL_COLD std::vector<std::uint32_t> ending_in(const std::string& path) const {
     if (const std::uint32_t same = all_.files.find_on_disk(path); same != no_index && all_.files[same].is_mapped)
       return {same};
     std::vector<std::uint32_t> found;
@@ -33933,7 +33937,7 @@ class file_finder {
   }
 
   /// Whether the file lies under the current directory, where `path` names another.
-  bool is_namesake(std::uint32_t index, const std::string& path) const {
+  PROFCORE_DETAIL_COLD bool is_namesake(std::uint32_t index, const std::string& path) const {
     std::error_code ignored;
     return path_within(directory_, place_of(index)) && os::status(path).is_regular &&
            all_.files[index].has_source &&
@@ -33958,7 +33962,7 @@ class file_finder {
     by_end_.emplace_back(key_of(reversed(path)), index);
   }
 
-  const std::vector<entry>& by_real_place() {
+  PROFCORE_DETAIL_COLD const std::vector<entry>& by_real_place() {
     if (!by_real_place_.empty()) return by_real_place_;
     for (std::uint32_t index = 0; index < all_.files.size(); ++index) {
       if (all_.files[index].is_mapped && all_.files[index].has_source)
@@ -33996,7 +34000,7 @@ namespace profcore::inline v1::coverage::detail {
 /// A source that is not where it was compiled is the changed file whose path it ends in, if it alone does and no
 /// longer end of its path is in the checkout.
 template <class = void>
-void find_moved_sources(project<>& all, const patch& changes) {
+PROFCORE_DETAIL_COLD void find_moved_sources(project<>& all, const patch& changes) {
   std::multimap<std::string_view, std::uint32_t> missing;
   for (std::uint32_t i = 0; !changes.root.empty() && i < all.files.size(); ++i) {
     if (!all.files[i].has_source) missing.emplace(base_name(all.files[i].path), i);
@@ -34016,8 +34020,8 @@ void find_moved_sources(project<>& all, const patch& changes) {
 
 /// The mapped file that `change` is of, or `no_index`. One added line tells files of one name apart.
 template <class = void>
-result<std::uint32_t> find_changed_file(const project<>& all, const file_finder<>& finder,
-                                        const changed_file& change, const std::string& root) {
+PROFCORE_DETAIL_COLD result<std::uint32_t> find_changed_file(const project<>& all, const file_finder<>& finder,
+                                                             const changed_file& change, const std::string& root) {
   if (!root.empty()) {
     const std::uint32_t same = all.files.find_on_disk(joined(root, change.path));
     if (same != no_index && all.files[same].is_mapped) return same;
@@ -34107,7 +34111,7 @@ class file_chooser {
   file_chooser(project<>& all, const std::vector<std::string>& sources, const load_options& options)
       : all_(all), sources_(sources), options_(options) {}
 
-  result<void> choose() {
+  PROFCORE_DETAIL_COLD result<void> choose() {
     std::vector<std::uint32_t> mapped;
     for (std::uint32_t index = 0; index < all_.files.size(); ++index) {
       if (all_.files[index].is_mapped) mapped.push_back(index);
@@ -34154,7 +34158,7 @@ class file_chooser {
     }
   }
 
-  result<void> select_operand(const std::string& path) {
+  PROFCORE_DETAIL_COLD result<void> select_operand(const std::string& path) {
     const std::vector<std::uint32_t> found = finder().under(path);
     if (found.empty() && !os::status(path).exists)
       return fail(errc::not_found, {"no such file, here or among the binaries' sources"}).in_file(path);
@@ -34164,7 +34168,7 @@ class file_chooser {
     return {};
   }
 
-  result<void> apply_patch() {
+  PROFCORE_DETAIL_COLD result<void> apply_patch() {
     all_.has_patch = true;
     bool fits = false;
     const changed_file* first = nullptr;
@@ -34196,7 +34200,7 @@ class file_chooser {
     return {};
   }
 
-  result<void> check_submodule(const changed_file& change) {
+  PROFCORE_DETAIL_COLD result<void> check_submodule(const changed_file& change) {
     const std::vector<std::uint32_t> held = finder().under(place_of(change));
     if (std::ranges::none_of(held, [&](std::uint32_t index) { return all_.files[index].is_wanted; })) return {};
     return fail(errc::unsupported,
@@ -34217,7 +34221,7 @@ class file_chooser {
   }
 
   /// Where a changed file lies. A patch's paths start at the root of the repository, which may be above.
-  std::string place_of(const changed_file& change) const {
+  PROFCORE_DETAIL_COLD std::string place_of(const changed_file& change) const {
     const std::string here = current_directory();
     if (!options_.patch->root.empty()) return joined(joined(here, options_.patch->root), change.path);
     for (std::string_view root = here; !root.empty();
@@ -34229,7 +34233,7 @@ class file_chooser {
   }
 
   /// For a hidden change that no binary holds. What has no extension, and is no file here, may be a directory.
-  bool may_be_source(const changed_file& change) const {
+  PROFCORE_DETAIL_COLD bool may_be_source(const changed_file& change) const {
     const std::string place = place_of(change);
     const file_status found = os::status(place);
     const bool may_be_directory =
@@ -34238,7 +34242,7 @@ class file_chooser {
     return (may_be_directory || is_translation_unit(change.path)) && is_asked_about(change, place);
   }
 
-  bool is_asked_about(const changed_file& change, const std::string& place) const {
+  PROFCORE_DETAIL_COLD bool is_asked_about(const changed_file& change, const std::string& place) const {
     const bool is_found = os::status(place).is_regular;
     const auto holds_it = [&](const std::string& operand) {
       return lies_in(place, operand) ||
@@ -34251,7 +34255,7 @@ class file_chooser {
   }
 
   /// Whether a change to a file that no binary holds may add code that was asked about.
-  bool hides_code(const changed_file& change) const {
+  PROFCORE_DETAIL_COLD bool hides_code(const changed_file& change) const {
     const bool is_unit = is_translation_unit(change.path);
     const bool is_rust = change.path.ends_with(".rs") && base_name(change.path) != "build.rs";
     if ((change.added.empty() && !change.is_untracked) || (!is_unit && !is_rust && !is_header(change.path)))
@@ -35499,8 +35503,9 @@ class library_finder {
   explicit library_finder(const load_options& options) : options_(options) {}
 
   /// `user` is the path of the binary that needs `name`. `inherited` is the search path of those that led to it.
-  std::optional<std::string> find(const std::string& name, const std::string& user, const linked_libraries& links,
-                                  const std::vector<std::string>& inherited) {
+  PROFCORE_DETAIL_COLD std::optional<std::string> find(const std::string& name, const std::string& user,
+                                                       const linked_libraries& links,
+                                                       const std::vector<std::string>& inherited) {
     const std::string origin = origin_of(user);
     const bool has_place = name.find('/') != std::string::npos && !name.starts_with("@rpath/");
     if (std::string path = expanded(name, origin); has_place && os::status(path).is_regular) return path;
@@ -35535,7 +35540,7 @@ class library_finder {
     return path;
   }
 
-  const std::vector<std::string>& system_directories() {
+  PROFCORE_DETAIL_COLD const std::vector<std::string>& system_directories() {
     if (!system_.empty()) return system_;
     system_ = {"/usr/local/lib", "/usr/local/lib64", "/usr/lib64", "/lib64"};
     // Debian has a directory for each architecture.
@@ -36098,8 +36103,8 @@ class binary_reader {
     std::vector<std::string> inherited;
   };
 
-  result<void> read_one(const binary_input& input, const std::string& linked_by,
-                        const std::vector<std::string>& inherited) {
+  PROFCORE_DETAIL_COLD result<void> read_one(const binary_input& input, const std::string& linked_by,
+                                             const std::vector<std::string>& inherited) {
     if (input.is_optional && !all_.follows_llvm() && is_compiler_probe(input.path)) {
       others.push_back({input.path, {}, binary_fate::compiler_probe});
       return {};
@@ -36157,15 +36162,15 @@ class binary_reader {
                                  : name_reader<>(found_, options_.limits).read(object, found_.binaries.back());
   }
 
-  void note_links(const object_file& object, const binary_input& input, bool is_given,
-                  const std::vector<std::string>& inherited) {
+  PROFCORE_DETAIL_COLD void note_links(const object_file& object, const binary_input& input, bool is_given,
+                                       const std::vector<std::string>& inherited) {
     linked_libraries links = libraries_of(object);
     if (is_given && object.is_linked && has_mapping(object))
       given_names_.insert({links.own_name, std::string(base_name(input.path))});
     if (!links.names.empty() && input.bytes.empty()) linking_.push_back({input, std::move(links), inherited});
   }
 
-  result<void> read_libraries(linking_binary user) {
+  PROFCORE_DETAIL_COLD result<void> read_libraries(linking_binary user) {
     const std::vector<std::string> own = library_finder<>::search_path(user.input.path, user.links);
     user.inherited.insert(user.inherited.begin(), own.begin(), own.end());
     for (const std::string& name : user.links.names) {
@@ -36335,7 +36340,7 @@ class run_owners {
   }
 
   /// The descriptions that correlated raw profiles need. Binaries that were not built so are passed over.
-  std::span<const instr::executable> executables() {
+  PROFCORE_DETAIL_COLD std::span<const instr::executable> executables() {
     const std::scoped_lock lock(mutex_);
     if (executables_) return *executables_;
     executables_.emplace();
@@ -37694,7 +37699,7 @@ class llvm_loader {
   }
 
   /// Leaving a binary out must not hide code that still exists. A patch names such sources itself.
-  void name_outdated_sources() {
+  PROFCORE_DETAIL_COLD void name_outdated_sources() {
     if (all_.has_patch) return;
     std::map<std::string_view, std::uint32_t> lost;
     for (std::uint32_t i = 0; i < found->binaries.size(); ++i) {
@@ -37715,7 +37720,7 @@ class llvm_loader {
 
   /// A module without `main` that fits no binary is a library's. If it lies in a file of its own, as under `%m`, it
   /// is known to belong to these programs only where they link a library that was not found.
-  void name_missing_libraries(const std::vector<profile_state>& profiles) {
+  PROFCORE_DETAIL_COLD void name_missing_libraries(const std::vector<profile_state>& profiles) {
     if (all_.follows_llvm()) return;
     std::set<std::pair<std::string, std::string>> libraries;
     for (const profile_state& each : profiles) {
@@ -37954,7 +37959,7 @@ namespace detail {
 
 /// What follows the work of any source, whether or not that failed.
 template <class = void>
-void close_account(project<>& all, const load_options& options) {
+PROFCORE_DETAIL_COLD void close_account(project<>& all, const load_options& options) {
   stable_sort_by(all.account.sources,
                  [](const source_report& a, const source_report& b) { return a.path < b.path; });
   stable_sort_by(all.account.functions, [](const function_report& a, const function_report& b) {
@@ -38284,7 +38289,7 @@ class table_writer {
   table_writer(const project<>& all, output& out, const write_options& options) noexcept
       : all_(all), out_(out), options_(options) {}
 
-  result<void> write_files(executor_ref threads) {
+  PROFCORE_DETAIL_COLD result<void> write_files(executor_ref threads) {
     const table_options& wanted = options_.columns;
     if (wanted.regions)
       columns_.push_back(
@@ -38408,7 +38413,7 @@ class table_writer {
     out_.put_repeated(' ', name_width_ - std::min(name_width_, name.size()));
   }
 
-  void put_header(std::string_view first) {
+  PROFCORE_DETAIL_COLD void put_header(std::string_view first) {
     put_name(first);
     for (const column& each : columns_) {
       for (std::size_t i = 0; i < 3; ++i) out_.put(right(each.titles[i], each.widths[i]));
@@ -38442,7 +38447,7 @@ class table_writer {
     out_.put('\n');
   }
 
-  void put_changes(const comparison& changes) {
+  PROFCORE_DETAIL_COLD void put_changes(const comparison& changes) {
     put_all(out_, {"\nAgainst the baseline, ", change_text(changes), "\n"});
     for (const file_change& each : changes.files) {
       const std::string path = shown(each.path);
@@ -39235,7 +39240,7 @@ constexpr bool is_annotated_source(std::string_view text, std::string_view sourc
 /// Whether a report wrote the regular file `name`, which is relative to `directory`. What is recognised here must
 /// stay so, for the directories of earlier releases.
 template <class = void>
-bool is_of_report(const std::string& directory, std::string_view name) {
+PROFCORE_DETAIL_COLD bool is_of_report(const std::string& directory, std::string_view name) {
   // A run that was killed can leave any of its files under a temporary name.
   const bool is_temporary = base_name(name).starts_with(".profcore-") && name.ends_with(".tmp");
   const bool is_page = name.starts_with("files/") && is_page_name(name);
@@ -39268,7 +39273,8 @@ class report_directory {
 
   /// Checks that the files `names` can be written without harm, and only then makes their directories. Then it
   /// removes those of an earlier report that are not among them. `inputs` are the files that the report reads.
-  result<void> prepare(std::span<const std::string> names, std::span<const std::string> inputs) {
+  PROFCORE_DETAIL_COLD result<void> prepare(std::span<const std::string> names,
+                                            std::span<const std::string> inputs) {
     if (os::status(path_).is_directory) PROFCORE_DETAIL_TRY(survey());
     if (!foreign_.empty() && !has_index_) {
       return fail(errc::invalid_argument, {"this directory holds ", quoted{*foreign_.begin()},
@@ -39302,7 +39308,7 @@ class report_directory {
  private:
   /// Links are not followed, and are never ours. Nor is any other directory than the two with our pages looked
   /// into.
-  result<void> survey() {
+  PROFCORE_DETAIL_COLD result<void> survey() {
     namespace fs = std::filesystem;
     std::error_code error;
     const fs::path root = to_path(path_);
@@ -39322,7 +39328,7 @@ class report_directory {
     return {};
   }
 
-  result<void> spare(std::span<const std::string> inputs) const {
+  PROFCORE_DETAIL_COLD result<void> spare(std::span<const std::string> inputs) const {
     std::set<file_identity> ours;
     for (const std::string& name : earlier_) {
       if (const file_status status = os::status(path_of(name)); status.exists)
@@ -39335,7 +39341,7 @@ class report_directory {
     return {};
   }
 
-  result<void> remove_earlier() const {
+  PROFCORE_DETAIL_COLD result<void> remove_earlier() const {
     for (const std::string& name : earlier_) {
       std::error_code error;
       std::filesystem::remove(to_path(path_of(name)), error);
@@ -40248,7 +40254,7 @@ class html_writer {
   }
 
   /// The index comes last, so that it never links to a page that is not there.
-  result<void> save(const std::string& directory, executor_ref threads) {
+  PROFCORE_DETAIL_COLD result<void> save(const std::string& directory, executor_ref threads) {
     std::vector<std::string> names = {"index.html", "style.css", "script.js"};
     for (std::size_t i = 0; i < files_.size(); ++i) names.push_back(address_of(i));
     PROFCORE_DETAIL_TRY(report_directory<>(directory).prepare(names, source_places(all_)));
@@ -40291,7 +40297,7 @@ class html_writer {
     });
   }
 
-  void put_figures(byte_buffer& out, const summary& figures) const {
+  PROFCORE_DETAIL_COLD void put_figures(byte_buffer& out, const summary& figures) const {
     constexpr const char* labels[] = {"Lines", "Functions", "Regions", "Branches", "MC/DC"};
     out.put("<dl class=figures>");
     for (std::size_t i = 0; i < std::size(labels); ++i) {
@@ -40320,7 +40326,7 @@ class html_writer {
     sources.forget(files_[i]);
   }
 
-  void put_index(byte_buffer& out, bool has_sections) const {
+  PROFCORE_DETAIL_COLD void put_index(byte_buffer& out, bool has_sections) const {
     out.put("<section class=index><header><h1>");
     put_markup_text(out, title_);
     out.put(" <small>");
@@ -41086,7 +41092,7 @@ class report_json_writer {
     json_.end_array().end_object();
   }
 
-  void put_changes(const comparison& changes) {
+  PROFCORE_DETAIL_COLD void put_changes(const comparison& changes) {
     json_.key("baseline").begin_object();
     put_figure("before", changes.before);
     put_figure("after", changes.after);
@@ -41130,7 +41136,7 @@ class markdown_writer {
   markdown_writer(const project<>& all, output& out, const write_options& options) noexcept
       : all_(all), out_(out), options_(options) {}
 
-  result<void> write(executor_ref threads) {
+  PROFCORE_DETAIL_COLD result<void> write(executor_ref threads) {
     struct row {
       std::string_view path;
       summary figures;
@@ -41209,7 +41215,7 @@ class markdown_writer {
 
   std::string name_of(std::string_view path) const { return code(path_within(directory_, path).value_or(path)); }
 
-  void put_changes(const comparison& changes) {
+  PROFCORE_DETAIL_COLD void put_changes(const comparison& changes) {
     put_all(out_, {"\nAgainst the baseline, ", change_text(changes), ".\n"});
     if (!changes.files.empty())
       out_.put("\n| File | Before | After | Lost | Gained |\n| :-- | --: | --: | :-- | :-- |\n");
@@ -42808,7 +42814,7 @@ class extensible_parser {
     return {};
   }
 
-  result<void> read_section_table(const warning_handler& on_warning) {
+  PROFCORE_DETAIL_COLD result<void> read_section_table(const warning_handler& on_warning) {
     cursor in(file_);
     PROFCORE_DETAIL_TRY(read_magic_and_version(in));
     std::uint64_t room = file_.size();
@@ -42836,7 +42842,7 @@ class extensible_parser {
     return in.status();
   }
 
-  result<void> check_known(const section& entry, location where) {
+  PROFCORE_DETAIL_COLD result<void> check_known(const section& entry, location where) {
     const auto type = static_cast<std::uint32_t>(entry.type);
     constexpr std::uint64_t indexed_names = 1ULL << 35, indexed_offsets = 1ULL << 33;
     if ((entry.type == section_type::names && entry.has(indexed_names)) ||
@@ -43279,7 +43285,7 @@ result<void> survey_function(const function& top, const write_options& options, 
 }
 
 template <class = void>
-result<void> check_format(const profile_kind& kind, const write_options& options) {
+PROFCORE_DETAIL_COLD result<void> check_format(const profile_kind& kind, const write_options& options) {
   const auto refuse = [](pieces why) {
     return fail(errc::unsupported, {"Profile encoding format unsupported for writing operations: ", concat(why)});
   };
@@ -43303,7 +43309,8 @@ result<void> check_format(const profile_kind& kind, const write_options& options
 }
 
 template <class = void>
-void warn_of_losses(const profile& samples, const survey& content, const write_options& options) {
+PROFCORE_DETAIL_COLD void warn_of_losses(const profile& samples, const survey& content,
+                                         const write_options& options) {
   const auto drops = [&](bool holds, std::string_view what,
                          std::string_view advice = "the extensible format keeps it") {
     if (holds) warn(options.on_warning, fail(errc::data_loss, {"the output drops ", what, "; ", advice}));
@@ -43342,7 +43349,7 @@ void warn_of_losses(const profile& samples, const survey& content, const write_o
 
 /// These losses leave a profile that the compiler would misread.
 template <class = void>
-result<void> check_losses(const survey& content, const write_options& options) {
+PROFCORE_DETAIL_COLD result<void> check_losses(const survey& content, const write_options& options) {
   const auto drops = [&](const char* what) {
     return tolerate(fail(errc::data_loss, {"the output drops ", what}), options.allow_loss, options.on_warning);
   };
