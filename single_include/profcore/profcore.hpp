@@ -57931,6 +57931,8 @@ inline constexpr double reshaped_below = 0.7, near_copy = 0.8;
 inline constexpr double least_resemblance = 0.1, least_found = 0.4;
 /// The same proof for a callee that has changed too, and so looks less like its old self.
 inline constexpr double least_found_of_changed = 0.05;
+/// A callee that is gone was inlined if its caller runs this share of its instructions in the place of the call.
+inline constexpr double least_growth = 0.25;
 }  // namespace copies
 
 /// As shares of how often a function ran: fewer added calls than the first are noise, and since they are a guess,
@@ -57947,7 +57949,7 @@ inline constexpr std::int64_t above_estimate = 2, above_ceiling = 100, trusted =
 /// How likely an edge is beside the others of its block, before any count is seen. A plain one has 1.
 namespace odds_of {
 inline constexpr double staying_in_loop = 3, dead_end = 0.1, cold_target = 0.01, hot_target = 4;
-inline constexpr double falling_through_or_looping = 3;
+inline constexpr double falling_through_or_looping = 3, error_path = 1e-6;
 }  // namespace odds_of
 
 /// By what the trust in an old count is multiplied.
@@ -57999,6 +58001,9 @@ class similarity_matcher {
 
   struct key_count {
     std::uint32_t olds = 0, news = 0;
+  };
+  struct rated : candidate {
+    double name;
   };
   struct evidence {
     double name = 0, body = 0;
@@ -58160,13 +58165,15 @@ class similarity_matcher {
                      (is_left_over ? weights::only_callee : 0);
   }
 
-  std::vector<candidate> rank_candidates() {
-    std::vector<candidate> ranked;
+  std::vector<rated> rank_candidates() {
+    std::vector<rated> ranked;
     for (const std::uint32_t old_index : olds_) {
       if (!pairs_->before.is_free(old_index)) continue;
       for (const std::uint32_t new_index : candidates_for(old_index)) {
-        const double score = score_of(gather(old_index, new_index));
-        if (score >= weights::least_score - weights::least_lead) ranked.push_back({score, old_index, new_index});
+        const evidence found = gather(old_index, new_index);
+        const double score = score_of(found);
+        if (score >= weights::least_score - weights::least_lead)
+          ranked.push_back({{score, old_index, new_index}, found.name});
       }
     }
     std::sort(ranked.begin(), ranked.end());
@@ -58174,22 +58181,24 @@ class similarity_matcher {
   }
 
   /// Returns whether another round could find more.
-  bool settle(const std::vector<candidate>& ranked) {
+  bool settle(const std::vector<rated>& ranked) {
     inverted_index<std::uint64_t> of_old, of_new;
     for (std::uint32_t i = 0; i < ranked.size(); ++i) {
       of_old.add(ranked[i].old_index, i);
       of_new.add(ranked[i].new_index, i);
     }
-    const auto has_rival = [&](const candidate& best, index_span rivals) {
+    const auto has_rival = [&](const rated& best, index_span rivals) {
       for (const std::uint32_t i : rivals) {
-        const candidate& rival = ranked[i];
+        const rated& rival = ranked[i];
         if (rival.score < best.score - weights::least_lead) break;
+        // The instantiations of a template have much the same body, and only their names tell them apart.
+        if (rival.score < best.score + weights::least_lead && rival.name < best.name) continue;
         if (&rival != &best && pairs_->are_free(rival.old_index, rival.new_index)) return true;
       }
       return false;
     };
     const std::size_t known = pairs_->matches.size();
-    for (const candidate& best : ranked) {
+    for (const rated& best : ranked) {
       if (best.score < weights::least_score || !pairs_->are_free(best.old_index, best.new_index)) continue;
       if (has_rival(best, of_old[best.old_index]) || has_rival(best, of_new[best.new_index])) continue;
       pairs_->pair(best.old_index, best.new_index, way_, explain(gather(best.old_index, best.new_index)));
@@ -59159,6 +59168,7 @@ struct route {
     block_hash hash = {};
     std::uint32_t instructions = 0;
     std::uint32_t degree = 0;  ///< In the code.
+    bool is_dead_end = false;  ///< For a new step: it only leads to a throw, an abort or an exit.
     key_set probes = {};
 
     std::uint32_t callee = 0;  ///< An id in the new build, or 0 if unknown.
@@ -60012,103 +60022,18 @@ class replay {
 #include <span>
 #include <vector>
 
-// Arithmetic on all the counts of a BOLT function.
-
+#include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
-namespace profcore::inline v1::stale::detail {
-
-template <class = void>
-void scale(bolt::function& counted, double factor) noexcept {
-  const auto multiply = [&](std::uint64_t& first, std::uint64_t& second) {
-    for (std::uint64_t* each : {&first, &second}) *each = to_count(static_cast<double>(*each) * factor);
-  };
-  multiply(counted.executions, counted.external_entries);
-  for (bolt::block& each : counted.blocks) {
-    multiply(each.executions, each.events);
-    for (bolt::call& site : each.calls) multiply(site.count, site.mispredicted);
-    for (bolt::successor& edge : each.successors) multiply(edge.count, edge.mispredicted);
-  }
-}
-
-/// Just `first`, if the two disagree on what the function's code is.
-template <class = void>
-bolt::function sum_of(bolt::function first, bolt::function second) {
-  bolt::detail::function_table<> sum;
-  for (bolt::function* each : {&first, &second}) {
-    std::vector<bolt::function> input;
-    input.push_back(std::move(*each));
-    if (!sum.add(input, 1, {})) break;
-  }
-  return std::move(sum.sums(false).front());
-}
-
-/// How often it was entered, but for its calls to itself.
-template <class = void>
-double entries_from_others(const bolt::function& counted) noexcept {
-  std::uint64_t entries = counted.executions;
-  for (const bolt::block& each : counted.blocks) {
-    for (const bolt::call& site : each.calls)
-      entries -= site.callee == counted.id ? std::min(site.count, entries) : 0;
-  }
-  return static_cast<double>(entries);
-}
-
-}  // namespace profcore::inline v1::stale::detail
-
-namespace profcore::inline v1::stale::detail {
-
-/// Adds a function's calls to the `arrivals` of the others, which are by index into its build.
-template <class = void>
-void count_calls(const bolt::function& caller, const bolt_build<>& in, std::span<double> arrivals) noexcept {
-  for (const bolt::block& block : caller.blocks) {
-    for (const bolt::call& site : block.calls) {
-      const std::uint32_t callee = in.index_of(site.callee);
-      if (callee != no_index && site.callee != caller.id) arrivals[callee] += static_cast<double>(site.count);
-    }
-  }
-}
-
-/// Raises the counts of each function that changed code did call, and now calls more often than it runs. Indirect
-/// calls, and those of a function without a past, are too much of a guess for that. `profiles` is by new function.
-template <class IsUnchanged>
-void follow_added_calls(const bolt_pairing<>& pairs, std::span<std::optional<bolt::function>> profiles,
-                        IsUnchanged is_unchanged) {
-  std::vector<double> once_from_changed(pairs.before.functions.size()), from_changed(profiles.size()),
-      from_unchanged(profiles.size());
-  for (std::uint32_t old_index = 0; old_index < once_from_changed.size(); ++old_index) {
-    const std::uint32_t new_index = pairs.before.partner[old_index];
-    if (!is_unchanged(old_index)) count_calls(pairs.before[old_index], pairs.before, once_from_changed);
-    if (new_index == no_index || !profiles[new_index]) continue;
-    if (is_unchanged(old_index)) {
-      count_calls(*profiles[new_index], pairs.after, from_unchanged);
-    } else {
-      for_each_call(*profiles[new_index], pairs.after[new_index],
-                    [&](const bolt::call& site, std::uint32_t direct) {
-                      const std::uint32_t callee = pairs.after.index_of(direct);
-                      if (callee != no_index && callee != new_index)
-                        from_changed[callee] += static_cast<double>(site.count);
-                    });
-    }
-  }
-  for (const function_match& match : pairs.matches) {
-    std::optional<bolt::function>& callee = profiles[match.new_index];
-    const double runs = callee ? entries_from_others(*callee) : 0;
-    const double added = from_changed[match.new_index] -
-                         std::max(once_from_changed[match.old_index], runs - from_unchanged[match.new_index]);
-    if (runs == 0 || once_from_changed[match.old_index] == 0) continue;
-    if (added > added_calls::least * runs) scale(*callee, 1 + std::min(added / runs, added_calls::most));
-  }
-}
-
-}  // namespace profcore::inline v1::stale::detail
-// Inlining moves code between functions, so each route gets copies of the callees whose code the other may hold.
-
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include <algorithm>
@@ -60171,7 +60096,90 @@ class branch_habits {
 
 }  // namespace profcore::inline v1::stale::detail
 
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
 namespace profcore::inline v1::stale::detail {
+
+/// The blocks of a build that only lead to a throw, an abort or an exit. llvm-bolt does not know which calls never
+/// return, and gives them an edge to whatever follows. So this starts from the names of the runtime's functions.
+template <class = void>
+class dead_ends {
+ public:
+  explicit dead_ends(const bolt_build<>& in) : build_(in), goes_on_(in.functions.size()), stops_(goes_on_.size()) {
+    const index_list callees_first = postorder(size_of(stops_), [&](std::uint32_t index, std::uint32_t nth) {
+      return nth < in.callees[index].size() ? in.callees[index][nth] : no_index;
+    });
+    for (const std::uint32_t index : callees_first) {
+      const bool can_stop = std::ranges::any_of(in.callees[index], [&](std::uint32_t i) { return stops_[i]; });
+      const bool never_returns = can_stop && !chart(index);
+      // The jump to a `.cold` part looks like a call, but is conditional.
+      const std::string_view symbol = in.views[index].symbol;
+      stops_[index] = (never_returns || is_known_to_stop(symbol)) && symbol.find(".cold") == std::string_view::npos;
+    }
+  }
+
+  /// `block` is an index into the function's blocks.
+  bool has(std::uint32_t function, std::uint32_t block) const noexcept {
+    return block < goes_on_[function].size() && goes_on_[function][block] == 0;
+  }
+
+ private:
+  static bool is_known_to_stop(std::string_view symbol) noexcept {
+    constexpr std::string_view names[] = {
+        "abort",         "exit",           "_exit",          "_Exit",           "longjmp",
+        "_longjmp",      "siglongjmp",     "__longjmp_chk",  "__assert_fail",   "__cxa_throw",
+        "__cxa_rethrow", "__cxa_bad_cast", "_Unwind_Resume", "_ZSt9terminatev", "__stack_chk_fail"};
+    symbol = symbol.substr(0, symbol.find('@'));
+    const auto holds = [&](std::string_view part) { return symbol.find(part) != std::string_view::npos; };
+    return std::ranges::count(names, symbol) != 0 || holds("__throw_") || holds("4core9panicking");
+  }
+
+  /// Returns whether the function can return.
+  bool chart(std::uint32_t index) {
+    const std::vector<bolt::block>& blocks = build_[index].blocks;
+    graph<> body{std::vector<graph<>::node>(blocks.size()), {}};
+    index_list& marks = goes_on_[index];
+    for (std::uint32_t i = 0; i < blocks.size(); ++i) {
+      const bool stops = std::ranges::any_of(blocks[i].calls, [&](const bolt::call& site) {
+        const std::uint32_t callee = build_.index_of(site.callee);
+        return callee != no_index && stops_[callee];
+      });
+      marks.push_back(!stops && blocks[i].successors.empty() ? 1 : 0);
+      if (stops) continue;
+      for (const bolt::successor& edge : blocks[i].successors)
+        body.add_edge(i, find_block(build_[index], edge.block));
+    }
+    body.spread(marks, &graph<>::node::before);
+    if (marks[0] != 0) return true;
+    // It does its work in a loop, if anywhere.
+    for (std::uint32_t i = 0; i < blocks.size(); ++i)
+      marks[i] |= std::ranges::any_of(body.nodes[i].after, [&](std::uint32_t to) { return to <= i; }) ? 1U : 0U;
+    body.spread(marks, &graph<>::node::before);
+    return false;
+  }
+
+  const bolt_build<>& build_;
+  std::vector<index_list> goes_on_;  // By function and block. Empty for a function that calls none that stops.
+  std::vector<bool> stops_;          // By function.
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// What is known of the two builds as wholes.
+template <class = void>
+struct survey {
+  explicit survey(const bolt_pairing<>& of) : pairs(of), calls(of), habits(of.before.functions), errors(of.after) {}
+
+  const bolt_pairing<>& pairs;
+  call_translator<> calls;
+  branch_habits<> habits;
+  dead_ends<> errors;
+};
 
 /// A route that is made of the functions of one build, and knows where each step comes from.
 template <class = void>
@@ -60192,12 +60200,10 @@ class bolt_route : public route<> {
   enum class side : std::uint8_t { before, after };
 
   /// It is empty for `no_index`.
-  bolt_route(const bolt_pairing<>& pairs, const call_translator<>& calls, const branch_habits<>& habits, side which,
-             std::uint32_t function)
-      : build(which == side::before ? pairs.before : pairs.after),
-        other_(which == side::before ? pairs.after : pairs.before),
-        calls_(calls),
-        habits_(habits),
+  bolt_route(const survey<>& known, side which, std::uint32_t function)
+      : build(which == side::before ? known.pairs.before : known.pairs.after),
+        other_(which == side::before ? known.pairs.after : known.pairs.before),
+        known_(known),
         is_old_(which == side::before) {
     if (function != no_index) append(function, no_index, 1);
   }
@@ -60236,6 +60242,7 @@ class bolt_route : public route<> {
       const double count =
           std::max(counts[block.id].real(), block.id == 0 ? static_cast<double>(in.executions) : 0);
       step made{kind::call, size_of(parts), block.id, std::max({in.block_count, block.id, 1U}), count * scale};
+      made.is_dead_end = !is_old_ && known_.errors.has(index, size_of(heads));
       heads.push_back(size_of(steps));
       for (const call_span site : sites_of(block)) add_call(made, block, site);
       tails.push_back(size_of(steps));
@@ -60254,7 +60261,7 @@ class bolt_route : public route<> {
   void add_call(step made, const bolt::block& in, call_span site) {
     const bool has_one_target = site.size() == 1 && !site[0].is_indirect && site[0].callee != 0;
     const std::uint32_t callee = has_one_target ? build.index_of(site[0].callee) : no_index;
-    made.callee = !has_one_target ? 0 : is_old_ ? calls_.new_id(site[0].callee) : site[0].callee;
+    made.callee = !has_one_target ? 0 : is_old_ ? known_.calls.new_id(site[0].callee) : site[0].callee;
     made.target = has_one_target ? target::stub : target::indirect;
     if (callee != no_index && build[callee].block_count != 0) describe_callee(made, callee);
     made.first_edge = size_of(edges);
@@ -60293,13 +60300,20 @@ class bolt_route : public route<> {
     const std::span<edge> added = std::span(edges).subspan(from.first_edge);
     for (edge& each : added) each.share /= std::max(total, 1.0);
     if (!is_old_ && from.kind == kind::fork) {
-      added[0].share = habits_.first_share(*origins[index].block, added[0].share);
+      added[0].share = known_.habits.first_share(*origins[index].block, added[0].share);
       added[1].share = 1 - added[0].share;
     }
-    if (!is_old_ || from.kind != kind::fan) return;
+    if (!is_old_) return avoid_dead_ends(added);
+    if (from.kind != kind::fan) return;
     std::sort(added.begin(), added.end(), [](const edge& a, const edge& b) {
       return a.share != b.share ? a.share > b.share : a.leap < b.leap;
     });
+  }
+
+  void avoid_dead_ends(std::span<edge> choices) const noexcept {
+    double total = 0;
+    for (edge& each : choices) total += each.share *= steps[each.to].is_dead_end ? odds_of::error_path : 1;
+    for (edge& each : choices) each.share /= total;
   }
 
   /// A probe is known by its source function and its id, and so survives a change in what was inlined.
@@ -60325,12 +60339,390 @@ class bolt_route : public route<> {
   }
 
   const bolt_build<>& other_;
-  const call_translator<>& calls_;
-  const branch_habits<>& habits_;
+  const survey<>& known_;
   bool is_old_;
 };
 
 }  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// What a placement shows of each part of its two routes: whether its blocks were found, and where. Calls
+/// prove nothing here, since unrelated code calls the same functions.
+template <class = void>
+class findings {
+ public:
+  findings(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed)
+      : old_parts_(olds.parts.size()),
+        new_parts_(news.parts.size()),
+        weights_(olds.parts.size()),
+        growth_(olds.steps.size()) {
+    count_runs(olds, placed.old_steps, old_parts_);
+    count_runs(news, placed.new_steps, new_parts_);
+    for (const route<>::step& each : olds.steps)
+      own_calls_.runs += each.part == 0 && each.kind == route<>::kind::call ? each.count : 0;
+    for (const placement::step_pair& each : placed.pairs) {
+      const route<>::step& from = olds.steps[each.old_step];
+      const bool is_same_call = from.callee != 0 && from.callee == news.steps[each.new_step].callee;
+      if (from.part == 0 && from.target != route<>::target::stub && is_same_call) own_calls_.found += each.count;
+      if (from.kind == route<>::kind::call || from.count == 0) continue;
+      const std::uint32_t new_part = news.steps[each.new_step].part;
+      const double instructions = each.count * news.steps[each.new_step].instructions;
+      growth_[each.old_step] += instructions - each.count * from.instructions;
+      if (from.part != 0) growth_[olds.parts[from.part].call] += instructions;
+      const double found = each.count * std::clamp(each.score / points::certain, 0.0, 1.0);
+      old_parts_[from.part].found += found;
+      new_parts_[new_part].found += found;
+      const bolt::block& block = *olds.origins[each.old_step].block;
+      auto weight = static_cast<double>(block.events);
+      for (const bolt::successor& edge : block.successors) weight += static_cast<double>(edge.count);
+      weights_[from.part][new_part] += weight * each.count / from.count;
+    }
+  }
+
+  /// From 0 to 1: how much of what a part runs has a partner that looks like it.
+  double found_of_old(std::size_t part) const noexcept { return old_parts_[part].share(); }
+  double found_of_new(std::size_t part) const noexcept { return new_parts_[part].share(); }
+
+  /// The same for the function itself. Under its own name, making the same calls is a likeness too.
+  double resemblance() const noexcept { return std::max(found_of_old(0), own_calls_.share()); }
+
+  /// How many more instructions now run at an old step. For a call, they are those of the blocks that its copy is
+  /// paired with.
+  double growth_at(std::uint32_t old_step) const noexcept { return growth_[old_step]; }
+
+  /// The weight of an old part's function that was paired, by new part.
+  const std::map<std::uint32_t, double>& weights_of(std::size_t old_part) const noexcept {
+    return weights_[old_part];
+  }
+
+  /// Of the functions that hold the new parts, or `no_index`, the one that got most of an old part.
+  std::uint32_t main_holder(std::size_t old_part, index_span holders) const noexcept {
+    std::pair<double, std::uint32_t> heaviest = {0, holders[0]};
+    for (const auto& [new_part, weight] : weights_[old_part]) {
+      if (holders[new_part] != no_index && weight > heaviest.first) heaviest = {weight, holders[new_part]};
+    }
+    return heaviest.second;
+  }
+
+ private:
+  struct tally {
+    double runs = 0, found = 0;
+    double share() const noexcept { return runs > 0 ? found / runs : 0; }
+  };
+
+  static void count_runs(const route<>& side, const std::vector<double>& counts, std::vector<tally>& parts) {
+    for (std::uint32_t i = route<>::start; i < side.steps.size(); ++i) {
+      if (side.steps[i].kind != route<>::kind::call) parts[side.steps[i].part].runs += counts[i];
+    }
+  }
+
+  std::vector<tally> old_parts_, new_parts_;
+  tally own_calls_;
+  std::vector<std::map<std::uint32_t, double>> weights_;
+  std::vector<double> growth_;  // By old step.
+};
+
+}  // namespace profcore::inline v1::stale::detail
+// Arithmetic on all the counts of a BOLT function.
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+template <class = void>
+void scale(bolt::function& counted, double factor) noexcept {
+  const auto multiply = [&](std::uint64_t& first, std::uint64_t& second) {
+    for (std::uint64_t* each : {&first, &second}) *each = to_count(static_cast<double>(*each) * factor);
+  };
+  multiply(counted.executions, counted.external_entries);
+  for (bolt::block& each : counted.blocks) {
+    multiply(each.executions, each.events);
+    for (bolt::call& site : each.calls) multiply(site.count, site.mispredicted);
+    for (bolt::successor& edge : each.successors) multiply(edge.count, edge.mispredicted);
+  }
+}
+
+/// Just `first`, if the two disagree on what the function's code is.
+template <class = void>
+bolt::function sum_of(bolt::function first, bolt::function second) {
+  bolt::detail::function_table<> sum;
+  for (bolt::function* each : {&first, &second}) {
+    std::vector<bolt::function> input;
+    input.push_back(std::move(*each));
+    if (!sum.add(input, 1, {})) break;
+  }
+  return std::move(sum.sums(false).front());
+}
+
+template <class = void>
+double instructions_per_call(const bolt::function& counted) {
+  auto counts = bolt::detail::block_counts(counted);
+  double total = 0;
+  for (const bolt::block& each : counted.blocks) total += counts[each.id].real() * each.instructions;
+  return total / static_cast<double>(counted.executions);
+}
+
+/// How often it was entered, but for its calls to itself.
+template <class = void>
+double entries_from_others(const bolt::function& counted) noexcept {
+  std::uint64_t entries = counted.executions;
+  for (const bolt::block& each : counted.blocks) {
+    for (const bolt::call& site : each.calls)
+      entries -= site.callee == counted.id ? std::min(site.count, entries) : 0;
+  }
+  return static_cast<double>(entries);
+}
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// A share of an old function's counts that a changed caller now has, since it holds the code.
+struct taking {
+  std::uint32_t from, by;  ///< Old functions.
+  std::uint32_t to;        ///< A new function, or `no_index` for calls that are just gone.
+  double share;
+};
+
+/// The share of its counts that each old function keeps. A caller that is inlined itself takes less, since its own
+/// callers take from its callees in its place. `takings` is adjusted to that, so that it adds up.
+template <class = void>
+std::vector<double> settle_takings(std::vector<taking>& takings, std::size_t functions) {
+  std::vector<double> left(functions, 1), taken, callers_left;
+  for (int round = 0; round <= copies::depth; ++round) {
+    taken.assign(functions, 0);
+    callers_left = left;
+    for (const taking& each : takings) taken[each.from] += each.share * callers_left[each.by];
+    for (std::size_t i = 0; i < functions; ++i) left[i] = std::max(0.0, 1 - taken[i]);
+  }
+  for (taking& each : takings) each.share *= callers_left[each.by] / std::max(1.0, taken[each.from]);
+  return left;
+}
+
+/// The counts that pass between functions. It changes the new profiles and the account together.
+template <class = void>
+class ledger {
+ public:
+  /// `account` is by old function, and `profiles` by new function.
+  ledger(const bolt_pairing<>& pairs, std::span<function_report> account,
+         std::span<std::optional<bolt::function>> profiles)
+      : pairs_(pairs), account_(account), profiles_(profiles) {}
+
+  bool is_unchanged(std::uint32_t old_index) const noexcept {
+    return old_index != no_index &&
+           (account_[old_index].fate == fate::exact || account_[old_index].fate == fate::renamed);
+  }
+
+  void note_gift(std::uint32_t from, std::uint32_t to, bolt::function counts) {
+    gifts_.push_back({from, to, std::move(counts)});
+  }
+
+  /// Takes from the callees whose copies were entered. A call that just found no place may still be made
+  /// indirectly, so that needs proof. Only a callee that has changed too, and that its caller can no longer reach,
+  /// needs none, and it also loses the calls that are gone.
+  void note_takings(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed,
+                    const findings<>& found, const index_list& holders) {
+    index_list callees;
+    for (const route<>::step& each : news.steps) {
+      if (each.kind == route<>::kind::call) callees.push_back(each.callee);
+    }
+    make_set(callees);
+    const std::uint32_t caller = olds.parts[0].function;
+    for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
+      const route<>::step& call = olds.steps[a];
+      const std::uint32_t callee = olds.origins[a].callee;
+      if (callee == no_index || callee == caller || pairs_.before[callee].executions == 0) continue;
+      const bool is_gone = pairs_.before.is_free(callee), is_called = contains(callees, call.callee);
+      const auto executions = static_cast<double>(pairs_.before[callee].executions);
+      const double entries = placed.old_entries[a];
+      const std::uint32_t part = entries > 0 ? olds.steps[call.inside].part : 0;
+      const double likeness = entries > 0 ? found.found_of_old(part) : 0;
+      if (is_gone && likeness < copies::least_resemblance) {
+        const bool is_inlined = has_grown_by_callee(olds, a, placed.old_steps[a], found);
+        takings_.push_back({callee, caller, is_inlined ? holders[0] : no_index,
+                            std::min(1.0, (is_inlined ? placed.old_steps[a] : entries) / executions)});
+        continue;
+      }
+      const bool needs_proof =
+          is_unchanged(callee) || (!is_gone && contains(callees, 0U) && !(is_called && call.is_reshaped));
+      // Some blocks look alike by chance, which is all that a caller shows whose own were not found.
+      const bool needs_more = is_unchanged(callee) || found.found_of_old(0) < copies::least_resemblance;
+      if (needs_proof && likeness < (needs_more ? copies::least_found : copies::least_found_of_changed)) continue;
+      if (entries > 0)
+        takings_.push_back(
+            {callee, caller, found.main_holder(part, holders), olds.parts[part].scale * entries / call.count});
+      const double unmade = (placed.old_steps[a] - entries) / executions;
+      if (unmade > 0 && !is_gone && !needs_proof && !is_called)
+        takings_.push_back({callee, caller, no_index, std::min(1.0, unmade)});
+    }
+  }
+
+  /// A block without a partner is lost.
+  void note_destinations(function_report& entry, const findings<>& found, const index_list& holders) const {
+    double kept = 0;
+    for (const auto& [new_part, weight] : found.weights_of(0)) {
+      if (holders[new_part] == no_index) continue;
+      new_part == 0 ? void(kept = weight)
+                    : note_move(entry, pairs_.after[holders[new_part]].name, to_count(weight));
+    }
+    note_loss(entry, entry.kept() - std::min(entry.kept(), to_count(kept)));
+  }
+
+  /// Moves what was taken and given.
+  void settle() {
+    const std::vector<double> left = settle_takings(takings_, account_.size());
+    std::sort(takings_.begin(), takings_.end(), [](const taking& a, const taking& b) {
+      return std::tie(a.from, a.share, a.to) < std::tie(b.from, b.share, b.to);
+    });
+    for (std::size_t first = 0, end = 0; first < takings_.size(); first = end) {
+      while (end < takings_.size() && takings_[end].from == takings_[first].from) ++end;
+      give_up(std::span(takings_).subspan(first, end - first), left[takings_[first].from]);
+    }
+    for (gift& each : gifts_) {
+      if (left[each.from] < 1) scale(each.counts, left[each.from]);
+      add(each.to, std::move(each.counts));
+    }
+  }
+
+  /// Accounts for what the unchanged functions have on top of what they kept.
+  void note_gains() {
+    for (const function_match& match : pairs_.matches) {
+      function_report& entry = account_[match.old_index];
+      if (!is_unchanged(static_cast<std::uint32_t>(match.old_index))) continue;
+      const std::uint64_t weight = bolt::weight_of(*profiles_[match.new_index]);
+      entry.gained = weight - std::min(weight, entry.kept());
+    }
+  }
+
+  void add(std::uint32_t new_index, bolt::function counts) {
+    std::optional<bolt::function>& known = profiles_[new_index];
+    if (!is_fixed(new_index)) known = known ? sum_of(*std::move(known), std::move(counts)) : std::move(counts);
+  }
+
+  void multiply(std::uint32_t new_index, double factor) {
+    if (profiles_[new_index] && !is_fixed(new_index)) scale(*profiles_[new_index], factor);
+  }
+
+ private:
+  /// The account is of weight, and so could not tell of a change to an unchanged function that has none.
+  bool is_fixed(std::uint32_t new_index) const noexcept {
+    const std::uint32_t old_index = pairs_.after.partner[new_index];
+    return is_unchanged(old_index) && account_[old_index].weight == 0;
+  }
+
+  /// A small callee leaves no block as it was when it is inlined, but its instructions run where its call was. That
+  /// place is known only if the caller's blocks were found, or if it has just one.
+  bool has_grown_by_callee(const bolt_route<>& olds, std::uint32_t call, double runs,
+                           const findings<>& found) const {
+    if (found.resemblance() < copies::least_resemblance && olds.steps[call].places > 1) return false;
+    std::uint32_t block = call;
+    while (olds.steps[block].kind == route<>::kind::call) ++block;
+    const double growth = found.growth_at(call) + found.growth_at(block);
+    return growth > copies::least_growth * runs * instructions_per_call(pairs_.before[olds.origins[call].callee]);
+  }
+
+  /// Counts for a callee, from code that its changed caller had itself.
+  struct gift {
+    std::uint32_t from, to;  // An old function, and a new one.
+    bolt::function counts;
+  };
+
+  /// Takes from one function. The heaviest taking is last.
+  void give_up(std::span<const taking> takings, double left) {
+    const std::uint32_t old_index = takings[0].from, new_index = pairs_.before.partner[old_index];
+    function_report& entry = account_[old_index];
+    const auto part_of = [](std::uint64_t weight, double share) {
+      return std::min(weight, to_count(static_cast<double>(weight) * share));
+    };
+    if (new_index != no_index) multiply(new_index, left);
+    const std::uint64_t stays = is_unchanged(old_index)
+                                    ? std::min(entry.weight, bolt::weight_of(*profiles_[new_index]))
+                                    : part_of(entry.weight, left);
+    entry.lost = part_of(entry.lost, left);
+    for (const moved_weight& each : std::exchange(entry.moves, {}))
+      note_move(entry, each.to, part_of(each.weight, left));
+    std::uint64_t leaving = entry.weight - stays;
+    for (const taking& each : takings) {
+      const std::uint64_t weight =
+          &each == &takings.back() ? leaving : std::min(leaving, part_of(entry.weight, each.share));
+      leaving -= weight;
+      if (each.to == no_index) {
+        note_loss(entry, weight);
+      } else if (each.to != new_index) {  // A reshaped callee's copy gives back to it.
+        note_move(entry, pairs_.after[each.to].name, weight);
+      }
+    }
+    if (entry.fate != fate::unmatched || entry.moves.empty()) return;
+    note_loss(entry, stays);
+    entry.fate = fate::inferred;
+    entry.evidence = "its blocks are in " + entry.moves.back().to;
+  }
+
+  const bolt_pairing<>& pairs_;
+  std::span<function_report> account_;
+  std::span<std::optional<bolt::function>> profiles_;
+  std::vector<taking> takings_;
+  std::vector<gift> gifts_;
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// Adds a function's calls to the `arrivals` of the others, which are by index into its build.
+template <class = void>
+void count_calls(const bolt::function& caller, const bolt_build<>& in, std::span<double> arrivals) noexcept {
+  for (const bolt::block& block : caller.blocks) {
+    for (const bolt::call& site : block.calls) {
+      const std::uint32_t callee = in.index_of(site.callee);
+      if (callee != no_index && site.callee != caller.id) arrivals[callee] += static_cast<double>(site.count);
+    }
+  }
+}
+
+/// Raises the counts of each function that changed code did call, and now calls more often than it runs. Indirect
+/// calls, and those of a function without a past, are too much of a guess for that. `profiles` is by new function.
+template <class = void>
+void follow_added_calls(const bolt_pairing<>& pairs, std::span<const std::optional<bolt::function>> profiles,
+                        ledger<>& books) {
+  std::vector<double> once_from_changed(pairs.before.functions.size()), from_changed(profiles.size()),
+      from_unchanged(profiles.size());
+  for (std::uint32_t old_index = 0; old_index < once_from_changed.size(); ++old_index) {
+    const std::uint32_t new_index = pairs.before.partner[old_index];
+    if (!books.is_unchanged(old_index)) count_calls(pairs.before[old_index], pairs.before, once_from_changed);
+    if (new_index == no_index || !profiles[new_index]) continue;
+    if (books.is_unchanged(old_index)) {
+      count_calls(*profiles[new_index], pairs.after, from_unchanged);
+    } else {
+      for_each_call(*profiles[new_index], pairs.after[new_index],
+                    [&](const bolt::call& site, std::uint32_t direct) {
+                      const std::uint32_t callee = pairs.after.index_of(direct);
+                      if (callee != no_index && callee != new_index)
+                        from_changed[callee] += static_cast<double>(site.count);
+                    });
+    }
+  }
+  for (const function_match& match : pairs.matches) {
+    const std::optional<bolt::function>& callee = profiles[match.new_index];
+    const double runs = callee ? entries_from_others(*callee) : 0;
+    const double added = from_changed[match.new_index] -
+                         std::max(once_from_changed[match.old_index], runs - from_unchanged[match.new_index]);
+    if (runs == 0 || once_from_changed[match.old_index] == 0) continue;
+    if (added > added_calls::least * runs)
+      books.multiply(static_cast<std::uint32_t>(match.new_index), 1 + std::min(added / runs, added_calls::most));
+  }
+}
+
+}  // namespace profcore::inline v1::stale::detail
+// Inlining moves code between functions, so each route gets copies of the callees whose code the other may hold.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <vector>
 
 namespace profcore::inline v1::stale::detail {
 
@@ -60416,255 +60808,6 @@ void add_copies(bolt_route<>& olds, bolt_route<>& news, std::uint64_t most_cells
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
-#include <span>
-#include <tuple>
-#include <utility>
-#include <vector>
-
-#include <algorithm>
-#include <cstdint>
-#include <map>
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::stale::detail {
-
-/// What a placement shows of each part of its two routes: whether its blocks were found, and where. Calls
-/// prove nothing here, since unrelated code calls the same functions.
-template <class = void>
-class findings {
- public:
-  findings(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed)
-      : old_parts_(olds.parts.size()), new_parts_(news.parts.size()), weights_(olds.parts.size()) {
-    count_runs(olds, placed.old_steps, old_parts_);
-    count_runs(news, placed.new_steps, new_parts_);
-    for (const route<>::step& each : olds.steps)
-      own_calls_.runs += each.part == 0 && each.kind == route<>::kind::call ? each.count : 0;
-    for (const placement::step_pair& each : placed.pairs) {
-      const route<>::step& from = olds.steps[each.old_step];
-      const bool is_same_call = from.callee != 0 && from.callee == news.steps[each.new_step].callee;
-      if (from.part == 0 && from.target != route<>::target::stub && is_same_call) own_calls_.found += each.count;
-      if (from.kind == route<>::kind::call || from.count == 0) continue;
-      const std::uint32_t new_part = news.steps[each.new_step].part;
-      const double found = each.count * std::clamp(each.score / points::certain, 0.0, 1.0);
-      old_parts_[from.part].found += found;
-      new_parts_[new_part].found += found;
-      const bolt::block& block = *olds.origins[each.old_step].block;
-      auto weight = static_cast<double>(block.events);
-      for (const bolt::successor& edge : block.successors) weight += static_cast<double>(edge.count);
-      weights_[from.part][new_part] += weight * each.count / from.count;
-    }
-  }
-
-  /// From 0 to 1: how much of what a part runs has a partner that looks like it.
-  double found_of_old(std::size_t part) const noexcept { return old_parts_[part].share(); }
-  double found_of_new(std::size_t part) const noexcept { return new_parts_[part].share(); }
-
-  /// The same for the function itself. Under its own name, making the same calls is a likeness too.
-  double resemblance() const noexcept { return std::max(found_of_old(0), own_calls_.share()); }
-
-  /// The weight of an old part's function that was paired, by new part.
-  const std::map<std::uint32_t, double>& weights_of(std::size_t old_part) const noexcept {
-    return weights_[old_part];
-  }
-
-  /// Of the functions that hold the new parts, or `no_index`, the one that got most of an old part.
-  std::uint32_t main_holder(std::size_t old_part, index_span holders) const noexcept {
-    std::pair<double, std::uint32_t> heaviest = {0, holders[0]};
-    for (const auto& [new_part, weight] : weights_[old_part]) {
-      if (holders[new_part] != no_index && weight > heaviest.first) heaviest = {weight, holders[new_part]};
-    }
-    return heaviest.second;
-  }
-
- private:
-  struct tally {
-    double runs = 0, found = 0;
-    double share() const noexcept { return runs > 0 ? found / runs : 0; }
-  };
-
-  static void count_runs(const route<>& side, const std::vector<double>& counts, std::vector<tally>& parts) {
-    for (std::uint32_t i = route<>::start; i < side.steps.size(); ++i) {
-      if (side.steps[i].kind != route<>::kind::call) parts[side.steps[i].part].runs += counts[i];
-    }
-  }
-
-  std::vector<tally> old_parts_, new_parts_;
-  tally own_calls_;
-  std::vector<std::map<std::uint32_t, double>> weights_;
-};
-
-}  // namespace profcore::inline v1::stale::detail
-
-namespace profcore::inline v1::stale::detail {
-
-/// A share of an old function's counts that a changed caller now has, since it holds the code.
-struct taking {
-  std::uint32_t from, by;  ///< Old functions.
-  std::uint32_t to;        ///< A new function, or `no_index` for calls that are just gone.
-  double share;
-};
-
-/// The share of its counts that each old function keeps. A caller that is inlined itself takes less, since its own
-/// callers take from its callees in its place. `takings` is adjusted to that, so that it adds up.
-template <class = void>
-std::vector<double> settle_takings(std::vector<taking>& takings, std::size_t functions) {
-  std::vector<double> left(functions, 1), taken, callers_left;
-  for (int round = 0; round <= copies::depth; ++round) {
-    taken.assign(functions, 0);
-    callers_left = left;
-    for (const taking& each : takings) taken[each.from] += each.share * callers_left[each.by];
-    for (std::size_t i = 0; i < functions; ++i) left[i] = std::max(0.0, 1 - taken[i]);
-  }
-  for (taking& each : takings) each.share *= callers_left[each.by] / std::max(1.0, taken[each.from]);
-  return left;
-}
-
-/// The counts that pass between functions. It changes the new profiles and the account together.
-template <class = void>
-class ledger {
- public:
-  /// `account` is by old function, and `profiles` by new function.
-  ledger(const bolt_pairing<>& pairs, std::span<function_report> account,
-         std::span<std::optional<bolt::function>> profiles)
-      : pairs_(pairs), account_(account), profiles_(profiles) {}
-
-  bool is_unchanged(std::uint32_t old_index) const noexcept {
-    return old_index != no_index &&
-           (account_[old_index].fate == fate::exact || account_[old_index].fate == fate::renamed);
-  }
-
-  void note_gift(std::uint32_t from, std::uint32_t to, bolt::function counts) {
-    gifts_.push_back({from, to, std::move(counts)});
-  }
-
-  /// Takes from the callees whose copies were entered. A call that just found no place may still be made
-  /// indirectly, so that needs proof. Only a callee that has changed too, and that its caller can no longer reach,
-  /// needs none, and it also loses the calls that are gone.
-  void note_takings(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed,
-                    const findings<>& found, const index_list& holders) {
-    index_list callees;
-    for (const route<>::step& each : news.steps) {
-      if (each.kind == route<>::kind::call) callees.push_back(each.callee);
-    }
-    make_set(callees);
-    const std::uint32_t caller = olds.parts[0].function;
-    for (std::uint32_t a = route<>::start; a < olds.steps.size(); ++a) {
-      const route<>::step& call = olds.steps[a];
-      const std::uint32_t callee = olds.origins[a].callee;
-      if (callee == no_index || callee == caller || pairs_.before[callee].executions == 0) continue;
-      const bool has_partner = !pairs_.before.is_free(callee), is_called = contains(callees, call.callee);
-      const bool needs_proof =
-          is_unchanged(callee) || (has_partner && contains(callees, 0U) && !(is_called && call.is_reshaped));
-      if (placed.old_entries[a] > 0) {
-        const std::uint32_t part = olds.steps[call.inside].part;
-        if (needs_proof && found.found_of_old(part) <
-                               (is_unchanged(callee) ? copies::least_found : copies::least_found_of_changed))
-          continue;
-        // A function that is gone has not moved just because its copy was passed.
-        const bool is_lost = !has_partner && found.found_of_old(part) < copies::least_resemblance;
-        takings_.push_back({callee, caller, is_lost ? no_index : found.main_holder(part, holders),
-                            olds.parts[part].scale * placed.old_entries[a] / call.count});
-      }
-      const double gone =
-          (placed.old_steps[a] - placed.old_entries[a]) / static_cast<double>(pairs_.before[callee].executions);
-      if (gone > 0 && has_partner && !needs_proof && !is_called)
-        takings_.push_back({callee, caller, no_index, std::min(1.0, gone)});
-    }
-  }
-
-  /// A block without a partner is lost.
-  void note_destinations(function_report& entry, const findings<>& found, const index_list& holders) const {
-    double kept = 0;
-    for (const auto& [new_part, weight] : found.weights_of(0)) {
-      if (holders[new_part] == no_index) continue;
-      new_part == 0 ? void(kept = weight)
-                    : note_move(entry, pairs_.after[holders[new_part]].name, to_count(weight));
-    }
-    note_loss(entry, entry.kept() - std::min(entry.kept(), to_count(kept)));
-  }
-
-  /// Moves what was taken and given.
-  void settle() {
-    const std::vector<double> left = settle_takings(takings_, account_.size());
-    std::sort(takings_.begin(), takings_.end(), [](const taking& a, const taking& b) {
-      return std::tie(a.from, a.share, a.to) < std::tie(b.from, b.share, b.to);
-    });
-    for (std::size_t first = 0, end = 0; first < takings_.size(); first = end) {
-      while (end < takings_.size() && takings_[end].from == takings_[first].from) ++end;
-      give_up(std::span(takings_).subspan(first, end - first), left[takings_[first].from]);
-    }
-    for (gift& each : gifts_) {
-      if (left[each.from] < 1) scale(each.counts, left[each.from]);
-      add(each.to, std::move(each.counts));
-    }
-  }
-
-  /// Accounts for what the unchanged functions have on top of what they kept.
-  void note_gains() {
-    for (const function_match& match : pairs_.matches) {
-      function_report& entry = account_[match.old_index];
-      if (!is_unchanged(static_cast<std::uint32_t>(match.old_index))) continue;
-      const std::uint64_t weight = bolt::weight_of(*profiles_[match.new_index]);
-      entry.gained = weight - std::min(weight, entry.kept());
-    }
-  }
-
-  void add(std::uint32_t new_index, bolt::function counts) {
-    std::optional<bolt::function>& known = profiles_[new_index];
-    known = known ? sum_of(*std::move(known), std::move(counts)) : std::move(counts);
-  }
-
- private:
-  /// Counts for a callee, from code that its changed caller had itself.
-  struct gift {
-    std::uint32_t from, to;  // An old function, and a new one.
-    bolt::function counts;
-  };
-
-  /// Takes from one function. The heaviest taking is last.
-  void give_up(std::span<const taking> takings, double left) {
-    const std::uint32_t old_index = takings[0].from, new_index = pairs_.before.partner[old_index];
-    function_report& entry = account_[old_index];
-    const auto part_of = [](std::uint64_t weight, double share) {
-      return std::min(weight, to_count(static_cast<double>(weight) * share));
-    };
-    if (new_index != no_index && profiles_[new_index]) scale(*profiles_[new_index], left);
-    const std::uint64_t stays = is_unchanged(old_index)
-                                    ? std::min(entry.weight, bolt::weight_of(*profiles_[new_index]))
-                                    : part_of(entry.weight, left);
-    entry.lost = part_of(entry.lost, left);
-    for (const moved_weight& each : std::exchange(entry.moves, {}))
-      note_move(entry, each.to, part_of(each.weight, left));
-    std::uint64_t leaving = entry.weight - stays;
-    for (const taking& each : takings) {
-      const std::uint64_t weight =
-          &each == &takings.back() ? leaving : std::min(leaving, part_of(entry.weight, each.share));
-      leaving -= weight;
-      if (each.to == no_index) {
-        note_loss(entry, weight);
-      } else if (each.to != new_index) {  // A reshaped callee's copy gives back to it.
-        note_move(entry, pairs_.after[each.to].name, weight);
-      }
-    }
-    if (entry.fate != fate::unmatched || entry.moves.empty()) return;
-    note_loss(entry, stays);
-    entry.fate = fate::inferred;
-    entry.evidence = "its blocks are in " + entry.moves.back().to;
-  }
-
-  const bolt_pairing<>& pairs_;
-  std::span<function_report> account_;
-  std::span<std::optional<bolt::function>> profiles_;
-  std::vector<taking> takings_;
-  std::vector<gift> gifts_;
-};
-
-}  // namespace profcore::inline v1::stale::detail
-
-#include <algorithm>
-#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -60676,6 +60819,7 @@ class ledger {
 
 #include <cstdint>
 #include <functional>
+#include <utility>
 #include <vector>
 
 namespace profcore::inline v1::detail::match {
@@ -60704,14 +60848,16 @@ class min_cost_flow {
   }
 
   /// Lowering every flow to 0 is a circulation, so there is always a solution. Real counts nearly conserve flow.
-  /// Random ones would take quadratic time, so the search stops after `most_work`, and some surplus may then be
-  /// left.
-  void solve() {
+  /// Random ones would take quadratic time, so after `most_work`, in moves that are looked at, the rest is balanced
+  /// without regard to cost.
+  void solve() { solve((1 << 20) + 256 * std::uint64_t{arcs_.size()}); }
+  void solve(std::uint64_t most_work) {
     for (std::uint32_t start = 0; start < nodes_.size(); ++start) {
       while (nodes_[start].surplus > 0 && work_ < most_work && serve_nearest_deficit(start)) {
       }
     }
     while (work_ < most_work && price_all_paths()) serve_along_free_moves();
+    for (bool pulls = false; gather(pulls);) pulls = !pulls;
   }
 
   std::int64_t flow(std::uint32_t number) const noexcept { return arcs_[number].flow; }
@@ -60719,7 +60865,6 @@ class min_cost_flow {
  private:
   static constexpr std::int64_t unlimited = INT64_MAX;
   static constexpr std::size_t most_moves_searched_alone = 128;
-  static constexpr std::uint64_t most_work = 1 << 24;  // In moves that are looked at.
 
   struct arc {
     std::uint32_t ends[2];
@@ -60840,6 +60985,44 @@ class min_cost_flow {
     return at;
   }
 
+  /// Every surplus goes to the deficit that is the fewest moves away, or every deficit `pulls` from such a surplus.
+  /// They merge on their way, so a turn is linear and leaves far fewer. False if all is balanced.
+  bool gather(bool pulls) {
+    const std::int64_t sign = pulls ? -1 : 1;
+    begin_search();
+    const auto visit = [&](std::uint32_t index, std::uint32_t move) {
+      if (std::exchange(nodes_[index].search, search_) == search_) return;
+      nodes_[index].reached_by = move;
+      settled_.push_back(index);
+    };
+    for (std::uint32_t i = 0; i < nodes_.size(); ++i) {
+      if (sign * nodes_[i].surplus < 0) visit(i, 0);
+    }
+    const std::size_t roots = settled_.size();
+    for (std::size_t next = 0; next < settled_.size(); ++next) {
+      for (const std::uint32_t outward : nodes_[settled_[next]].moves) {
+        const std::uint32_t move = pulls ? outward : outward ^ 1;
+        if (room_of(move) > 0) visit(target_of(outward), move);
+      }
+    }
+    for (std::size_t i = settled_.size(); i-- > roots;) {
+      const node& at = nodes_[settled_[i]];
+      if (sign * at.surplus > 0) shift(at.reached_by, std::min(sign * at.surplus, room_of(at.reached_by)));
+    }
+    return roots != 0;
+  }
+
+  /// At any cost.
+  std::int64_t room_of(std::uint32_t move) const noexcept {
+    return move % 2 == 0 ? unlimited : arcs_[move / 2].flow;
+  }
+
+  void shift(std::uint32_t move, std::int64_t amount) noexcept {
+    arcs_[move / 2].flow += move % 2 == 0 ? amount : -amount;
+    nodes_[origin_of(move)].surplus -= amount;
+    nodes_[target_of(move)].surplus += amount;
+  }
+
   /// Among equally near nodes a deficit comes first, and then the one reached earliest, which keeps paths short.
   void reach(std::uint32_t index, std::uint32_t move, std::int64_t distance) {
     node& target = nodes_[index];
@@ -60857,11 +61040,8 @@ class min_cost_flow {
     for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by)) {
       amount = std::min(amount, offer_of(nodes_[at].reached_by).room);
     }
-    for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by)) {
-      arcs_[nodes_[at].reached_by / 2].flow += nodes_[at].reached_by % 2 == 0 ? amount : -amount;
-    }
-    nodes_[start].surplus -= amount;
-    nodes_[end].surplus += amount;
+    for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by))
+      shift(nodes_[at].reached_by, amount);
   }
 
   std::vector<node> nodes_;
@@ -61189,7 +61369,8 @@ class placed_counts {
     for (std::uint32_t b = of.first_step, i = 0; b < of.end_step; ++b) {
       if (!news_.origins[b].site.empty()) continue;
       graph<>::node& at = known.nodes[i++];
-      if (placed_.new_steps[b] < 0) continue;
+      if (news_.steps[b].is_dead_end && placed_.new_steps[b] < 0.5) at.trust = 1;
+      if (at.trust == 1 || placed_.new_steps[b] < 0) continue;
       at.count = placed_.new_steps[b];
       at.trust =
           std::clamp(sources_[b] == nullptr ? 0 : sources_[b]->score / points::trusted, trust_in::any_block, 1.0);
@@ -61278,8 +61459,7 @@ class carrier {
         has_samples_(has_samples),
         most_blocks_(most_blocks),
         account_(account),
-        calls_(pairs),
-        habits_(pairs.before.functions),
+        known_(pairs),
         profiles_(pairs.after.functions.size()),
         ledger_(pairs, account, profiles_) {
     for (const function_match& match : pairs.matches) {
@@ -61287,7 +61467,7 @@ class carrier {
                            &after = pairs.after.functions[match.new_index];
       const bool is_unchanged = validity_check<>(before, after).is_valid();
       account[match.old_index].fate = is_unchanged ? kept_fate(account[match.old_index]) : fate::invalid;
-      if (is_unchanged) calls_.learn_stubs(before, after);
+      if (is_unchanged) known_.calls.learn_stubs(before, after);
     }
   }
 
@@ -61308,15 +61488,9 @@ class carrier {
       ledger_.is_unchanged(old_index) ? keep(old_index) : infer(old_index);
     }
     ledger_.settle();
-    follow_added_calls(pairs_, profiles_, [&](std::uint32_t old_index) { return ledger_.is_unchanged(old_index); });
+    follow_added_calls(pairs_, profiles_, ledger_);
     ledger_.note_gains();
     count_newcomers();
-    // The account is of weight, and so could not tell of a change to a function without branches.
-    for (const function_match& match : pairs_.matches) {
-      const auto old_index = static_cast<std::uint32_t>(match.old_index);
-      if (ledger_.is_unchanged(old_index) && account_[old_index].weight == 0 && account_[old_index].gained == 0)
-        keep(old_index);
-    }
     std::vector<bolt::function> functions;
     for (std::optional<bolt::function>& each : profiles_) {
       if (each) functions.push_back(*std::move(each));
@@ -61341,7 +61515,7 @@ class carrier {
     kept.name = after.name;
     kept.id = after.id;
     kept.is_rewritable = true;
-    calls_.renumber(kept, after);
+    known_.calls.renumber(kept, after);
     const bool takes_probes = guid_of(after) != 0 || kept.name != pairs_.before[old_index].name;
     if (takes_probes) copy_probes(after, kept);
     for (bolt::block& block : kept.blocks) {
@@ -61383,15 +61557,26 @@ class carrier {
     return placed;
   }
 
+  /// Without one, a rewritten function shares only its name with its partner, as the `main` of two programs does.
+  bool has_paired_neighbour(std::uint32_t old_index) const noexcept {
+    const auto is_paired = [&](std::uint32_t other) { return other != old_index && !pairs_.before.is_free(other); };
+    return std::ranges::any_of(pairs_.before.callers[old_index], is_paired) ||
+           std::ranges::any_of(pairs_.before.callees[old_index], is_paired);
+  }
+
   void infer(std::uint32_t old_index) {
     const std::uint32_t new_index = pairs_.before.partner[old_index];
     const bolt::function& before = pairs_.before[old_index];
     if (!can_infer(new_index)) return;
-    bolt_route<> olds(pairs_, calls_, habits_, side::before, old_index),
-        news(pairs_, calls_, habits_, side::after, new_index);
+    bolt_route<> olds(known_, side::before, old_index), news(known_, side::after, new_index);
     const auto entries = static_cast<double>(before.executions);
     const placement placed = place(olds, news, entries);
-    const placed_counts<> counts(olds, news, placed, calls_);
+    const findings<> found(olds, news, placed);
+    // The blocks of a function that hardly resembles its new self are paired by chance.
+    const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
+    const bool is_rewritten = has_hashes && found.resemblance() < copies::least_resemblance;
+    if (is_rewritten && account_[old_index].weight != 0 && !has_paired_neighbour(old_index)) return;
+    const placed_counts<> counts(olds, news, placed, known_.calls);
     bolt::function made = has_samples_ ? counts.samples() : counts.branches(news.parts[0], entries);
     if (has_samples_) made.executions = before.executions;
     made.external_entries = std::min(before.external_entries, made.executions);
@@ -61399,7 +61584,6 @@ class carrier {
     profiles_[new_index] = std::move(made);
     account_[old_index].fate = fate::inferred;
 
-    const findings<> found(olds, news, placed);
     index_list holders(news.parts.size(), no_index);  // By new part: the function that gets its counts.
     holders[0] = new_index;
     for (std::size_t i = 1; i < news.parts.size(); ++i) {
@@ -61411,9 +61595,7 @@ class carrier {
       ledger_.note_gift(old_index, part.function, counts.branches(part, placed.new_entries[part.call]));
     }
     ledger_.note_takings(olds, news, placed, found, holders);
-    // The blocks of a function that hardly resembles its new self are paired by chance.
-    const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
-    if (has_hashes && found.resemblance() < copies::least_resemblance) holders.assign(holders.size(), no_index);
+    if (is_rewritten) holders.assign(holders.size(), no_index);
     ledger_.note_destinations(account_[old_index], found, holders);
   }
 
@@ -61438,18 +61620,16 @@ class carrier {
   }
 
   bolt::function guess(std::uint32_t new_index, double entries) const {
-    const bolt_route<> olds(pairs_, calls_, habits_, side::before, no_index),
-        news(pairs_, calls_, habits_, side::after, new_index);
+    const bolt_route<> olds(known_, side::before, no_index), news(known_, side::after, new_index);
     const placement placed = replay<>(olds, news).run(entries);
-    return placed_counts<>(olds, news, placed, calls_).branches(news.parts[0], entries);
+    return placed_counts<>(olds, news, placed, known_.calls).branches(news.parts[0], entries);
   }
 
   const bolt_pairing<>& pairs_;
   bool has_samples_;
   std::uint32_t most_blocks_;
   std::span<function_report> account_;
-  call_translator<> calls_;
-  branch_habits<> habits_;
+  survey<> known_;
   std::vector<std::optional<bolt::function>> profiles_;  // By new function.
   ledger<> ledger_;
 };

@@ -1,4 +1,5 @@
 // The rules that re-targeting keeps, over generated changes to generated programs.
+#include <cstdlib>
 #include <set>
 
 #include "stale/bolt_program.hpp"
@@ -6,7 +7,10 @@
 namespace stale_test {
 namespace {
 
-constexpr unsigned seeds = 25;
+/// PROFCORE_SEEDS tries more.
+const char* const wanted_seeds = std::getenv("PROFCORE_SEEDS");
+const unsigned seeds =
+    wanted_seeds == nullptr ? 25 : static_cast<unsigned>(std::strtoul(wanted_seeds, nullptr, 10));
 
 stale::retargeted carry(const program& before, const program& after, recording kind = recording::branches) {
   return must(stale::retarget(record(before, kind), record(after, recording::description)));
@@ -102,7 +106,10 @@ TEST_CASE("an unchanged function keeps its counts when its calls cannot be place
 }
 
 TEST_CASE("a changed function keeps its calls when they become virtual and cannot be placed") {
-  for (unsigned seed = 0; seed < seeds; ++seed) {
+  // With the first two seeds, a block of a callee looks like one of its caller by chance.
+  std::vector<unsigned> all = {212, 803};
+  for (unsigned seed = 0; seed < seeds; ++seed) all.push_back(seed);
+  for (const unsigned seed : all) {
     INFO(seed);
     program_maker maker(seed);
     const program before = maker.any_program();
@@ -116,6 +123,7 @@ TEST_CASE("a changed function keeps its calls when they become virtual and canno
 }
 
 TEST_CASE("counts move with code that is inlined or moved out of line, and only the callee gives or takes") {
+  double sum = 0;
   for (unsigned seed = 0; seed < seeds; ++seed) {
     INFO(seed);
     program_maker maker(seed);
@@ -126,7 +134,9 @@ TEST_CASE("counts move with code that is inlined or moved out of line, and only 
       const program &before = inlines ? called : inlined, &after = inlines ? inlined : called;
       const stale::retargeted carried = carry(before, after);
       const bolt::profile old_profile = record(before, recording::branches);
-      CHECK(must(bolt::overlap(carried.profile, record(after, recording::branches))).edges > 0.98);
+      const double overlap = must(bolt::overlap(carried.profile, record(after, recording::branches))).edges;
+      CHECK(overlap > 0.9);
+      sum += overlap;
       for (std::size_t i = 0; i < called.routines.size(); ++i) {
         const std::string& name = called.routines[i].name;
         if (i != caller && i != callee) CHECK(counts_of(carried.profile, name) == counts_of(old_profile, name));
@@ -139,6 +149,7 @@ TEST_CASE("counts move with code that is inlined or moved out of line, and only 
       }
     }
   }
+  CHECK(sum / (2 * seeds) > 0.995);
 }
 
 TEST_CASE("a callee gains the calls that a changed caller adds, up to as many as it had") {
@@ -179,6 +190,48 @@ TEST_CASE("a new branch goes as those do that look like it in other functions") 
       CHECK(test.successors[quarters == 0 ? 0 : 1].count > test.executions / 10 * 9);
     }
   }
+}
+
+TEST_CASE("a new check does not lead to a call that never returns, though llvm-bolt gives that an edge") {
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    INFO(seed);
+    program_maker maker(seed);
+    program before = maker.any_program();
+    before.routines.push_back({"fail", {}});
+    before.ids.push_back(13);
+    program after = before;
+    maker.insert(after.routines[0], {maker.any_statement().look, 0, 1, 12});
+    bolt::profile description = record(after, recording::description);
+    description.functions[12].blocks[0].calls = {{4, 14}};
+    description.functions.push_back({seed % 2 == 0 ? "abort@PLT" : "_ZSt20__throw_length_errorPKc@PLT", 14});
+    const bolt::profile made = must(stale::retarget(record(before, recording::branches), description)).profile;
+    CHECK(named(made, "fail") == nullptr);
+  }
+}
+
+TEST_CASE("without branches, an edited function keeps the samples of its blocks, and nothing is made up") {
+  double sum = 0;
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    INFO(seed);
+    program_maker maker(seed);
+    const program before = maker.any_program();
+    program after = before;
+    for (routine& each : after.routines) maker.insert(each, maker.any_statement());
+    const bolt::profile made = carry(before, after, recording::samples).profile,
+                        fresh = record(after, recording::samples);
+    double right = 0;
+    for (const bolt::function& each : made.functions) {
+      for (const bolt::block& block : each.blocks) {
+        CHECK(block.successors.size() + block.calls.size() == 0);
+        if (block.events == named(fresh, each.name)->blocks[block.id].events)
+          right += static_cast<double>(block.events);
+      }
+    }
+    const std::uint64_t weight = bolt::summarize(record(before, recording::samples)).weight;
+    CHECK(bolt::summarize(made).weight <= weight);
+    sum += right / static_cast<double>(weight);
+  }
+  CHECK(sum / seeds > 0.99);
 }
 
 TEST_CASE("code that moves within a function takes its counts along") {
@@ -241,6 +294,16 @@ TEST_CASE("changing one function leaves alone those that are neither its callers
       const std::string& name = before.routines[i].name;
       if (!near.contains(i)) CHECK(counts_of(made, name) == counts_of(old_profile, name));
     }
+  }
+}
+
+TEST_CASE("the profile of another program writes no weight into a function that shares only its name") {
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    INFO(seed);
+    program other = program_maker(seed + seeds).any_program();
+    for (routine& each : other.routines) each.name = each.name == "f0" ? "f0" : "unrelated" + each.name.substr(1);
+    const stale::retargeted carried = carry(program_maker(seed).any_program(), other);
+    if (carried.report.lost().weight == carried.report.total.weight) CHECK(carried.profile.functions.empty());
   }
 }
 

@@ -146,6 +146,26 @@ TEST_CASE("locals that swapped numbers follow their bodies, and a cold part is n
   CHECK(pairs_of({simple("f.cold/1", 1, 1)}, {simple("f", 1, 2)}, {only_suffix}).empty());
 }
 
+TEST_CASE("a lambda that is added renumbers those below it, and what is instantiated with them follows") {
+  const auto lambda = [](int number) { return "_ZZ4mainENK3$_" + std::to_string(number) + "clEi"; };
+  const auto user = [](int number) { return "_Z3runIZ4mainE3$_" + std::to_string(number) + "EvT_"; };
+  const std::string found =
+      pairs_of({simple(lambda(0), 1, 1), simple(lambda(1), 2, 2), simple(user(0), 3, 8), simple(user(1), 4, 8)},
+               {simple(lambda(0), 1, 3), simple(lambda(1), 2, 1), simple(lambda(2), 3, 2), simple(user(0), 4, 9),
+                simple(user(1), 5, 9), simple(user(2), 6, 9)});
+  for (const int number : {0, 1}) {
+    CHECK(found.find(lambda(number) + ">" + lambda(number + 1)) != std::string::npos);
+    CHECK(found.find(user(number) + ">" + user(number + 1)) != std::string::npos);
+  }
+}
+
+TEST_CASE("of two instantiations with one body, the one whose name is more alike is taken") {
+  const std::string tail = "EEvRKN7library7contextERKNS0_6layoutERKNS0_7optionsERNS0_6outputERNS0_6errorsE";
+  const std::string before = "_Z5printI6Offset" + tail, heir = "_Z5printI6Offsetj" + tail;
+  CHECK(pairs_of({simple(before, 1, 1)}, {simple("_Z5printI8Offset64j" + tail, 1, 1), simple(heir, 2, 1)}) ==
+        before + ">" + heir + ":similarity");
+}
+
 TEST_CASE("the edit-distance rule keeps to its namespace and its threshold, and claims nothing twice") {
   const stale::stage rule[] = {stale::stage::edit_distance};
   const auto as_it_is = [](std::string_view) { return std::string(); };

@@ -20,9 +20,9 @@ void check_conserves_flow(const bolt::function& counted) {
   }
 }
 
-TEST_CASE("the flow has no cheaper circulation: no cycle of changes has a negative cost") {
+TEST_CASE("the flow is balanced however soon its search stops, and else no cycle of changes has a negative cost") {
   std::minstd_rand random(4);
-  for (int round = 0; round < 60; ++round) {
+  for (unsigned round = 0; round < 200; ++round) {
     constexpr std::uint32_t nodes = 8;
     struct arc {
       std::uint32_t from, to;
@@ -35,7 +35,8 @@ TEST_CASE("the flow has no cheaper circulation: no cycle of changes has a negati
       const arc made = arcs.emplace_back(arc{below(nodes), below(nodes), below(50), below(9), below(9)});
       network.add_arc(made.from, made.to, made.wanted, made.above, made.below);
     }
-    network.solve();
+    const bool stops_early = round >= 60;
+    stops_early ? network.solve(round - 60) : network.solve();
     std::int64_t balance[nodes] = {}, distance[nodes] = {};
     bool improves = false;
     for (std::uint32_t pass = 0; pass <= nodes; ++pass) {
@@ -52,7 +53,7 @@ TEST_CASE("the flow has no cheaper circulation: no cycle of changes has a negati
         REQUIRE(flow >= 0);
       }
     }
-    CHECK_FALSE(improves);
+    if (!stops_early) CHECK_FALSE(improves);
     for (const std::int64_t each : balance) CHECK(each == 0);
   }
 }
@@ -185,6 +186,54 @@ TEST_CASE("a function that is too large to replay has its blocks paired by their
       must(stale::retarget(build(0, recording::branches), build(20, recording::description))).profile;
   CHECK(must(bolt::overlap(made, build(20, recording::branches))).edges > 0.98);
   check_conserves_flow(made.functions.at(0));
+}
+
+TEST_CASE("runs that scatter over a function with random edges and counts still conserve flow") {
+  const auto tangle = [](unsigned seed) {
+    constexpr std::uint32_t size = 150;
+    std::mt19937_64 random(seed);
+    bolt::function made{"f", 1, random(), 1000, 0, size};
+    for (std::uint32_t id = 0; id < size; ++id) {
+      bolt::block& block = made.blocks.emplace_back(bolt::block{id, 3});
+      const auto far = static_cast<std::uint32_t>(random() % size);
+      if (id + 1 < size) block.successors = {{far, random() % 100000}, {id + 1, random() % 100000}};
+    }
+    return profile_of({made});
+  };
+  const bolt::function made = must(stale::retarget(tangle(1), tangle(2))).profile.functions.at(0);
+  CHECK(bolt::weight_of(made) > 0);
+  check_conserves_flow(made);
+}
+
+/// The account of `f`, when `main` calls it and its blocks come to look all new.
+stale::function_report rewrite(bool keeps_call) {
+  program_maker maker(1);
+  const auto call_of = [&](std::size_t callee) { return statement{maker.any_statement().look, 4, 1, callee}; };
+  const program before{{{"main", {call_of(1)}}, {"f", {maker.any_statement(), call_of(2)}}, {"leaf", {}}},
+                       {1, 2, 3}};
+  program after = before;
+  after.routines[1].body = {maker.any_statement(), maker.any_statement(), call_of(keeps_call ? 2 : 0)};
+  const stale::report report =
+      must(stale::retarget(record(before, recording::branches), record(after, recording::description))).report;
+  return *std::ranges::find(report.functions, "f", &stale::function_report::old_name);
+}
+
+TEST_CASE("a function whose blocks all look new has lost its weight, unless it makes the same calls") {
+  CHECK(rewrite(true).kept() > rewrite(true).weight / 2);
+  CHECK(rewrite(false).fate == stale::fate::inferred);
+  CHECK(rewrite(false).kept() == 0);
+}
+
+TEST_CASE("a small callee that is gone has moved if its caller runs more in its place, and else is lost") {
+  bolt::function callee = diamond(1, 90, 10), caller = simple("caller", 2, 2, {1});
+  caller.executions = caller.blocks[0].calls[0].count = 100;
+  for (const std::uint32_t added : {0U, 7U}) {
+    bolt::function after = simple("caller", 2, 3);
+    after.blocks[0].instructions += added - 1;
+    const stale::report report = must(stale::retarget(profile_of({callee, caller}), profile_of({after}))).report;
+    CHECK(report.moved.weight == (added == 0 ? 0 : 200));
+    CHECK(report.lost().weight == (added == 0 ? 200 : 0));
+  }
 }
 
 TEST_CASE("samples move with their blocks") {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "profcore/detail/match/arithmetic.hpp"
@@ -33,14 +34,16 @@ class min_cost_flow {
   }
 
   /// Lowering every flow to 0 is a circulation, so there is always a solution. Real counts nearly conserve flow.
-  /// Random ones would take quadratic time, so the search stops after `most_work`, and some surplus may then be
-  /// left.
-  void solve() {
+  /// Random ones would take quadratic time, so after `most_work`, in moves that are looked at, the rest is balanced
+  /// without regard to cost.
+  void solve() { solve((1 << 20) + 256 * std::uint64_t{arcs_.size()}); }
+  void solve(std::uint64_t most_work) {
     for (std::uint32_t start = 0; start < nodes_.size(); ++start) {
       while (nodes_[start].surplus > 0 && work_ < most_work && serve_nearest_deficit(start)) {
       }
     }
     while (work_ < most_work && price_all_paths()) serve_along_free_moves();
+    for (bool pulls = false; gather(pulls);) pulls = !pulls;
   }
 
   std::int64_t flow(std::uint32_t number) const noexcept { return arcs_[number].flow; }
@@ -48,7 +51,6 @@ class min_cost_flow {
  private:
   static constexpr std::int64_t unlimited = INT64_MAX;
   static constexpr std::size_t most_moves_searched_alone = 128;
-  static constexpr std::uint64_t most_work = 1 << 24;  // In moves that are looked at.
 
   struct arc {
     std::uint32_t ends[2];
@@ -169,6 +171,44 @@ class min_cost_flow {
     return at;
   }
 
+  /// Every surplus goes to the deficit that is the fewest moves away, or every deficit `pulls` from such a surplus.
+  /// They merge on their way, so a turn is linear and leaves far fewer. False if all is balanced.
+  bool gather(bool pulls) {
+    const std::int64_t sign = pulls ? -1 : 1;
+    begin_search();
+    const auto visit = [&](std::uint32_t index, std::uint32_t move) {
+      if (std::exchange(nodes_[index].search, search_) == search_) return;
+      nodes_[index].reached_by = move;
+      settled_.push_back(index);
+    };
+    for (std::uint32_t i = 0; i < nodes_.size(); ++i) {
+      if (sign * nodes_[i].surplus < 0) visit(i, 0);
+    }
+    const std::size_t roots = settled_.size();
+    for (std::size_t next = 0; next < settled_.size(); ++next) {
+      for (const std::uint32_t outward : nodes_[settled_[next]].moves) {
+        const std::uint32_t move = pulls ? outward : outward ^ 1;
+        if (room_of(move) > 0) visit(target_of(outward), move);
+      }
+    }
+    for (std::size_t i = settled_.size(); i-- > roots;) {
+      const node& at = nodes_[settled_[i]];
+      if (sign * at.surplus > 0) shift(at.reached_by, std::min(sign * at.surplus, room_of(at.reached_by)));
+    }
+    return roots != 0;
+  }
+
+  /// At any cost.
+  std::int64_t room_of(std::uint32_t move) const noexcept {
+    return move % 2 == 0 ? unlimited : arcs_[move / 2].flow;
+  }
+
+  void shift(std::uint32_t move, std::int64_t amount) noexcept {
+    arcs_[move / 2].flow += move % 2 == 0 ? amount : -amount;
+    nodes_[origin_of(move)].surplus -= amount;
+    nodes_[target_of(move)].surplus += amount;
+  }
+
   /// Among equally near nodes a deficit comes first, and then the one reached earliest, which keeps paths short.
   void reach(std::uint32_t index, std::uint32_t move, std::int64_t distance) {
     node& target = nodes_[index];
@@ -186,11 +226,8 @@ class min_cost_flow {
     for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by)) {
       amount = std::min(amount, offer_of(nodes_[at].reached_by).room);
     }
-    for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by)) {
-      arcs_[nodes_[at].reached_by / 2].flow += nodes_[at].reached_by % 2 == 0 ? amount : -amount;
-    }
-    nodes_[start].surplus -= amount;
-    nodes_[end].surplus += amount;
+    for (std::uint32_t at = end; at != start; at = origin_of(nodes_[at].reached_by))
+      shift(nodes_[at].reached_by, amount);
   }
 
   std::vector<node> nodes_;

@@ -34,6 +34,7 @@ struct route {
     block_hash hash = {};
     std::uint32_t instructions = 0;
     std::uint32_t degree = 0;  ///< In the code.
+    bool is_dead_end = false;  ///< For a new step: it only leads to a throw, an abort or an exit.
     key_set probes = {};
 
     std::uint32_t callee = 0;  ///< An id in the new build, or 0 if unknown.

@@ -53,6 +53,9 @@ class similarity_matcher {
   struct key_count {
     std::uint32_t olds = 0, news = 0;
   };
+  struct rated : candidate {
+    double name;
+  };
   struct evidence {
     double name = 0, body = 0;
     std::uint32_t shared_neighbours = 0, neighbours = 0;
@@ -213,13 +216,15 @@ class similarity_matcher {
                      (is_left_over ? weights::only_callee : 0);
   }
 
-  std::vector<candidate> rank_candidates() {
-    std::vector<candidate> ranked;
+  std::vector<rated> rank_candidates() {
+    std::vector<rated> ranked;
     for (const std::uint32_t old_index : olds_) {
       if (!pairs_->before.is_free(old_index)) continue;
       for (const std::uint32_t new_index : candidates_for(old_index)) {
-        const double score = score_of(gather(old_index, new_index));
-        if (score >= weights::least_score - weights::least_lead) ranked.push_back({score, old_index, new_index});
+        const evidence found = gather(old_index, new_index);
+        const double score = score_of(found);
+        if (score >= weights::least_score - weights::least_lead)
+          ranked.push_back({{score, old_index, new_index}, found.name});
       }
     }
     std::sort(ranked.begin(), ranked.end());
@@ -227,22 +232,24 @@ class similarity_matcher {
   }
 
   /// Returns whether another round could find more.
-  bool settle(const std::vector<candidate>& ranked) {
+  bool settle(const std::vector<rated>& ranked) {
     inverted_index<std::uint64_t> of_old, of_new;
     for (std::uint32_t i = 0; i < ranked.size(); ++i) {
       of_old.add(ranked[i].old_index, i);
       of_new.add(ranked[i].new_index, i);
     }
-    const auto has_rival = [&](const candidate& best, index_span rivals) {
+    const auto has_rival = [&](const rated& best, index_span rivals) {
       for (const std::uint32_t i : rivals) {
-        const candidate& rival = ranked[i];
+        const rated& rival = ranked[i];
         if (rival.score < best.score - weights::least_lead) break;
+        // The instantiations of a template have much the same body, and only their names tell them apart.
+        if (rival.score < best.score + weights::least_lead && rival.name < best.name) continue;
         if (&rival != &best && pairs_->are_free(rival.old_index, rival.new_index)) return true;
       }
       return false;
     };
     const std::size_t known = pairs_->matches.size();
-    for (const candidate& best : ranked) {
+    for (const rated& best : ranked) {
       if (best.score < weights::least_score || !pairs_->are_free(best.old_index, best.new_index)) continue;
       if (has_rival(best, of_old[best.old_index]) || has_rival(best, of_new[best.new_index])) continue;
       pairs_->pair(best.old_index, best.new_index, way_, explain(gather(best.old_index, best.new_index)));

@@ -100,6 +100,8 @@ inline constexpr double reshaped_below = 0.7, near_copy = 0.8;
 inline constexpr double least_resemblance = 0.1, least_found = 0.4;
 /// The same proof for a callee that has changed too, and so looks less like its old self.
 inline constexpr double least_found_of_changed = 0.05;
+/// A callee that is gone was inlined if its caller runs this share of its instructions in the place of the call.
+inline constexpr double least_growth = 0.25;
 }  // namespace copies
 
 /// As shares of how often a function ran: fewer added calls than the first are noise, and since they are a guess,
@@ -116,7 +118,7 @@ inline constexpr std::int64_t above_estimate = 2, above_ceiling = 100, trusted =
 /// How likely an edge is beside the others of its block, before any count is seen. A plain one has 1.
 namespace odds_of {
 inline constexpr double staying_in_loop = 3, dead_end = 0.1, cold_target = 0.01, hot_target = 4;
-inline constexpr double falling_through_or_looping = 3;
+inline constexpr double falling_through_or_looping = 3, error_path = 1e-6;
 }  // namespace odds_of
 
 /// By what the trust in an old count is multiplied.

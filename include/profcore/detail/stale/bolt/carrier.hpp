@@ -36,8 +36,7 @@ class carrier {
         has_samples_(has_samples),
         most_blocks_(most_blocks),
         account_(account),
-        calls_(pairs),
-        habits_(pairs.before.functions),
+        known_(pairs),
         profiles_(pairs.after.functions.size()),
         ledger_(pairs, account, profiles_) {
     for (const function_match& match : pairs.matches) {
@@ -45,7 +44,7 @@ class carrier {
                            &after = pairs.after.functions[match.new_index];
       const bool is_unchanged = validity_check<>(before, after).is_valid();
       account[match.old_index].fate = is_unchanged ? kept_fate(account[match.old_index]) : fate::invalid;
-      if (is_unchanged) calls_.learn_stubs(before, after);
+      if (is_unchanged) known_.calls.learn_stubs(before, after);
     }
   }
 
@@ -66,15 +65,9 @@ class carrier {
       ledger_.is_unchanged(old_index) ? keep(old_index) : infer(old_index);
     }
     ledger_.settle();
-    follow_added_calls(pairs_, profiles_, [&](std::uint32_t old_index) { return ledger_.is_unchanged(old_index); });
+    follow_added_calls(pairs_, profiles_, ledger_);
     ledger_.note_gains();
     count_newcomers();
-    // The account is of weight, and so could not tell of a change to a function without branches.
-    for (const function_match& match : pairs_.matches) {
-      const auto old_index = static_cast<std::uint32_t>(match.old_index);
-      if (ledger_.is_unchanged(old_index) && account_[old_index].weight == 0 && account_[old_index].gained == 0)
-        keep(old_index);
-    }
     std::vector<bolt::function> functions;
     for (std::optional<bolt::function>& each : profiles_) {
       if (each) functions.push_back(*std::move(each));
@@ -99,7 +92,7 @@ class carrier {
     kept.name = after.name;
     kept.id = after.id;
     kept.is_rewritable = true;
-    calls_.renumber(kept, after);
+    known_.calls.renumber(kept, after);
     const bool takes_probes = guid_of(after) != 0 || kept.name != pairs_.before[old_index].name;
     if (takes_probes) copy_probes(after, kept);
     for (bolt::block& block : kept.blocks) {
@@ -141,15 +134,26 @@ class carrier {
     return placed;
   }
 
+  /// Without one, a rewritten function shares only its name with its partner, as the `main` of two programs does.
+  bool has_paired_neighbour(std::uint32_t old_index) const noexcept {
+    const auto is_paired = [&](std::uint32_t other) { return other != old_index && !pairs_.before.is_free(other); };
+    return std::ranges::any_of(pairs_.before.callers[old_index], is_paired) ||
+           std::ranges::any_of(pairs_.before.callees[old_index], is_paired);
+  }
+
   void infer(std::uint32_t old_index) {
     const std::uint32_t new_index = pairs_.before.partner[old_index];
     const bolt::function& before = pairs_.before[old_index];
     if (!can_infer(new_index)) return;
-    bolt_route<> olds(pairs_, calls_, habits_, side::before, old_index),
-        news(pairs_, calls_, habits_, side::after, new_index);
+    bolt_route<> olds(known_, side::before, old_index), news(known_, side::after, new_index);
     const auto entries = static_cast<double>(before.executions);
     const placement placed = place(olds, news, entries);
-    const placed_counts<> counts(olds, news, placed, calls_);
+    const findings<> found(olds, news, placed);
+    // The blocks of a function that hardly resembles its new self are paired by chance.
+    const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
+    const bool is_rewritten = has_hashes && found.resemblance() < copies::least_resemblance;
+    if (is_rewritten && account_[old_index].weight != 0 && !has_paired_neighbour(old_index)) return;
+    const placed_counts<> counts(olds, news, placed, known_.calls);
     bolt::function made = has_samples_ ? counts.samples() : counts.branches(news.parts[0], entries);
     if (has_samples_) made.executions = before.executions;
     made.external_entries = std::min(before.external_entries, made.executions);
@@ -157,7 +161,6 @@ class carrier {
     profiles_[new_index] = std::move(made);
     account_[old_index].fate = fate::inferred;
 
-    const findings<> found(olds, news, placed);
     index_list holders(news.parts.size(), no_index);  // By new part: the function that gets its counts.
     holders[0] = new_index;
     for (std::size_t i = 1; i < news.parts.size(); ++i) {
@@ -169,9 +172,7 @@ class carrier {
       ledger_.note_gift(old_index, part.function, counts.branches(part, placed.new_entries[part.call]));
     }
     ledger_.note_takings(olds, news, placed, found, holders);
-    // The blocks of a function that hardly resembles its new self are paired by chance.
-    const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
-    if (has_hashes && found.resemblance() < copies::least_resemblance) holders.assign(holders.size(), no_index);
+    if (is_rewritten) holders.assign(holders.size(), no_index);
     ledger_.note_destinations(account_[old_index], found, holders);
   }
 
@@ -196,18 +197,16 @@ class carrier {
   }
 
   bolt::function guess(std::uint32_t new_index, double entries) const {
-    const bolt_route<> olds(pairs_, calls_, habits_, side::before, no_index),
-        news(pairs_, calls_, habits_, side::after, new_index);
+    const bolt_route<> olds(known_, side::before, no_index), news(known_, side::after, new_index);
     const placement placed = replay<>(olds, news).run(entries);
-    return placed_counts<>(olds, news, placed, calls_).branches(news.parts[0], entries);
+    return placed_counts<>(olds, news, placed, known_.calls).branches(news.parts[0], entries);
   }
 
   const bolt_pairing<>& pairs_;
   bool has_samples_;
   std::uint32_t most_blocks_;
   std::span<function_report> account_;
-  call_translator<> calls_;
-  branch_habits<> habits_;
+  survey<> known_;
   std::vector<std::optional<bolt::function>> profiles_;  // By new function.
   ledger<> ledger_;
 };

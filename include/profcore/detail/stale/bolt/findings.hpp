@@ -16,7 +16,10 @@ template <class = void>
 class findings {
  public:
   findings(const bolt_route<>& olds, const bolt_route<>& news, const placement& placed)
-      : old_parts_(olds.parts.size()), new_parts_(news.parts.size()), weights_(olds.parts.size()) {
+      : old_parts_(olds.parts.size()),
+        new_parts_(news.parts.size()),
+        weights_(olds.parts.size()),
+        growth_(olds.steps.size()) {
     count_runs(olds, placed.old_steps, old_parts_);
     count_runs(news, placed.new_steps, new_parts_);
     for (const route<>::step& each : olds.steps)
@@ -27,6 +30,9 @@ class findings {
       if (from.part == 0 && from.target != route<>::target::stub && is_same_call) own_calls_.found += each.count;
       if (from.kind == route<>::kind::call || from.count == 0) continue;
       const std::uint32_t new_part = news.steps[each.new_step].part;
+      const double instructions = each.count * news.steps[each.new_step].instructions;
+      growth_[each.old_step] += instructions - each.count * from.instructions;
+      if (from.part != 0) growth_[olds.parts[from.part].call] += instructions;
       const double found = each.count * std::clamp(each.score / points::certain, 0.0, 1.0);
       old_parts_[from.part].found += found;
       new_parts_[new_part].found += found;
@@ -43,6 +49,10 @@ class findings {
 
   /// The same for the function itself. Under its own name, making the same calls is a likeness too.
   double resemblance() const noexcept { return std::max(found_of_old(0), own_calls_.share()); }
+
+  /// How many more instructions now run at an old step. For a call, they are those of the blocks that its copy is
+  /// paired with.
+  double growth_at(std::uint32_t old_step) const noexcept { return growth_[old_step]; }
 
   /// The weight of an old part's function that was paired, by new part.
   const std::map<std::uint32_t, double>& weights_of(std::size_t old_part) const noexcept {
@@ -73,6 +83,7 @@ class findings {
   std::vector<tally> old_parts_, new_parts_;
   tally own_calls_;
   std::vector<std::map<std::uint32_t, double>> weights_;
+  std::vector<double> growth_;  // By old step.
 };
 
 }  // namespace profcore::inline v1::stale::detail

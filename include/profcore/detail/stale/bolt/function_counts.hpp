@@ -35,6 +35,14 @@ bolt::function sum_of(bolt::function first, bolt::function second) {
   return std::move(sum.sums(false).front());
 }
 
+template <class = void>
+double instructions_per_call(const bolt::function& counted) {
+  auto counts = bolt::detail::block_counts(counted);
+  double total = 0;
+  for (const bolt::block& each : counted.blocks) total += counts[each.id].real() * each.instructions;
+  return total / static_cast<double>(counted.executions);
+}
+
 /// How often it was entered, but for its calls to itself.
 template <class = void>
 double entries_from_others(const bolt::function& counted) noexcept {

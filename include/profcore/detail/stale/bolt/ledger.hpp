@@ -69,23 +69,28 @@ class ledger {
       const route<>::step& call = olds.steps[a];
       const std::uint32_t callee = olds.origins[a].callee;
       if (callee == no_index || callee == caller || pairs_.before[callee].executions == 0) continue;
-      const bool has_partner = !pairs_.before.is_free(callee), is_called = contains(callees, call.callee);
-      const bool needs_proof =
-          is_unchanged(callee) || (has_partner && contains(callees, 0U) && !(is_called && call.is_reshaped));
-      if (placed.old_entries[a] > 0) {
-        const std::uint32_t part = olds.steps[call.inside].part;
-        if (needs_proof && found.found_of_old(part) <
-                               (is_unchanged(callee) ? copies::least_found : copies::least_found_of_changed))
-          continue;
-        // A function that is gone has not moved just because its copy was passed.
-        const bool is_lost = !has_partner && found.found_of_old(part) < copies::least_resemblance;
-        takings_.push_back({callee, caller, is_lost ? no_index : found.main_holder(part, holders),
-                            olds.parts[part].scale * placed.old_entries[a] / call.count});
+      const bool is_gone = pairs_.before.is_free(callee), is_called = contains(callees, call.callee);
+      const auto executions = static_cast<double>(pairs_.before[callee].executions);
+      const double entries = placed.old_entries[a];
+      const std::uint32_t part = entries > 0 ? olds.steps[call.inside].part : 0;
+      const double likeness = entries > 0 ? found.found_of_old(part) : 0;
+      if (is_gone && likeness < copies::least_resemblance) {
+        const bool is_inlined = has_grown_by_callee(olds, a, placed.old_steps[a], found);
+        takings_.push_back({callee, caller, is_inlined ? holders[0] : no_index,
+                            std::min(1.0, (is_inlined ? placed.old_steps[a] : entries) / executions)});
+        continue;
       }
-      const double gone =
-          (placed.old_steps[a] - placed.old_entries[a]) / static_cast<double>(pairs_.before[callee].executions);
-      if (gone > 0 && has_partner && !needs_proof && !is_called)
-        takings_.push_back({callee, caller, no_index, std::min(1.0, gone)});
+      const bool needs_proof =
+          is_unchanged(callee) || (!is_gone && contains(callees, 0U) && !(is_called && call.is_reshaped));
+      // Some blocks look alike by chance, which is all that a caller shows whose own were not found.
+      const bool needs_more = is_unchanged(callee) || found.found_of_old(0) < copies::least_resemblance;
+      if (needs_proof && likeness < (needs_more ? copies::least_found : copies::least_found_of_changed)) continue;
+      if (entries > 0)
+        takings_.push_back(
+            {callee, caller, found.main_holder(part, holders), olds.parts[part].scale * entries / call.count});
+      const double unmade = (placed.old_steps[a] - entries) / executions;
+      if (unmade > 0 && !is_gone && !needs_proof && !is_called)
+        takings_.push_back({callee, caller, no_index, std::min(1.0, unmade)});
     }
   }
 
@@ -128,10 +133,31 @@ class ledger {
 
   void add(std::uint32_t new_index, bolt::function counts) {
     std::optional<bolt::function>& known = profiles_[new_index];
-    known = known ? sum_of(*std::move(known), std::move(counts)) : std::move(counts);
+    if (!is_fixed(new_index)) known = known ? sum_of(*std::move(known), std::move(counts)) : std::move(counts);
+  }
+
+  void multiply(std::uint32_t new_index, double factor) {
+    if (profiles_[new_index] && !is_fixed(new_index)) scale(*profiles_[new_index], factor);
   }
 
  private:
+  /// The account is of weight, and so could not tell of a change to an unchanged function that has none.
+  bool is_fixed(std::uint32_t new_index) const noexcept {
+    const std::uint32_t old_index = pairs_.after.partner[new_index];
+    return is_unchanged(old_index) && account_[old_index].weight == 0;
+  }
+
+  /// A small callee leaves no block as it was when it is inlined, but its instructions run where its call was. That
+  /// place is known only if the caller's blocks were found, or if it has just one.
+  bool has_grown_by_callee(const bolt_route<>& olds, std::uint32_t call, double runs,
+                           const findings<>& found) const {
+    if (found.resemblance() < copies::least_resemblance && olds.steps[call].places > 1) return false;
+    std::uint32_t block = call;
+    while (olds.steps[block].kind == route<>::kind::call) ++block;
+    const double growth = found.growth_at(call) + found.growth_at(block);
+    return growth > copies::least_growth * runs * instructions_per_call(pairs_.before[olds.origins[call].callee]);
+  }
+
   /// Counts for a callee, from code that its changed caller had itself.
   struct gift {
     std::uint32_t from, to;  // An old function, and a new one.
@@ -145,7 +171,7 @@ class ledger {
     const auto part_of = [](std::uint64_t weight, double share) {
       return std::min(weight, to_count(static_cast<double>(weight) * share));
     };
-    if (new_index != no_index && profiles_[new_index]) scale(*profiles_[new_index], left);
+    if (new_index != no_index) multiply(new_index, left);
     const std::uint64_t stays = is_unchanged(old_index)
                                     ? std::min(entry.weight, bolt::weight_of(*profiles_[new_index]))
                                     : part_of(entry.weight, left);

@@ -91,7 +91,8 @@ class placed_counts {
     for (std::uint32_t b = of.first_step, i = 0; b < of.end_step; ++b) {
       if (!news_.origins[b].site.empty()) continue;
       graph<>::node& at = known.nodes[i++];
-      if (placed_.new_steps[b] < 0) continue;
+      if (news_.steps[b].is_dead_end && placed_.new_steps[b] < 0.5) at.trust = 1;
+      if (at.trust == 1 || placed_.new_steps[b] < 0) continue;
       at.count = placed_.new_steps[b];
       at.trust =
           std::clamp(sources_[b] == nullptr ? 0 : sources_[b]->score / points::trusted, trust_in::any_block, 1.0);

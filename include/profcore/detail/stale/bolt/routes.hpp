@@ -9,8 +9,20 @@
 #include "profcore/detail/match/weights.hpp"
 #include "profcore/detail/stale/bolt/branch_habits.hpp"
 #include "profcore/detail/stale/bolt/call_sites.hpp"
+#include "profcore/detail/stale/bolt/dead_ends.hpp"
 
 namespace profcore::inline v1::stale::detail {
+
+/// What is known of the two builds as wholes.
+template <class = void>
+struct survey {
+  explicit survey(const bolt_pairing<>& of) : pairs(of), calls(of), habits(of.before.functions), errors(of.after) {}
+
+  const bolt_pairing<>& pairs;
+  call_translator<> calls;
+  branch_habits<> habits;
+  dead_ends<> errors;
+};
 
 /// A route that is made of the functions of one build, and knows where each step comes from.
 template <class = void>
@@ -31,12 +43,10 @@ class bolt_route : public route<> {
   enum class side : std::uint8_t { before, after };
 
   /// It is empty for `no_index`.
-  bolt_route(const bolt_pairing<>& pairs, const call_translator<>& calls, const branch_habits<>& habits, side which,
-             std::uint32_t function)
-      : build(which == side::before ? pairs.before : pairs.after),
-        other_(which == side::before ? pairs.after : pairs.before),
-        calls_(calls),
-        habits_(habits),
+  bolt_route(const survey<>& known, side which, std::uint32_t function)
+      : build(which == side::before ? known.pairs.before : known.pairs.after),
+        other_(which == side::before ? known.pairs.after : known.pairs.before),
+        known_(known),
         is_old_(which == side::before) {
     if (function != no_index) append(function, no_index, 1);
   }
@@ -75,6 +85,7 @@ class bolt_route : public route<> {
       const double count =
           std::max(counts[block.id].real(), block.id == 0 ? static_cast<double>(in.executions) : 0);
       step made{kind::call, size_of(parts), block.id, std::max({in.block_count, block.id, 1U}), count * scale};
+      made.is_dead_end = !is_old_ && known_.errors.has(index, size_of(heads));
       heads.push_back(size_of(steps));
       for (const call_span site : sites_of(block)) add_call(made, block, site);
       tails.push_back(size_of(steps));
@@ -93,7 +104,7 @@ class bolt_route : public route<> {
   void add_call(step made, const bolt::block& in, call_span site) {
     const bool has_one_target = site.size() == 1 && !site[0].is_indirect && site[0].callee != 0;
     const std::uint32_t callee = has_one_target ? build.index_of(site[0].callee) : no_index;
-    made.callee = !has_one_target ? 0 : is_old_ ? calls_.new_id(site[0].callee) : site[0].callee;
+    made.callee = !has_one_target ? 0 : is_old_ ? known_.calls.new_id(site[0].callee) : site[0].callee;
     made.target = has_one_target ? target::stub : target::indirect;
     if (callee != no_index && build[callee].block_count != 0) describe_callee(made, callee);
     made.first_edge = size_of(edges);
@@ -132,13 +143,20 @@ class bolt_route : public route<> {
     const std::span<edge> added = std::span(edges).subspan(from.first_edge);
     for (edge& each : added) each.share /= std::max(total, 1.0);
     if (!is_old_ && from.kind == kind::fork) {
-      added[0].share = habits_.first_share(*origins[index].block, added[0].share);
+      added[0].share = known_.habits.first_share(*origins[index].block, added[0].share);
       added[1].share = 1 - added[0].share;
     }
-    if (!is_old_ || from.kind != kind::fan) return;
+    if (!is_old_) return avoid_dead_ends(added);
+    if (from.kind != kind::fan) return;
     std::sort(added.begin(), added.end(), [](const edge& a, const edge& b) {
       return a.share != b.share ? a.share > b.share : a.leap < b.leap;
     });
+  }
+
+  void avoid_dead_ends(std::span<edge> choices) const noexcept {
+    double total = 0;
+    for (edge& each : choices) total += each.share *= steps[each.to].is_dead_end ? odds_of::error_path : 1;
+    for (edge& each : choices) each.share /= total;
   }
 
   /// A probe is known by its source function and its id, and so survives a change in what was inlined.
@@ -164,8 +182,7 @@ class bolt_route : public route<> {
   }
 
   const bolt_build<>& other_;
-  const call_translator<>& calls_;
-  const branch_habits<>& habits_;
+  const survey<>& known_;
   bool is_old_;
 };
 
