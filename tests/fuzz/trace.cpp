@@ -1,10 +1,11 @@
 #include <filesystem>
 #include <map>
 
-#include "profcore/detail/sample/model.hpp"
+#include "profcore/detail/base/arithmetic.hpp"
 #include "profcore/trace.hpp"
 #include "support/fuzz.hpp"
 #include "support/policies.hpp"
+#include "trace/is_normal.hpp"
 #include "trace/table_symbolizer.hpp"
 
 namespace fuzz_trace {
@@ -46,8 +47,7 @@ void check_counters(const trace::counters& counts) {
   if (!samples)
     return support::require(samples.error().code() == errc::empty || samples.error().code() == errc::incompatible,
                             "only counters without lines, or with probes, give no profile");
-  support::require(sample::detail::is_normal(*samples) && sample::detail::is_normal(*preinlined),
-                   "a profile is in order");
+  support::require(support::is_normal(*samples) && support::is_normal(*preinlined), "a profile is in order");
   support::require(totals_of(*samples) == totals_of(*preinlined), "the pre-inliner moves counts and loses none");
 }
 

@@ -6,20 +6,16 @@
 #include "profcore/io/read_text.hpp"
 #include "support/made_binary.hpp"
 #include "trace/helpers.hpp"
+#include "trace/is_normal.hpp"
 
 namespace trace_test {
 namespace {
-
-bool is_normal(const sample::profile& samples) {
-  sample::profile ordered = samples;
-  return sample::normalize(ordered).empty() && ordered == samples;
-}
 
 std::string profile_text(const trace::counters& counts, table_symbolizer& code,
                          const trace::generate_options& options = {}) {
   memory_sink out;
   const sample::profile samples = must(trace::generate(counts, code, options));
-  CHECK(is_normal(samples));
+  CHECK(support::is_normal(samples));
   must(sample::write(samples, out, {.format = file_format::sample_text}));
   return out.text();
 }
@@ -99,7 +95,7 @@ TEST_CASE("the pre-inliner keeps the contexts that it would inline, and adds the
   const auto decided = [&](const trace::preinline_options& options, std::uint64_t cold) {
     const sample::profile samples = must(trace::generate(
         counts, code, {.refine = {.nest_contexts = false, .cold_count = cold}, .preinline = options}));
-    CHECK((samples.kind.preinlined && is_normal(samples)));
+    CHECK((samples.kind.preinlined && support::is_normal(samples)));
     std::string text;
     for (const sample::function& each : samples.functions)
       text += detail::concat({"[", full_name(each), "]", each.total, "/", each.attributes});
@@ -174,7 +170,7 @@ TEST_CASE("threads, and the stock symbolizer's short cut, give the profile of an
   write_file(folder / "made", made.bytes());
   trace::elf_symbolizer code = must(trace::elf_symbolizer::open(folder / "made"));
   const sample::profile samples = must(trace::generate(counts, code, {}, thread_executor(2)));
-  CHECK(is_normal(samples));
+  CHECK(support::is_normal(samples));
   REQUIRE(samples.functions.size() == 3);
   const sample::function& first = samples.functions[0];
   CHECK((first.head == functions + 1 && first.body[0].count == 64 && first.body[1].targets.at(0).count == 12));
