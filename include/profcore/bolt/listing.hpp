@@ -42,11 +42,6 @@ struct listing {
 /// The profile's totals and its heaviest functions. A record whose symbols the profile lacks is left out.
 PROFCORE_API listing list_functions(const profile& counted, const list_options& options = {});
 
-/// What the profile counts: `branches`, `samples` or `symbols`.
-constexpr std::string_view content_of(const header& described) noexcept {
-  return described.lists_symbols ? "symbols" : described.has_samples ? "samples" : "branches";
-}
-
 /// What `profcore show --json` prints.
 PROFCORE_API std::string to_json(const listing& list);
 

@@ -193,4 +193,9 @@ bool operator==(const T& a, const T& b) {
 /// It stops at 2^64-1.
 PROFCORE_API std::uint64_t weight_of(const function& counted) noexcept;
 
+/// What the profile counts: `branches`, `samples` or `symbols`.
+constexpr std::string_view content_of(const header& described) noexcept {
+  return described.lists_symbols ? "symbols" : described.has_samples ? "samples" : "branches";
+}
+
 }  // namespace profcore::inline v1::bolt

@@ -2,7 +2,8 @@
 
 // BOLT profiles as YAML. This header can be included alone, and then compiles no other format.
 
-#include "profcore/bolt/write.hpp"
+#include "profcore/bolt/profile.hpp"
+#include "profcore/bolt/write_options.hpp"
 #include "profcore/core/options.hpp"
 #include "profcore/detail/io/batches.hpp"
 #include "profcore/io/merge_report.hpp"
@@ -40,5 +41,7 @@ result<void> write_as_yaml(const profile& written, Sink&& to, const write_option
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
 #include "profcore/detail/bolt/yaml.ipp"
+#include "profcore/detail/io/executor.ipp"
+#include "profcore/detail/bolt/profile.ipp"
 #include "profcore/detail/io/file_stream.ipp"
 #endif

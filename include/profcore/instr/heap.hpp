@@ -16,6 +16,11 @@ PROFCORE_API result<heap_profile> read_heap_profile(stream_ref in, const read_op
 PROFCORE_API result<void> write_heap_yaml(const heap_profile& heap, sink_ref out);
 }  // namespace detail
 
+/// Opens an ELF program or shared library, or its debug file. Errors: `needs_binary` without debug information or a
+/// build id, and `io`, `unsupported`, `truncated` or `malformed` for the file itself.
+PROFCORE_API result<profiled_binary> load_profiled_binary(const std::string& path,
+                                                          const profcore::read_options& options = {});
+
 /// Reads a raw heap profile, its YAML form, or the heap section of an indexed profile. A raw one needs
 /// `options.profiled_binaries`, and its frames in other code are left out.
 ///

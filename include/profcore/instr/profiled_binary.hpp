@@ -8,7 +8,6 @@
 #include <string>
 #include <string_view>
 
-#include "profcore/core/options.hpp"
 #include "profcore/core/result.hpp"
 
 namespace profcore::inline v1::instr {
@@ -29,10 +28,5 @@ struct profiled_binary {
   /// long as this function. Several threads may call it at once.
   std::function<result<std::span<const source_place>>(std::uint64_t address)> locate = {};
 };
-
-/// Opens an ELF program or shared library, or its debug file. Errors: `needs_binary` without debug information or a
-/// build id, and `io`, `unsupported`, `truncated` or `malformed` for the file itself.
-PROFCORE_API result<profiled_binary> load_profiled_binary(const std::string& path,
-                                                          const profcore::read_options& options = {});
 
 }  // namespace profcore::inline v1::instr

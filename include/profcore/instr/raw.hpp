@@ -38,5 +38,6 @@ result<metadata> scan_raw(Stream&& in, Take&& take, const read_options& options 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
 #include "profcore/detail/compress/zlib.ipp"
 #include "profcore/detail/instr/raw.ipp"
+#include "profcore/detail/io/executor.ipp"
 #include "profcore/detail/io/file_stream.ipp"
 #endif

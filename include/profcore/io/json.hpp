@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "profcore/io/merge_report.hpp"
 #include "profcore/detail/io/json_encoder.hpp"
 
 namespace profcore::inline v1 {
@@ -45,5 +46,8 @@ class json_writer {
  private:
   detail::json_encoder<std::string> json_;
 };
+
+/// The account of a merge as `profcore merge --report` writes it.
+PROFCORE_API std::string to_json(const merge_report& report);
 
 }  // namespace profcore::inline v1

@@ -87,7 +87,4 @@ struct merge_report {
   std::size_t lost() const noexcept { return count(input_fate::empty) + count(input_fate::failed); }
 };
 
-/// The account of a merge as `profcore merge --report` writes it.
-PROFCORE_API std::string to_json(const merge_report& report);
-
 }  // namespace profcore::inline v1

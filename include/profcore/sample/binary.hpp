@@ -48,5 +48,6 @@ result<void> write_as_binary(const profile& samples, Sink&& to, const write_opti
 #include "profcore/detail/sample/layout.ipp"
 #include "profcore/detail/sample/normalize.ipp"
 #include "profcore/detail/sample/profile.ipp"
+#include "profcore/detail/io/executor.ipp"
 #include "profcore/detail/sample/summary.ipp"
 #endif

@@ -6,7 +6,7 @@ int main() {
   auto file = profcore::file_stream::open("tests/fixtures/sample/text/plain.proftext");
   const auto loaded = file ? sample::read_as_text(*file) : file.error();
   profcore::memory_sink out;
-  if (!loaded || !sample::write_as_text(*loaded, out)) return 1;
+  if (!loaded || !sample::write_as_text(*loaded, out, {}, profcore::thread_executor(2))) return 1;
   std::size_t seen = 0;
   const auto scanned =
       sample::scan_as_text(profcore::memory_stream(out.text()), [&](const sample::function&) { ++seen; });

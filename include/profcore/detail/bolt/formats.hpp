@@ -3,7 +3,6 @@
 
 #include <string>
 
-#include "profcore/bolt/listing.hpp"
 #include "profcore/detail/bolt/model.hpp"
 #include "profcore/detail/io/read/read_input.hpp"
 #include "profcore/io/merge_report.hpp"

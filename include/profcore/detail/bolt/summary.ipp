@@ -35,10 +35,6 @@ void summarize_records(const profile& in, summary& out) {
 
 }  // namespace detail
 
-PROFCORE_DEFINITION std::uint64_t weight_of(const function& counted) noexcept {
-  return detail::whole_weight_of(counted).saturated();
-}
-
 PROFCORE_DEFINITION summary summarize(const profile& counted) {
   summary out;
   out.records = counted.records.size();

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "profcore/bolt/write.hpp"
+#include "profcore/bolt/write_options.hpp"
 #include "profcore/detail/bolt/formats.hpp"
 #include "profcore/detail/bolt/yaml_reader.hpp"
 #include "profcore/detail/bolt/yaml_writer.hpp"

@@ -3,7 +3,6 @@
 #include <string>
 
 #include "profcore/io/json.hpp"
-#include "profcore/io/merge_report.hpp"
 
 namespace profcore::inline v1 {
 

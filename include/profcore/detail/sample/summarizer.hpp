@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <span>
 
+#include "profcore/sample/profile.hpp"
 #include "profcore/detail/base/count_histogram.hpp"
-#include "profcore/sample/summary.hpp"
+#include "profcore/sample/summary_figures.hpp"
 
 namespace profcore::inline v1::sample::detail {
 
