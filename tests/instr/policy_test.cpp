@@ -98,6 +98,9 @@ TEST_CASE("the narrow reader names the adaptor for a compressed file, and reads 
   }
   check_mentions(must_fail(scan(chopped_stream(case_file("clang22-ir.profdata")))), "found instr-indexed");
   check_mentions(must_fail(scan(memory_stream(""))), "found nothing");
+  check_mentions(must_fail(scan(memory_stream(":ir\nmain\n10\n1\n108\n"))), "found text");
+  check_mentions(must_fail(scan(memory_stream("\xfd\x37zXZ"))), "unpack it with 'xz -d'");
+  check_mentions(must_fail(instr::read_as_text(memory_stream("\xfd\x37zXZ"))), "unpack it with 'xz -d'");
   check_mentions(must_fail(scan(memory_stream(case_file("clang22-ir-m32.profraw")))), "found 32-bit pointers");
   check_mentions(must_fail(scan(failing_stream{plain})), "on fire");
 }

@@ -14,7 +14,8 @@ class input;
 }  // namespace detail
 
 /// Another stream's content, with gzip, zstd, UTF-16 and a byte-order mark undone. Other content passes as it is.
-/// `instr::scan_raw` needs it for compressed files; all other readers do this themselves.
+/// The readers of the narrow headers, such as `instr::scan_raw` and `sample::read_as_text`, need it for such files.
+/// `read`, `load` and `scan` do this themselves.
 class decompressed_stream {
  public:
   /// `in` must outlive it.

@@ -23,6 +23,11 @@ inline std::optional<compression> compression_of(std::string_view head) noexcept
   return std::nullopt;
 }
 
+/// The tool that made a file which `decompressor` can't unpack, or null.
+inline const char* other_compressor(std::string_view head) noexcept {
+  return head.starts_with("\xfd\x37zXZ") ? "xz" : head.starts_with("BZh91A") ? "bzip2" : nullptr;
+}
+
 /// As `decompress_zlib`.
 PROFCORE_API result<void> decompress_zstd(byte_span packed, std::uint64_t plain_size, byte_buffer& out,
                                           const limits& bounds, const char* field, location where);

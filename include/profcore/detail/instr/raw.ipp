@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "profcore/detail/compress/decompress.hpp"
+#include "profcore/detail/io/read/other_format.hpp"
 #include "profcore/detail/instr/raw/reader.hpp"
 #include "profcore/detail/io/read/gather.hpp"
 #include "profcore/instr/raw.hpp"
@@ -12,11 +12,14 @@ namespace profcore::inline v1::instr::detail {
 
 inline result<void> expect_raw_magic(std::string_view head) {
   if (is_raw_instr(head)) return {};
-  const char* const found = compression_of(head)     ? "a compressed file; read it through a decompressed_stream"
-                            : is_indexed_instr(head) ? "instr-indexed"
-                            : head.empty()           ? "nothing"
-                                                     : "another";
-  return fail(errc::unsupported, at_offset(0), {"format: expected instr-raw, found ", found});
+  if (compression_of(head) || other_compressor(head) != nullptr) return refuse_undecoded("instr-raw", head);
+  // `sniff` would name every format, but would compile the claims of all text formats into this reader.
+  const bool is_text = head.substr(0, 256).find('\0') == head.npos;
+  return refuse_other_format("instr-raw", head.empty()             ? "nothing"
+                                          : is_indexed_instr(head) ? "instr-indexed"
+                                          : is_raw_heap(head)      ? "heap-raw"
+                                          : is_text                ? "text"
+                                                                   : "data of another format");
 }
 
 template <address_width IntPtrT, counter_policy Counter>

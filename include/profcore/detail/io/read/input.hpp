@@ -65,11 +65,6 @@ class lookahead {
   bool is_copy_ = false, ended_ = false;
 };
 
-/// The tool that made a file which `decompressor` can't unpack, or null.
-inline const char* other_compressor(std::string_view head) noexcept {
-  return head.starts_with("\xfd\x37zXZ") ? "xz" : head.starts_with("BZh91A") ? "bzip2" : nullptr;
-}
-
 inline bool has_utf8_mark(std::string_view head) noexcept { return head.starts_with("\xef\xbb\xbf"); }
 inline bool has_utf16_mark(std::string_view head) noexcept {
   return head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");

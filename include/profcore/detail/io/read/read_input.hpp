@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "profcore/detail/io/read/other_format.hpp"
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/io/read/sniff.hpp"
 
@@ -42,27 +43,16 @@ parse_result<Parse> read_input(stream_ref from, profile_family family, const rea
   return identify_and_parse(in, family, options, parse, guess);
 }
 
-inline constexpr std::string_view undecoded_file =
-    "a compressed or re-encoded file; read it through a decompressed_stream";
-
-/// The error of a narrow header's reader.
-PROFCORE_DETAIL_COLD inline diagnostic refuse_other_format(file_format wanted, std::string_view found) {
-  return fail(errc::unsupported, at_offset(0), {"format: expected ", to_string(wanted), ", found ", found});
-}
-
 /// `read_input` for the reader of a narrow header, which takes only `formats` and decodes nothing.
 template <class Parse>
 parse_result<Parse> read_only(std::span<const file_format> formats, stream_ref from, const read_options& options,
                               Parse parse, format_guess guess) {
   input in = input::undecoded(std::move(from), options.limits);
-  const auto refuse = [&](std::string_view found) {
-    return refuse_other_format(formats[0], found).in_file(in.name());
-  };
   if (const result<byte_span> head = in.peek(6); head && needs_decoding(as_text(*head)))
-    return refuse(undecoded_file);
+    return refuse_undecoded(to_string(formats[0]), as_text(*head)).in_file(in.name());
   const auto parse_wanted = [&](input&, file_format format, const read_options& named) -> parse_result<Parse> {
     if (format != file_format::empty && std::count(formats.begin(), formats.end(), format) == 0)
-      return refuse(to_string(format));
+      return refuse_other_format(to_string(formats[0]), to_string(format)).in_file(in.name());
     return parse(in, format, named);
   };
   return identify_and_parse(in, family_of(formats[0]), options, parse_wanted, guess);
