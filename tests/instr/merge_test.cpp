@@ -217,7 +217,7 @@ TEST_CASE("renaming joins functions, and call targets follow") {
                                            ir("a.c;f 1 1 3 main 2 1 1 1 0 1 1 a.c;f:3")};
   watched_merge merge;
   CHECK(merge(inputs).records().size() == 3);
-  check_mentions(merge.warnings.all.at(0), "instr::map_path_prefix=/src/= ");
+  check_mentions(merge.warnings.all.at(0), "map '/src/' to '' with instr::map_path_prefix");
   merge.options.rename = [](std::string_view name) { return instr::map_path_prefix(name, "/src", ""); };
   const instr::profile joined = merge(inputs);
   CHECK(counts_of(joined, "a.c;f") == counts{5});

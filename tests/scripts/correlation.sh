@@ -23,6 +23,22 @@ gives twice --debug-info=sections --debug-info=dwarf dwarf.profraw plain.profraw
 quietly profcore show --all-functions --counts --debug-info=dwarf dwarf.profraw
 holds out "weigh:" "Functions shown: "
 
+# Each verb advises what works for it.
+refuses "pass it as --debug-info=EXE or --binary-file=EXE, or" profcore show dwarf.profraw
+refuses "pass it as --binary=EXE, or look for it with --debug-file-directory=DIR in an earlier 'profcore merge'" profcore top dwarf.profraw
+quietly profcore top --binary=dwarf dwarf.profraw
+refuses "pass it as --binary=EXE" profcore diff dwarf.profraw plain.profraw
+quietly profcore diff --binary=dwarf dwarf.profraw plain.profraw
+refuses "pass it as --debug-info=EXE in an earlier 'profcore merge'" profcore stale dwarf.profraw once
+llvm-objcopy-22 --strip-debug "$fixtures/trace/spin" spin
+refuses "(--debug-binary)" profcore gen --binary=spin --perfscript="$fixtures/trace/spin-lbr.script" -o spin.prof
+refuses "(--debug-binary in an earlier 'profcore gen')" profcore top --binary=spin "$fixtures/trace/spin-lbr.script"
+cp "$fixtures/binary/split.elf" .
+refuses "(as BINARY.dwp, beside the binary)" profcore stale "$fixtures/trace/spin-lbr.proftext" split.elf
+cp "$fixtures/binary/split.elf.dwp" .
+profcore stale "$fixtures/trace/spin-lbr.proftext" split.elf >out 2>err || true
+lacks err .dwp
+
 # IR counters, with functions that the linker drops, in split DWARF 4.
 build split -O2 -fprofile-generate -mllvm -disable-vp "${in_dwarf[@]}" -gdwarf-4 -gsplit-dwarf -ffunction-sections -Wl,--gc-sections
 build whole -O2 -fprofile-generate -mllvm -disable-vp "${in_dwarf[@]}" -ffunction-sections -Wl,--gc-sections

@@ -49,7 +49,7 @@ done
 # One source file, compiled by an absolute and by a relative path.
 train 22 -O2 -fprofile-generate "$PWD/basic.c" && mv runs absolute
 train 22 -O2 -fprofile-generate basic.c
-warns "--path-prefix-map=$PWD/=" profcore merge absolute runs -o ours.profdata
+warns "map '$PWD/' to '' with --path-prefix-map=OLD=NEW" profcore merge absolute runs -o ours.profdata
 quietly profcore merge absolute runs --path-prefix-map="$PWD/=" -o joined.profdata
 quietly profcore merge runs runs -o expected.profdata
 for name in expected joined; do profcore show --all-functions --counts --ic-targets $name.profdata >$name.txt; done

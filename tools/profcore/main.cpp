@@ -14,6 +14,7 @@ extern "C" int __wgetmainargs(int* count, wchar_t*** words, wchar_t*** environme
 #include "console.hpp"
 #include "input_files.hpp"
 #include "overwrite_guard.hpp"
+#include "remedies.hpp"
 #include "threads.hpp"
 #include "verb.hpp"
 
@@ -72,6 +73,7 @@ void run_verb(const verb& chosen, const std::string& invocation, command_words l
                  "Example: " + std::string(chosen.example) + "\n");
   }
   const arguments args(line, chosen.flags);
+  advise_for(chosen.flags);
   if (args.enabled("warnings-as-errors")) treat_warnings_as_errors();
   guard_outputs(args);
   for (const std::string& path : response_files) will_read(path);

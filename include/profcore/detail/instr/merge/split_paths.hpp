@@ -67,7 +67,7 @@ PROFCORE_DETAIL_COLD void warn_of_split_paths(std::span<function_sum* const> sum
       const std::string_view other_prefix = other_name.substr(0, other_name.size() - (each->name.size() - i - 1));
       if (twice++ == 0) {
         example = concat({quoted{each->name}, " and ", quoted{other_name}});
-        mapping = concat({file.substr(0, i + 1), "=", other_prefix});
+        mapping = concat({"'", file.substr(0, i + 1), "' to '", other_prefix, "'"});
       }
       break;
     }
@@ -76,7 +76,7 @@ PROFCORE_DETAIL_COLD void warn_of_split_paths(std::span<function_sum* const> sum
   warn(on_warning, fail(errc::duplicate,
                         {"a source file was compiled by an absolute and by a relative path, so ",
                          counted(twice, "static function"), twice == 1 ? " appears" : " appear", " twice, such as ",
-                         example, "; ", remedy::instr_map_path_prefix, "=", mapping, " joins them"}));
+                         example, "; to join them, map ", mapping, " with ", remedy::instr_map_path_prefix}));
 }
 
 }  // namespace profcore::inline v1::instr::detail
