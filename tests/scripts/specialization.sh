@@ -26,7 +26,17 @@ llvm-nm-22 -C scan >symbols
 holds symbols 'read_raw_function<unsigned long' inflater
 for other in 'read_raw_function<unsigned int>' zstd gzip utf16 text_reader indexed_parser elf_file merge; do lacks symbols "$other"; done
 
-# So does each narrow header of traces.
+# A second include may ask for what the first gave, and for no more.
+include_twice() {
+  printf '%s\n#include <profcore/profcore.hpp>\n' "$1" "$2" | "${CXX:-c++}" -std=c++20 -I"$root/single_include" -E -o twice.ii -xc++ -
+}
+quietly include_twice '#define PROFCORE_ONLY_INSTR' '#define PROFCORE_ONLY_INSTR_RAW'
+quietly include_twice '' '#define PROFCORE_ONLY_INSTR_RAW'
+quietly include_twice '' ''
+refuses "before its first include" include_twice '#define PROFCORE_ONLY_INSTR_RAW' '#define PROFCORE_ONLY_SAMPLE_TEXT'
+refuses "before its first include" include_twice '#define PROFCORE_ONLY_INSTR_RAW' '#undef PROFCORE_ONLY_INSTR_RAW'
+
+# Each narrow header of traces compiles one reader too.
 scan_trace() {
   sed "s|trace/$1.hpp|profcore.hpp|" "$root/tests/api/alone/trace_$1.cpp" >scan.cpp
   "${CXX:-c++}" -std=c++20 -O0 -I"$root/single_include" "-DPROFCORE_ONLY_TRACE_${1^^}" scan.cpp -o scan
