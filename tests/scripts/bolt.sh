@@ -68,7 +68,7 @@ quietly profcore overlap --json "$in"/machine-{old,new}.yaml
 python3 -c 'import json; d = json.load(open("out")); assert 0 < d["edges"] < 0.5 and d["mismatched_functions"] > 0'
 
 # The same data, saved by a YAML library.
-python3 -c 'import yaml' 2>/dev/null || { [ -z "${PROFCORE_REQUIRE_PEERS:-}" ] && exit; fail "python3-yaml is not installed"; }
+python3 -c 'import yaml' 2>/dev/null || lacking python3-yaml || exit 0
 python3 - "$in/small/probes.yaml" <<'PYTHON'
 import json, sys, yaml
 data = yaml.safe_load(open(sys.argv[1]))

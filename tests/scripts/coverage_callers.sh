@@ -70,7 +70,7 @@ SH
   same bin.lcov ours.lcov
 fi
 
-has_rustc_22() { rustc -vV | grep -q 'LLVM version: 22' || ! echo "skipped: coverage_callers needs a rustc of LLVM 22"; }
+has_rustc_22() { rustc -vV | grep -q 'LLVM version: 22' || lacking rustc-of-llvm-22; }
 if has cargo-llvm-cov && has rustc && has_rustc_22; then
   mkdir -p crate/src
   printf '[package]\nname = "halves"\nversion = "0.1.0"\nedition = "2021"\n' >crate/Cargo.toml

@@ -44,8 +44,8 @@ lacks totals.xml '<line '
 printf -- '--- a/README\n+++ b/README\n@@ -1 +1 @@\n-old\n+new\n' >words.diff
 exits 0 xml --patch=words.diff -o empty.xml
 
-# The DTD is Cobertura's, and so is not kept here. gcovr's sources have a copy.
-[ -n "${COBERTURA_DTD:-}" ] || { echo "skipped: coverage_cobertura needs COBERTURA_DTD, the path of coverage-04.dtd"; exit; }
+# The DTD is Cobertura's, and so is not kept here. COBERTURA_DTD is the path of coverage-04.dtd, which gcovr's sources have.
+[ -n "${COBERTURA_DTD:-}" ] || lacking COBERTURA_DTD || exit 0
 for file in {coverage,lean,totals,empty}.xml; do exits 0 xmllint --nonet --noout --dtdvalid "$COBERTURA_DTD" $file; done
 sed 's/ hits="[0-9]*"//' coverage.xml >broken.xml
 exits 3 xmllint --nonet --noout --dtdvalid "$COBERTURA_DTD" broken.xml

@@ -206,10 +206,18 @@ std::string unpacked(const std::string& name) {
   return must(bytes);
 }
 
-const bool lacks_corpus = !std::filesystem::exists(corpus_path("hardware"));
+/// Keeps to the rules for a skip in tests/support/harness.sh.
+bool has_corpus() {
+  if (std::filesystem::exists(corpus_path("hardware"))) return true;
+  const char* const root = std::getenv("PROFCORE_CORPUS");
+  const bool is_waived = root != nullptr && std::string_view(root) == "none";
+  CHECK_MESSAGE((is_waived || std::getenv("PROFCORE_REQUIRE_PEERS") == nullptr), "the corpus is missing");
+  std::puts("skipped: the tests of hardware recordings need the external corpus (set PROFCORE_CORPUS)");
+  return false;
+}
 
-TEST_CASE("a hardware recording gives llvm-profgen's and AutoFDO's results, with a user's symbolizer" *
-          doctest::skip(lacks_corpus)) {
+TEST_CASE("a hardware recording gives llvm-profgen's and AutoFDO's results, with a user's symbolizer") {
+  if (!has_corpus()) return;
   table_symbolizer code({.name = "test.binary", .segments = {{0, 0x400000, 0x9f94}}},
                         unpacked("hardware/gzip-lbr.insns.txt"));
   const auto count = [&](const std::string& bytes, trace::counting_rule rule) {
@@ -244,7 +252,8 @@ struct common_content {
   }
 };
 
-TEST_CASE("each perf.data yields the samples and mappings of its script" * doctest::skip(lacks_corpus)) {
+TEST_CASE("each perf.data yields the samples and mappings of its script") {
+  if (!has_corpus()) return;
   for (const std::string name : {"hardware/gzip-lbr", "hardware/arm64-kernel", "hardware/arm64-vmlinux",
                                  "cpu-clock/callgraph", "cpu-clock/buildid-mmap", "cpu-clock/pipe"}) {
     INFO(name);
