@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -18,7 +17,7 @@
 #include "profcore/detail/dwarf/scopes.hpp"
 #include "profcore/detail/dwarf/source_frame.hpp"
 #include "profcore/detail/dwarf/unit_map.hpp"
-#include "profcore/detail/io/erased.hpp"
+#include "profcore/detail/io/share_out.hpp"
 #include "profcore/detail/io/files/paths.hpp"
 
 namespace profcore::inline v1::binary::detail {
@@ -89,14 +88,14 @@ class basic_debug_info {
     }
     if (wanted.empty()) return;
     std::vector<std::unique_ptr<basic_debug_info>> scouts(jobs);
-    std::atomic<std::size_t> taken = 0;
-    threads.run(jobs, [&](std::size_t job) {
-      basic_debug_info& scout = *(scouts[job] = std::make_unique<basic_debug_info>(this));
-      for (std::size_t pass = taken++; pass < 2 * wanted.size() && scout.status(); pass = taken++) {
-        if (pass % 2 == 0) scout.details(wanted.begin()[pass / 2].key);
-        if (pass % 2 != 0) scout.lines(wanted.begin()[pass / 2].key);
-      }
+    share_out(threads, jobs, 2 * wanted.size(), [&](std::size_t lane, std::size_t pass) {
+      if (!scouts[lane]) scouts[lane] = std::make_unique<basic_debug_info>(this);
+      basic_debug_info& scout = *scouts[lane];
+      if (!scout.status()) return;
+      if (pass % 2 == 0) scout.details(wanted.begin()[pass / 2].key);
+      if (pass % 2 != 0) scout.lines(wanted.begin()[pass / 2].key);
     });
+    std::erase(scouts, nullptr);
     for (const std::unique_ptr<basic_debug_info>& scout : scouts) {
       for (const auto& unit : wanted) {
         if (!scout->status() || !status()) break;

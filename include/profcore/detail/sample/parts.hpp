@@ -55,7 +55,7 @@ void sort_by_text(std::vector<T>& items, executor_ref threads) {
   std::vector<T> sorted(items.size());
   const auto place = [&](std::size_t job) { return job < jobs ? items.size() / jobs * job : items.size(); };
   const auto start = [&](std::size_t job) { return sorted.data() + place(job); };
-  threads.run(jobs, [&](std::size_t job) {
+  share_out(threads, jobs, [&](std::size_t job) {
     const std::span<const T> stretch(items.data() + place(job), items.data() + place(job + 1));
     std::vector<std::string_view> texts(stretch.size());
     std::transform(stretch.begin(), stretch.end(), texts.begin(), std::mem_fn(&T::text));
@@ -68,7 +68,7 @@ void sort_by_text(std::vector<T>& items, executor_ref threads) {
     std::sort(equals, next);
   });
   for (std::size_t width = 1; width < jobs; width *= 2) {
-    threads.run((jobs + width - 1) / (2 * width), [&](std::size_t pair) {
+    share_out(threads, (jobs + width - 1) / (2 * width), [&](std::size_t pair) {
       const std::size_t first = 2 * width * pair;
       std::inplace_merge(start(first), start(first + width), start(first + 2 * width));
     });

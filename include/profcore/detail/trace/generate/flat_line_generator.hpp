@@ -1,13 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/io/share_out.hpp"
 #include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/generate/inline_tree.hpp"
 #include "profcore/detail/trace/generate/stretches.hpp"
@@ -32,7 +32,7 @@ class flat_line_generator {
     for (const branch_count& taken : counts.branches) PROFCORE_DETAIL_TRY(add_call(taken));
     divide(stretches);
     PROFCORE_DETAIL_TRY(hire(jobs));
-    threads.run(workers_.size(), [&](std::size_t job) { work(workers_[job]); });
+    share_out(threads, workers_.size(), parts_.size(), [&](std::size_t lane, std::size_t i) { work(workers_[lane], parts_[i]); });
     for (const part& each : parts_) {
       if (!each.outcome) return each.outcome.error();
     }
@@ -118,19 +118,11 @@ class flat_line_generator {
     return {};
   }
 
-  part* next_part() noexcept {
-    const std::size_t index = parts_taken_++;
-    return index < parts_.size() ? &parts_[index] : nullptr;
-  }
-
-  void work(worker& self) {
-    for (part* next = next_part(); next != nullptr; next = next_part()) {
-      next->outcome = count(*next, self.sites, self.tree);
-      if (!next->outcome) return;
-      self.builder.add(self.tree);
-      self.tree.clear();
-      self.sites.forget();
-    }
+  void work(worker& self, part& piece) {
+    piece.outcome = count(piece, self.sites, self.tree);
+    if (piece.outcome) self.builder.add(self.tree);
+    self.tree.clear();
+    self.sites.forget();
   }
 
   result<void> count(const part& piece, site_reader<>& sites, inline_tree<>& tree) const {
@@ -163,7 +155,6 @@ class flat_line_generator {
   std::vector<call> calls_;
   std::vector<part> parts_;
   std::vector<worker> workers_;
-  std::atomic<std::size_t> parts_taken_ = 0;
 };
 
 }  // namespace profcore::inline v1::trace::detail
