@@ -1,4 +1,4 @@
-#include "profcore/detail/trace/trace_format.hpp"
+#include "profcore/detail/trace/read/trace_format.hpp"
 #include "trace/helpers.hpp"
 
 namespace trace_test {

@@ -9,7 +9,7 @@
 
 #include "profcore/detail/base/owned.hpp"
 #include "profcore/detail/trace/code_ref.hpp"
-#include "profcore/detail/trace/record_sinks.hpp"
+#include "profcore/detail/trace/read/record_sinks.hpp"
 #include "profcore/trace/counters.hpp"
 #include "profcore/trace/fit.hpp"
 #include "profcore/trace/records.hpp"

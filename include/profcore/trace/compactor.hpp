@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "profcore/detail/base/owned.hpp"
-#include "profcore/detail/trace/record_sinks.hpp"
+#include "profcore/detail/trace/read/record_sinks.hpp"
 #include "profcore/trace/records.hpp"
 
 namespace profcore::inline v1::trace {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "profcore/detail/trace/record_sinks.hpp"
+#include "profcore/detail/trace/read/record_sinks.hpp"
 #include "profcore/trace/records.hpp"
 
 namespace profcore::inline v1::trace {

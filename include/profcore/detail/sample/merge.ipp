@@ -10,7 +10,7 @@
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/io/merge_files.hpp"
 #include "profcore/detail/sample/merge/tally.hpp"
-#include "profcore/detail/sample/parallel_reader.hpp"
+#include "profcore/detail/sample/read/parallel_reader.hpp"
 #include "profcore/sample/merge.hpp"
 
 namespace profcore::inline v1::sample {

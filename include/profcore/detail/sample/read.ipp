@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/sample/parallel_reader.hpp"
-#include "profcore/detail/sample/scan.hpp"
+#include "profcore/detail/sample/read/parallel_reader.hpp"
+#include "profcore/detail/sample/read/scan.hpp"
 #include "profcore/sample/read.hpp"
 
 namespace profcore::inline v1::sample {

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "profcore/detail/trace/perf_data/data_parser.hpp"
-#include "profcore/detail/trace/trace_format.hpp"
+#include "profcore/detail/trace/read/trace_format.hpp"
 #include "profcore/trace/perf_data.hpp"
 
 namespace profcore::inline v1::trace::detail {

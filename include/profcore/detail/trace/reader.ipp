@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "profcore/detail/trace/scan.hpp"
+#include "profcore/detail/trace/read/scan.hpp"
 #include "profcore/trace/reader.hpp"
 
 namespace profcore::inline v1::trace::detail {

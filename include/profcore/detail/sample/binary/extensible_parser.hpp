@@ -7,7 +7,7 @@
 #include "profcore/detail/base/cursor.hpp"
 #include "profcore/detail/compress/zlib.hpp"
 #include "profcore/detail/sample/binary/parser.hpp"
-#include "profcore/detail/sample/format_parser.hpp"
+#include "profcore/detail/sample/read/format_parser.hpp"
 #include "profcore/sample/binary_format.hpp"
 
 namespace profcore::inline v1::sample::detail {

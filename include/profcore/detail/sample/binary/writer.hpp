@@ -13,7 +13,7 @@
 #include "profcore/detail/io/output.hpp"
 #include "profcore/detail/sample/binary/layout.hpp"
 #include "profcore/detail/sample/binary/name_table.hpp"
-#include "profcore/detail/sample/survey.hpp"
+#include "profcore/detail/sample/write/survey.hpp"
 #include "profcore/sample/summary.hpp"
 #include "profcore/sample/write_options.hpp"
 

@@ -11,7 +11,7 @@
 #include "profcore/detail/base/local_name.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/sample/binary/layout.hpp"
-#include "profcore/detail/sample/survey.hpp"
+#include "profcore/detail/sample/write/survey.hpp"
 
 namespace profcore::inline v1::sample::detail {
 

@@ -7,7 +7,7 @@
 #include "profcore/detail/base/cursor.hpp"
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/sample/binary/layout.hpp"
-#include "profcore/detail/sample/format_parser.hpp"
+#include "profcore/detail/sample/read/format_parser.hpp"
 
 namespace profcore::inline v1::sample::detail {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "profcore/detail/io/read/line_reader.hpp"
-#include "profcore/detail/sample/format_parser.hpp"
+#include "profcore/detail/sample/read/format_parser.hpp"
 #include "profcore/detail/sample/text/parser.hpp"
 
 namespace profcore::inline v1::sample::detail {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "profcore/detail/io/write_in_order.hpp"
-#include "profcore/detail/sample/survey.hpp"
+#include "profcore/detail/sample/write/survey.hpp"
 #include "profcore/detail/sample/text/syntax.hpp"
 
 namespace profcore::inline v1::sample::detail {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "profcore/detail/trace/count/step_counter.hpp"
-#include "profcore/detail/trace/scan.hpp"
+#include "profcore/detail/trace/read/scan.hpp"
 #include "profcore/detail/trace/script/parallel_script.hpp"
 
 namespace profcore::inline v1::trace::detail {

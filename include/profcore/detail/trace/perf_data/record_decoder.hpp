@@ -12,8 +12,8 @@
 
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/trace/perf_data/data_records.hpp"
-#include "profcore/detail/trace/sample_batch.hpp"
-#include "profcore/detail/trace/sample_notes.hpp"
+#include "profcore/detail/trace/read/sample_batch.hpp"
+#include "profcore/detail/trace/read/sample_notes.hpp"
 
 namespace profcore::inline v1::trace::detail {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "profcore/detail/base/text.hpp"
-#include "profcore/detail/trace/record_sinks.hpp"
+#include "profcore/detail/trace/read/record_sinks.hpp"
 #include "profcore/detail/trace/script/lexer.hpp"
 
 // The parts of a perf script's lines that are too rare, or too varied, for the lexer.

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "profcore/detail/io/read/line_reader.hpp"
-#include "profcore/detail/trace/sample_notes.hpp"
+#include "profcore/detail/trace/read/sample_notes.hpp"
 
 namespace profcore::inline v1::trace::detail {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "profcore/detail/base/hex.hpp"
-#include "profcore/detail/trace/sample_notes.hpp"
+#include "profcore/detail/trace/read/sample_notes.hpp"
 
 namespace profcore::inline v1::trace::detail {
 

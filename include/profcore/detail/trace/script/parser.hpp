@@ -10,7 +10,7 @@
 
 #include "profcore/detail/io/read/line_reader.hpp"
 #include "profcore/detail/io/read/sniff.hpp"
-#include "profcore/detail/trace/sample_batch.hpp"
+#include "profcore/detail/trace/read/sample_batch.hpp"
 #include "profcore/detail/trace/script/fields.hpp"
 #include "profcore/detail/trace/script/findings.hpp"
 #include "profcore/detail/trace/script/lexer.hpp"

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/trace/record_sinks.hpp"
+#include "profcore/detail/trace/read/record_sinks.hpp"
 
 namespace profcore::inline v1::trace::detail {
 

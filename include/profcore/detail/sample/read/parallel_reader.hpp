@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "profcore/detail/io/turns.hpp"
-#include "profcore/detail/sample/parse.hpp"
-#include "profcore/detail/sample/whole_reader.hpp"
+#include "profcore/detail/sample/read/parse.hpp"
+#include "profcore/detail/sample/read/whole_reader.hpp"
 
 namespace profcore::inline v1::sample::detail {
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/sample/format_parser.hpp"
+#include "profcore/detail/sample/read/format_parser.hpp"
 #include "profcore/detail/sample/merge/source_files.hpp"
 
 namespace profcore::inline v1::sample::detail {

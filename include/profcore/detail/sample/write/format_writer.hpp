@@ -6,7 +6,7 @@
 
 #include "profcore/detail/io/conflict_warning.hpp"
 #include "profcore/detail/io/output.hpp"
-#include "profcore/detail/sample/survey.hpp"
+#include "profcore/detail/sample/write/survey.hpp"
 #include "profcore/sample/normalize.hpp"
 
 namespace profcore::inline v1::sample::detail {

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/sample/format_parser.hpp"
+#include "profcore/detail/sample/read/format_parser.hpp"
 #include "profcore/detail/sample/merge/assemble.hpp"
 #include "profcore/detail/sample/merge/source_files.hpp"
 #include "profcore/detail/sample/parts.hpp"
