@@ -90,6 +90,7 @@ class input_decoder {
 
   explicit input_decoder(const limits& bounds) : bounds_(bounds) {}
 
+  template <class = void>
   result<byte_span> next(source pull, bool contiguous) {
     const auto unpack = [&] { return next_unpacked(pull); };
     if (!std::exchange(started_, true)) {
@@ -120,6 +121,7 @@ class input_decoder {
   bool is_plain() const noexcept { return !unpacker_ && !is_utf16_; }
 
  private:
+  template <class = void>
   result<void> detect_compression(std::string_view head) {
     if (const std::optional<compression> method = compression_of(head)) unpacker_.emplace(*method, bounds_);
     const char* const tool = other_compressor(head);
@@ -136,6 +138,7 @@ class input_decoder {
     if (has_utf16_mark(head)) unpacked_.consume(2);
   }
 
+  template <class = void>
   result<byte_span> next_unpacked(source pull) {
     if (!unpacker_) return stored_.next(pull);
     result<byte_span> chunk = unpacker_->next([&] {
@@ -158,6 +161,7 @@ class input_decoder {
 /// What every reader wraps its stream in: the decoded content, as a stream, with look-ahead.
 class input {
  public:
+  template <class = void>
   input(stream_ref in, const limits& bounds)
       : input(std::move(in), bounds, [](input& self) {
           return self.decoder_.next([&] { return self.in_.next(); }, self.in_.is_whole());
