@@ -156,6 +156,61 @@
 #endif
 
 #if PROFCORE_DETAIL_PARTS & 0xa1
+#define PROFCORE_SINGLE_HEADER_HAS_BOLT
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
+#define PROFCORE_SINGLE_HEADER_HAS_COMMON
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4
+#define PROFCORE_SINGLE_HEADER_HAS_COVERAGE
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xac
+#define PROFCORE_SINGLE_HEADER_HAS_INSTR
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb0
+#define PROFCORE_SINGLE_HEADER_HAS_SAMPLE
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20
+#define PROFCORE_SINGLE_HEADER_HAS_STALE
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xe0
+#define PROFCORE_SINGLE_HEADER_HAS_TRACE
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x80
+#define PROFCORE_SINGLE_HEADER_HAS_VIEW
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x1a1
+#define PROFCORE_SINGLE_HEADER_HAS_BOLT_FDATA
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x2a1
+#define PROFCORE_SINGLE_HEADER_HAS_BOLT_YAML
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4ac
+#define PROFCORE_SINGLE_HEADER_HAS_INSTR_INDEXED
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x8ac
+#define PROFCORE_SINGLE_HEADER_HAS_INSTR_RAW
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x10ac
+#define PROFCORE_SINGLE_HEADER_HAS_INSTR_TEXT
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20b0
+#define PROFCORE_SINGLE_HEADER_HAS_SAMPLE_BINARY
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x40b0
+#define PROFCORE_SINGLE_HEADER_HAS_SAMPLE_GCOV
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x80b0
+#define PROFCORE_SINGLE_HEADER_HAS_SAMPLE_TEXT
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x100e0
+#define PROFCORE_SINGLE_HEADER_HAS_TRACE_PERF_DATA
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x200e0
+#define PROFCORE_SINGLE_HEADER_HAS_TRACE_SCRIPT
+#endif
+
+#if PROFCORE_DETAIL_PARTS & 0xa1
 // BOLT profiles, as fdata and as YAML: read, merge, compare and write.
 
 #endif
@@ -1536,7 +1591,8 @@ class input;
 }  // namespace detail
 
 /// Another stream's content, with gzip, zstd, UTF-16 and a byte-order mark undone. Other content passes as it is.
-/// `instr::scan_raw` needs it for compressed files; all other readers do this themselves.
+/// The readers of the narrow headers, such as `instr::scan_raw` and `sample::read_as_text`, need it for such files.
+/// `read`, `load` and `scan` do this themselves.
 class decompressed_stream {
  public:
   /// `in` must outlive it.
@@ -2036,9 +2092,6 @@ struct merge_report {
   /// How many were empty or failed.
   std::size_t lost() const noexcept { return count(input_fate::empty) + count(input_fate::failed); }
 };
-
-/// The account of a merge as `profcore merge --report` writes it.
-PROFCORE_API std::string to_json(const merge_report& report);
 
 }  // namespace profcore::inline v1
 
@@ -2575,6 +2628,9 @@ class json_writer {
   detail::json_encoder<std::string> json_;
 };
 
+/// The account of a merge as `profcore merge --report` writes it.
+PROFCORE_API std::string to_json(const merge_report& report);
+
 }  // namespace profcore::inline v1
 
 // A file that is mapped into memory.
@@ -2930,6 +2986,11 @@ bool operator==(const T& a, const T& b) {
 /// It stops at 2^64-1.
 PROFCORE_API std::uint64_t weight_of(const function& counted) noexcept;
 
+/// What the profile counts: `branches`, `samples` or `symbols`.
+constexpr std::string_view content_of(const header& described) noexcept {
+  return described.lists_symbols ? "symbols" : described.has_samples ? "samples" : "branches";
+}
+
 }  // namespace profcore::inline v1::bolt
 
 #endif
@@ -3025,7 +3086,7 @@ result<void> write_as_fdata(const profile& written, Sink&& to) {
 }  // namespace profcore::inline v1::bolt
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x3a1
+#if PROFCORE_DETAIL_PARTS & 0xa1
 // The hot functions and edges of a BOLT profile, and its reports as JSON.
 
 #include <cstdint>
@@ -3122,11 +3183,6 @@ struct listing {
 /// The profile's totals and its heaviest functions. A record whose symbols the profile lacks is left out.
 PROFCORE_API listing list_functions(const profile& counted, const list_options& options = {});
 
-/// What the profile counts: `branches`, `samples` or `symbols`.
-constexpr std::string_view content_of(const header& described) noexcept {
-  return described.lists_symbols ? "symbols" : described.has_samples ? "samples" : "branches";
-}
-
 /// What `profcore show --json` prints.
 PROFCORE_API std::string to_json(const listing& list);
 
@@ -3135,9 +3191,6 @@ PROFCORE_API std::string to_json(const overlap_report& report, std::string_view 
                                  std::string_view test_name = {});
 
 }  // namespace profcore::inline v1::bolt
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xa1
 // Summing BOLT profiles.
 
 #include <cstdint>
@@ -3257,13 +3310,15 @@ result<input_info> scan(Stream&& in, Sink&& sink, const read_options& options = 
 }
 
 }  // namespace profcore::inline v1::bolt
+// Writing BOLT profiles.
+
+#include <string>
 
 #endif
 #if PROFCORE_DETAIL_PARTS & 0x2a1
-// Writing BOLT profiles.
+// How a BOLT profile is written.
 
 #include <optional>
-#include <string>
 
 namespace profcore::inline v1::bolt {
 
@@ -3275,6 +3330,13 @@ struct write_options {
   unsigned for_llvm = 22;
   warning_handler on_warning = {};
 };
+
+}  // namespace profcore::inline v1::bolt
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
+
+namespace profcore::inline v1::bolt {
 
 namespace detail {
 
@@ -3296,6 +3358,9 @@ result<void> write(const profile& written, Sink&& out, const write_options& opti
 PROFCORE_API result<void> save(const profile& written, const std::string& path, const write_options& options = {});
 
 }  // namespace profcore::inline v1::bolt
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x2a1
 
 // BOLT profiles as YAML. This header can be included alone, and then compiles no other format.
 
@@ -3382,11 +3447,6 @@ struct profiled_binary {
   /// long as this function. Several threads may call it at once.
   std::function<result<std::span<const source_place>>(std::uint64_t address)> locate = {};
 };
-
-/// Opens an ELF program or shared library, or its debug file. Errors: `needs_binary` without debug information or a
-/// build id, and `io`, `unsupported`, `truncated` or `malformed` for the file itself.
-PROFCORE_API result<profiled_binary> load_profiled_binary(const std::string& path,
-                                                          const profcore::read_options& options = {});
 
 }  // namespace profcore::inline v1::instr
 
@@ -4084,6 +4144,11 @@ PROFCORE_API result<heap_profile> read_heap_profile(stream_ref in, const read_op
 PROFCORE_API result<void> write_heap_yaml(const heap_profile& heap, sink_ref out);
 }  // namespace detail
 
+/// Opens an ELF program or shared library, or its debug file. Errors: `needs_binary` without debug information or a
+/// build id, and `io`, `unsupported`, `truncated` or `malformed` for the file itself.
+PROFCORE_API result<profiled_binary> load_profiled_binary(const std::string& path,
+                                                          const profcore::read_options& options = {});
+
 /// Reads a raw heap profile, its YAML form, or the heap section of an indexed profile. A raw one needs
 /// `options.profiled_binaries`, and its frames in other code are left out.
 ///
@@ -4132,15 +4197,15 @@ PROFCORE_API result<std::string> to_json(const heap_profile& heap);
 
 }  // namespace profcore::inline v1::instr
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x14ac
+
 // Which functions matter most.
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x14ac
 
 // A profile's totals.
 
@@ -4230,9 +4295,6 @@ PROFCORE_API summary summarize(std::span<const record> records,
                                std::span<const std::uint32_t> cutoffs = default_cutoffs);
 
 }  // namespace profcore::inline v1::instr
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xac
 
 namespace profcore::inline v1::instr {
 
@@ -6493,11 +6555,18 @@ PROFCORE_API result<overlap_report> overlap(const profile& base, const profile& 
 }  // namespace profcore::inline v1::sample
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xe0f0
+#if PROFCORE_DETAIL_PARTS & 0x20f0
 // What is hot in a sample profile.
 
 #include <cstdint>
 #include <span>
+#include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xe0f0
+// The figures that sum up a sample profile.
+
+#include <cstdint>
 #include <vector>
 
 namespace profcore::inline v1::sample {
@@ -6524,6 +6593,13 @@ struct summary {
 
   friend bool operator==(const summary&, const summary&) = default;
 };
+
+}  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20f0
+
+namespace profcore::inline v1::sample {
 
 /// A function with a hot line.
 struct hot_function {
@@ -8906,6 +8982,11 @@ inline std::optional<compression> compression_of(std::string_view head) noexcept
   return std::nullopt;
 }
 
+/// The tool that made a file which `decompressor` can't unpack, or null.
+inline const char* other_compressor(std::string_view head) noexcept {
+  return head.starts_with("\xfd\x37zXZ") ? "xz" : head.starts_with("BZh91A") ? "bzip2" : nullptr;
+}
+
 /// As `decompress_zlib`.
 PROFCORE_API result<void> decompress_zstd(byte_span packed, std::uint64_t plain_size, byte_buffer& out,
                                           const limits& bounds, const char* field, location where);
@@ -10303,11 +10384,6 @@ class lookahead {
   bool is_copy_ = false, ended_ = false;
 };
 
-/// The tool that made a file which `decompressor` can't unpack, or null.
-inline const char* other_compressor(std::string_view head) noexcept {
-  return head.starts_with("\xfd\x37zXZ") ? "xz" : head.starts_with("BZh91A") ? "bzip2" : nullptr;
-}
-
 inline bool has_utf8_mark(std::string_view head) noexcept { return head.starts_with("\xef\xbb\xbf"); }
 inline bool has_utf16_mark(std::string_view head) noexcept {
   return head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
@@ -10333,6 +10409,7 @@ class input_decoder {
 
   explicit input_decoder(const limits& bounds) : bounds_(bounds) {}
 
+  template <class = void>
   result<byte_span> next(source pull, bool contiguous) {
     const auto unpack = [&] { return next_unpacked(pull); };
     if (!std::exchange(started_, true)) {
@@ -10363,6 +10440,7 @@ class input_decoder {
   bool is_plain() const noexcept { return !unpacker_ && !is_utf16_; }
 
  private:
+  template <class = void>
   result<void> detect_compression(std::string_view head) {
     if (const std::optional<compression> method = compression_of(head)) unpacker_.emplace(*method, bounds_);
     const char* const tool = other_compressor(head);
@@ -10379,6 +10457,7 @@ class input_decoder {
     if (has_utf16_mark(head)) unpacked_.consume(2);
   }
 
+  template <class = void>
   result<byte_span> next_unpacked(source pull) {
     if (!unpacker_) return stored_.next(pull);
     result<byte_span> chunk = unpacker_->next([&] {
@@ -10401,6 +10480,7 @@ class input_decoder {
 /// What every reader wraps its stream in: the decoded content, as a stream, with look-ahead.
 class input {
  public:
+  template <class = void>
   input(stream_ref in, const limits& bounds)
       : input(std::move(in), bounds, [](input& self) {
           return self.decoder_.next([&] { return self.in_.next(); }, self.in_.is_whole());
@@ -10581,6 +10661,9 @@ PROFCORE_DEFINITION result<file_format> detect_format(file_stream& in) {
 
 }  // namespace profcore::inline v1
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3ffff
+
 #include <algorithm>
 #include <exception>
 #include <vector>
@@ -10675,6 +10758,9 @@ PROFCORE_DEFINITION void thread_executor::run(std::size_t jobs, const std::funct
 }
 
 }  // namespace profcore::inline v1
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xff
 
 #include <optional>
 #include <string>
@@ -12107,6 +12193,28 @@ class memory_budget {
 
 }  // namespace profcore::inline v1::detail
 
+// The errors of a narrow header's reader, which takes one format and decodes nothing.
+
+#include <string_view>
+
+namespace profcore::inline v1::detail {
+
+PROFCORE_DETAIL_COLD inline diagnostic refuse_other_format(std::string_view wanted, std::string_view found) {
+  return fail(errc::unsupported, at_offset(0), {"format: expected ", wanted, ", found ", found});
+}
+
+/// For a file that begins with `head`, and is compressed or has a byte-order mark or is UTF-16.
+PROFCORE_DETAIL_COLD inline diagnostic refuse_undecoded(std::string_view wanted, std::string_view head) {
+  if (const char* const tool = other_compressor(head))
+    return refuse_other_format(wanted,
+                               concat({"a file compressed with ", tool, "; unpack it with '", tool, " -d'"}));
+  return refuse_other_format(wanted,
+                             concat({compression_of(head) ? "a compressed file" : "UTF-16 or a byte-order mark",
+                                     "; read it through a decompressed_stream"}));
+}
+
+}  // namespace profcore::inline v1::detail
+
 #endif
 #if PROFCORE_DETAIL_PARTS & 0x3f7ff
 
@@ -12144,27 +12252,16 @@ parse_result<Parse> read_input(stream_ref from, profile_family family, const rea
   return identify_and_parse(in, family, options, parse, guess);
 }
 
-inline constexpr std::string_view undecoded_file =
-    "a compressed or re-encoded file; read it through a decompressed_stream";
-
-/// The error of a narrow header's reader.
-PROFCORE_DETAIL_COLD inline diagnostic refuse_other_format(file_format wanted, std::string_view found) {
-  return fail(errc::unsupported, at_offset(0), {"format: expected ", to_string(wanted), ", found ", found});
-}
-
 /// `read_input` for the reader of a narrow header, which takes only `formats` and decodes nothing.
 template <class Parse>
 parse_result<Parse> read_only(std::span<const file_format> formats, stream_ref from, const read_options& options,
                               Parse parse, format_guess guess) {
   input in = input::undecoded(std::move(from), options.limits);
-  const auto refuse = [&](std::string_view found) {
-    return refuse_other_format(formats[0], found).in_file(in.name());
-  };
   if (const result<byte_span> head = in.peek(6); head && needs_decoding(as_text(*head)))
-    return refuse(undecoded_file);
+    return refuse_undecoded(to_string(formats[0]), as_text(*head)).in_file(in.name());
   const auto parse_wanted = [&](input&, file_format format, const read_options& named) -> parse_result<Parse> {
     if (format != file_format::empty && std::count(formats.begin(), formats.end(), format) == 0)
-      return refuse(to_string(format));
+      return refuse_other_format(to_string(formats[0]), to_string(format)).in_file(in.name());
     return parse(in, format, named);
   };
   return identify_and_parse(in, family_of(formats[0]), options, parse_wanted, guess);
@@ -14718,6 +14815,19 @@ PROFCORE_DEFINITION result<void> write_fdata_sink(const profile& written, sink_r
 }  // namespace profcore::inline v1::bolt::detail
 
 #endif
+#if PROFCORE_DETAIL_PARTS & 0x3a1
+
+#include <cstdint>
+
+namespace profcore::inline v1::bolt {
+
+PROFCORE_DEFINITION std::uint64_t weight_of(const function& counted) noexcept {
+  return detail::whole_weight_of(counted).saturated();
+}
+
+}  // namespace profcore::inline v1::bolt
+
+#endif
 #if PROFCORE_DETAIL_PARTS & 0x2a1
 
 #include <utility>
@@ -16890,10 +17000,6 @@ void summarize_records(const profile& in, summary& out) {
 
 }  // namespace detail
 
-PROFCORE_DEFINITION std::uint64_t weight_of(const function& counted) noexcept {
-  return detail::whole_weight_of(counted).saturated();
-}
-
 PROFCORE_DEFINITION summary summarize(const profile& counted) {
   summary out;
   out.records = counted.records.size();
@@ -18910,7 +19016,7 @@ PROFCORE_DETAIL_COLD void warn_of_split_paths(std::span<function_sum* const> sum
       const std::string_view other_prefix = other_name.substr(0, other_name.size() - (each->name.size() - i - 1));
       if (twice++ == 0) {
         example = concat({quoted{each->name}, " and ", quoted{other_name}});
-        mapping = concat({file.substr(0, i + 1), "=", other_prefix});
+        mapping = concat({"'", file.substr(0, i + 1), "' to '", other_prefix, "'"});
       }
       break;
     }
@@ -18919,7 +19025,7 @@ PROFCORE_DETAIL_COLD void warn_of_split_paths(std::span<function_sum* const> sum
   warn(on_warning, fail(errc::duplicate,
                         {"a source file was compiled by an absolute and by a relative path, so ",
                          counted(twice, "static function"), twice == 1 ? " appears" : " appear", " twice, such as ",
-                         example, "; ", remedy::instr_map_path_prefix, "=", mapping, " joins them"}));
+                         example, "; to join them, map ", mapping, " with ", remedy::instr_map_path_prefix}));
 }
 
 }  // namespace profcore::inline v1::instr::detail
@@ -21134,6 +21240,38 @@ PROFCORE_DEFINITION std::string map_path_prefix(std::string_view name, std::stri
 
 }  // namespace profcore::inline v1::instr
 
+#include <algorithm>
+
+namespace profcore::inline v1::instr {
+
+PROFCORE_DEFINITION summary summarize(std::span<const record> records, std::span<const std::uint32_t> cutoffs) {
+  detail::summary_builder<> builder;
+  for (const record& each : records) builder.add(each);
+  return builder.finish(cutoffs);
+}
+
+PROFCORE_DEFINITION result<std::uint64_t> hot_threshold(const summary& figures) {
+  constexpr std::uint32_t hot_share = 990000;
+  for (const cutoff_entry& entry : figures.cutoffs) {
+    if (entry.cutoff >= hot_share) return entry.min_count;
+  }
+  return detail::fail(errc::invalid_argument, {"the list of hot functions needs a cutoff of at least ", hot_share});
+}
+
+PROFCORE_DEFINITION std::vector<record> hottest(std::span<const record> records, const hot_options& options) {
+  std::vector<detail::word_pair> order;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    if (const std::uint64_t count = records[i].max_count(); count >= options.min_count)
+      order.push_back({~count, i});
+  }
+  std::vector<record> listed(std::min(order.size(), options.max_functions));
+  std::partial_sort(order.begin(), order.begin() + std::ssize(listed), order.end());
+  for (std::size_t i = 0; i < listed.size(); ++i) listed[i] = records[detail::to_size(order[i].second)];
+  return listed;
+}
+
+}  // namespace profcore::inline v1::instr
+
 #endif
 #if PROFCORE_DETAIL_PARTS & 0x8ac
 
@@ -22135,11 +22273,14 @@ namespace profcore::inline v1::instr::detail {
 
 inline result<void> expect_raw_magic(std::string_view head) {
   if (is_raw_instr(head)) return {};
-  const char* const found = compression_of(head)     ? "a compressed file; read it through a decompressed_stream"
-                            : is_indexed_instr(head) ? "instr-indexed"
-                            : head.empty()           ? "nothing"
-                                                     : "another";
-  return fail(errc::unsupported, at_offset(0), {"format: expected instr-raw, found ", found});
+  if (compression_of(head) || other_compressor(head) != nullptr) return refuse_undecoded("instr-raw", head);
+  // `sniff` would name every format, but would compile the claims of all text formats into this reader.
+  const bool is_text = head.substr(0, 256).find('\0') == head.npos;
+  return refuse_other_format("instr-raw", head.empty()             ? "nothing"
+                                          : is_indexed_instr(head) ? "instr-indexed"
+                                          : is_raw_heap(head)      ? "heap-raw"
+                                          : is_text                ? "text"
+                                                                   : "data of another format");
 }
 
 template <address_width IntPtrT, counter_policy Counter>
@@ -25653,9 +25794,8 @@ input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref 
   const std::size_t most_runs = threads.concurrency() > 1 ? 64 : SIZE_MAX;
   const std::size_t jobs = inputs.size() < 256 ? 1 : threads.concurrency();
   std::vector<std::uint64_t> binaries(inputs.size());
-  threads.run(jobs, [&](std::size_t job) {
-    for (std::size_t i = job; i < inputs.size(); i += jobs) binaries[i] = guess_binary(inputs[i]);
-  });
+  share_out(threads, jobs, inputs.size(),
+            [&](std::size_t, std::size_t i) { binaries[i] = guess_binary(inputs[i]); });
   struct runs {
     std::size_t count = 0, earliest = 0;
   };
@@ -26649,38 +26789,6 @@ PROFCORE_DEFINITION std::string to_json(const overlap_report& report) {
   put_list("test_only_list", report.test_only_list);
   put_list("base_only_list", report.base_only_list);
   return json.end_object().text();
-}
-
-}  // namespace profcore::inline v1::instr
-
-#include <algorithm>
-
-namespace profcore::inline v1::instr {
-
-PROFCORE_DEFINITION summary summarize(std::span<const record> records, std::span<const std::uint32_t> cutoffs) {
-  detail::summary_builder<> builder;
-  for (const record& each : records) builder.add(each);
-  return builder.finish(cutoffs);
-}
-
-PROFCORE_DEFINITION result<std::uint64_t> hot_threshold(const summary& figures) {
-  constexpr std::uint32_t hot_share = 990000;
-  for (const cutoff_entry& entry : figures.cutoffs) {
-    if (entry.cutoff >= hot_share) return entry.min_count;
-  }
-  return detail::fail(errc::invalid_argument, {"the list of hot functions needs a cutoff of at least ", hot_share});
-}
-
-PROFCORE_DEFINITION std::vector<record> hottest(std::span<const record> records, const hot_options& options) {
-  std::vector<detail::word_pair> order;
-  for (std::size_t i = 0; i < records.size(); ++i) {
-    if (const std::uint64_t count = records[i].max_count(); count >= options.min_count)
-      order.push_back({~count, i});
-  }
-  std::vector<record> listed(std::min(order.size(), options.max_functions));
-  std::partial_sort(order.begin(), order.begin() + std::ssize(listed), order.end());
-  for (std::size_t i = 0; i < listed.size(); ++i) listed[i] = records[detail::to_size(order[i].second)];
-  return listed;
 }
 
 }  // namespace profcore::inline v1::instr
@@ -28710,7 +28818,6 @@ inline std::vector<std::string> package_paths(const std::string& program, const 
 }  // namespace profcore::inline v1::binary::detail
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -29532,14 +29639,14 @@ class basic_debug_info {
     }
     if (wanted.empty()) return;
     std::vector<std::unique_ptr<basic_debug_info>> scouts(jobs);
-    std::atomic<std::size_t> taken = 0;
-    threads.run(jobs, [&](std::size_t job) {
-      basic_debug_info& scout = *(scouts[job] = std::make_unique<basic_debug_info>(this));
-      for (std::size_t pass = taken++; pass < 2 * wanted.size() && scout.status(); pass = taken++) {
-        if (pass % 2 == 0) scout.details(wanted.begin()[pass / 2].key);
-        if (pass % 2 != 0) scout.lines(wanted.begin()[pass / 2].key);
-      }
+    share_out(threads, jobs, 2 * wanted.size(), [&](std::size_t lane, std::size_t pass) {
+      if (!scouts[lane]) scouts[lane] = std::make_unique<basic_debug_info>(this);
+      basic_debug_info& scout = *scouts[lane];
+      if (!scout.status()) return;
+      if (pass % 2 == 0) scout.details(wanted.begin()[pass / 2].key);
+      if (pass % 2 != 0) scout.lines(wanted.begin()[pass / 2].key);
     });
+    std::erase(scouts, nullptr);
     for (const std::unique_ptr<basic_debug_info>& scout : scouts) {
       for (const auto& unit : wanted) {
         if (!scout->status() || !status()) break;
@@ -42965,7 +43072,7 @@ void sort_by_text(std::vector<T>& items, executor_ref threads) {
   std::vector<T> sorted(items.size());
   const auto place = [&](std::size_t job) { return job < jobs ? items.size() / jobs * job : items.size(); };
   const auto start = [&](std::size_t job) { return sorted.data() + place(job); };
-  threads.run(jobs, [&](std::size_t job) {
+  share_out(threads, jobs, [&](std::size_t job) {
     const std::span<const T> stretch(items.data() + place(job), items.data() + place(job + 1));
     std::vector<std::string_view> texts(stretch.size());
     std::transform(stretch.begin(), stretch.end(), texts.begin(), std::mem_fn(&T::text));
@@ -42978,7 +43085,7 @@ void sort_by_text(std::vector<T>& items, executor_ref threads) {
     std::sort(equals, next);
   });
   for (std::size_t width = 1; width < jobs; width *= 2) {
-    threads.run((jobs + width - 1) / (2 * width), [&](std::size_t pair) {
+    share_out(threads, (jobs + width - 1) / (2 * width), [&](std::size_t pair) {
       const std::size_t first = 2 * width * pair;
       std::inplace_merge(start(first), start(first + width), start(first + 2 * width));
     });
@@ -43749,43 +43856,6 @@ result<void> put_binary(const profile& samples, const survey& content, const wri
 #include <span>
 #include <utility>
 
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xe0f0
-
-// What the writers of all formats have in common.
-
-#include <vector>
-
-namespace profcore::inline v1::sample::detail {
-
-/// Writes a profile that is in order, and that the format can hold.
-using format_writer = result<void> (*)(const profile& samples, const survey& content, const write_options& options,
-                                       output& out, executor_ref threads);
-
-template <class = void>
-profile ordered_copy(profile samples, const warning_handler& on_warning) {
-  const std::vector<conflict> conflicts = normalize(samples, on_warning);
-  if (!conflicts.empty()) warn(on_warning, conflict_warning(conflicts));
-  return samples;
-}
-
-template <class = void>
-result<void> write_with(format_writer put, const profile& samples, sink_ref to, const write_options& options,
-                        executor_ref threads) {
-  const result<survey> content = survey_for_writing(samples, options, threads);
-  if (!content) return content.error();
-  if (!content->is_in_order)
-    return write_with(put, ordered_copy(samples, options.on_warning), to, options, threads);
-  output out(to);
-  PROFCORE_DETAIL_TRY(put(samples, *content, options, out, threads));
-  return out.flush();
-}
-
-}  // namespace profcore::inline v1::sample::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xe0b0
-
 #include <cstddef>
 #include <utility>
 #include <vector>
@@ -44323,6 +44393,43 @@ class whole_reader {
 
 }  // namespace profcore::inline v1::sample::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xe0f0
+
+// What the writers of all formats have in common.
+
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+/// Writes a profile that is in order, and that the format can hold.
+using format_writer = result<void> (*)(const profile& samples, const survey& content, const write_options& options,
+                                       output& out, executor_ref threads);
+
+template <class = void>
+profile ordered_copy(profile samples, const warning_handler& on_warning) {
+  const std::vector<conflict> conflicts = normalize(samples, on_warning);
+  if (!conflicts.empty()) warn(on_warning, conflict_warning(conflicts));
+  return samples;
+}
+
+template <class = void>
+result<void> write_with(format_writer put, const profile& samples, sink_ref to, const write_options& options,
+                        executor_ref threads) {
+  const result<survey> content = survey_for_writing(samples, options, threads);
+  if (!content) return content.error();
+  if (!content->is_in_order)
+    return write_with(put, ordered_copy(samples, options.on_warning), to, options, threads);
+  output out(to);
+  PROFCORE_DETAIL_TRY(put(samples, *content, options, out, threads));
+  return out.flush();
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xe0b0
+
 namespace profcore::inline v1::sample::detail {
 
 template <class = void>
@@ -44382,7 +44489,7 @@ PROFCORE_DEFINITION result<void> write_binary_sink(const profile& samples, sink_
 }  // namespace profcore::inline v1::sample::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0x20f0
+#if PROFCORE_DETAIL_PARTS & 0x60f0
 
 #include <string_view>
 #include <vector>
@@ -44421,6 +44528,9 @@ PROFCORE_DEFINITION std::vector<std::string_view> flag_names(const section& entr
 }
 
 }  // namespace profcore::inline v1::sample
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x20f0
 
 #include <algorithm>
 #include <utility>
@@ -48345,6 +48455,23 @@ namespace profcore::inline v1::trace::detail {
 
 using namespace profcore::detail;
 
+/// A script without branches has no mark of its own, and can resemble a profile: its lines may be bare decimal
+/// addresses, or begin with the name of a command such as `:1234` or `1`.
+inline bool is_text_profile(file_format found, const text_start& text) {
+  if (found == file_format::instr_text) {
+    const std::string_view first = trim_left(text.first);
+    const claim made = claims_instr_text(text);
+    if (made == claim::kind_line) return first.find_first_of(" \t0123456789") == first.npos;
+    // A short word of hex digits, such as `add`, is more likely a function.
+    const bool is_address =
+        is_digit(first.front()) || (first.size() >= 6 && first.find_first_not_of("0123456789abcdef") == first.npos);
+    return made == claim::own_comments || (made == claim::hash_and_count_lines && !is_address);
+  }
+  if (found == file_format::bolt_fdata)
+    return is_surely_fdata(text) && (text.second.empty() || !is_blank(text.second.front()));
+  return family_of(found) != profile_family::none && found != file_format::perf_script;
+}
+
 /// Text of no known format is tried as a script, whose parser can say what it saw.
 template <class = void>
 result<file_format> trace_format(byte_span head) {
@@ -48352,8 +48479,8 @@ result<file_format> trace_format(byte_span head) {
   if (found == file_format::perf_data) return found;
   const std::string_view text = as_text(head).substr(0, sniff_size);
   const bool is_text = sniff_magic(text) == file_format::unknown && text.substr(0, 256).find('\0') == text.npos;
-  const bool is_profile = found == file_format::sample_text || found == file_format::bolt_yaml;
-  if (is_text && (!is_profile || looks_like_perf_script(text))) return file_format::perf_script;
+  if (is_text && (looks_like_perf_script(text) || !is_text_profile(found, text_start(text))))
+    return file_format::perf_script;
   return fail(errc::not_a_profile,
               {"expected perf.data or the text of 'perf script', found ",
                found == file_format::unknown ? "binary data of no known format" : to_string(found)});
@@ -48364,10 +48491,16 @@ template <class = void>
 result<byte_span> head_of_only(file_format wanted, input& in) {
   result<byte_span> head = in.peek(sniff_size);
   if (!head) return head.error().in_file(in.name());
-  if (needs_decoding(as_text(*head))) return refuse_other_format(wanted, undecoded_file).in_file(in.name());
-  const result<file_format> found = trace_format(*head);
-  if (!found) return found.error().in_file(in.name());
-  return *found == wanted ? head : refuse_other_format(wanted, to_string(*found)).in_file(in.name());
+  if (needs_decoding(as_text(*head))) return refuse_undecoded(to_string(wanted), as_text(*head)).in_file(in.name());
+  const result<file_format> tried_as = trace_format(*head);
+  if (!tried_as) return tried_as.error().in_file(in.name());
+  if (*tried_as == wanted) return head;
+  // Any text is tried as a script, but only one with a script's marks is called one.
+  const file_format found = sniff(*head);
+  return refuse_other_format(to_string(wanted), found == *tried_as ? to_string(found)
+                                                : head->empty()    ? "nothing"
+                                                                   : "text")
+      .in_file(in.name());
 }
 
 }  // namespace profcore::inline v1::trace::detail
@@ -54382,7 +54515,6 @@ result<std::vector<sample::function>> lines_of_addresses(code_ref code, std::spa
 }  // namespace profcore::inline v1::trace::detail
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -54407,7 +54539,8 @@ class flat_line_generator {
     for (const branch_count& taken : counts.branches) PROFCORE_DETAIL_TRY(add_call(taken));
     divide(stretches);
     PROFCORE_DETAIL_TRY(hire(jobs));
-    threads.run(workers_.size(), [&](std::size_t job) { work(workers_[job]); });
+    share_out(threads, workers_.size(), parts_.size(),
+              [&](std::size_t lane, std::size_t i) { work(workers_[lane], parts_[i]); });
     for (const part& each : parts_) {
       if (!each.outcome) return each.outcome.error();
     }
@@ -54493,19 +54626,11 @@ class flat_line_generator {
     return {};
   }
 
-  part* next_part() noexcept {
-    const std::size_t index = parts_taken_++;
-    return index < parts_.size() ? &parts_[index] : nullptr;
-  }
-
-  void work(worker& self) {
-    for (part* next = next_part(); next != nullptr; next = next_part()) {
-      next->outcome = count(*next, self.sites, self.tree);
-      if (!next->outcome) return;
-      self.builder.add(self.tree);
-      self.tree.clear();
-      self.sites.forget();
-    }
+  void work(worker& self, part& piece) {
+    piece.outcome = count(piece, self.sites, self.tree);
+    if (piece.outcome) self.builder.add(self.tree);
+    self.tree.clear();
+    self.sites.forget();
   }
 
   result<void> count(const part& piece, site_reader<>& sites, inline_tree<>& tree) const {
@@ -54538,7 +54663,6 @@ class flat_line_generator {
   std::vector<call> calls_;
   std::vector<part> parts_;
   std::vector<worker> workers_;
-  std::atomic<std::size_t> parts_taken_ = 0;
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -66487,4 +66611,59 @@ PROFCORE_DEFINITION result<void> save(const profile& viewed, const std::string& 
 #undef PROFCORE_DETAIL_WITH_DEFINITIONS
 #undef PROFCORE_DETAIL_X86_SIMD
 
+#elif (defined(PROFCORE_ONLY_BOLT) && !defined(PROFCORE_SINGLE_HEADER_HAS_BOLT)) || \
+    (defined(PROFCORE_ONLY_COMMON) && !defined(PROFCORE_SINGLE_HEADER_HAS_COMMON)) || \
+    (defined(PROFCORE_ONLY_COVERAGE) && !defined(PROFCORE_SINGLE_HEADER_HAS_COVERAGE)) || \
+    (defined(PROFCORE_ONLY_INSTR) && !defined(PROFCORE_SINGLE_HEADER_HAS_INSTR)) || \
+    (defined(PROFCORE_ONLY_SAMPLE) && !defined(PROFCORE_SINGLE_HEADER_HAS_SAMPLE)) || \
+    (defined(PROFCORE_ONLY_STALE) && !defined(PROFCORE_SINGLE_HEADER_HAS_STALE)) || \
+    (defined(PROFCORE_ONLY_TRACE) && !defined(PROFCORE_SINGLE_HEADER_HAS_TRACE)) || \
+    (defined(PROFCORE_ONLY_VIEW) && !defined(PROFCORE_SINGLE_HEADER_HAS_VIEW)) || \
+    (defined(PROFCORE_ONLY_BOLT_FDATA) && !defined(PROFCORE_SINGLE_HEADER_HAS_BOLT_FDATA)) || \
+    (defined(PROFCORE_ONLY_BOLT_YAML) && !defined(PROFCORE_SINGLE_HEADER_HAS_BOLT_YAML)) || \
+    (defined(PROFCORE_ONLY_INSTR_INDEXED) && !defined(PROFCORE_SINGLE_HEADER_HAS_INSTR_INDEXED)) || \
+    (defined(PROFCORE_ONLY_INSTR_RAW) && !defined(PROFCORE_SINGLE_HEADER_HAS_INSTR_RAW)) || \
+    (defined(PROFCORE_ONLY_INSTR_TEXT) && !defined(PROFCORE_SINGLE_HEADER_HAS_INSTR_TEXT)) || \
+    (defined(PROFCORE_ONLY_SAMPLE_BINARY) && !defined(PROFCORE_SINGLE_HEADER_HAS_SAMPLE_BINARY)) || \
+    (defined(PROFCORE_ONLY_SAMPLE_GCOV) && !defined(PROFCORE_SINGLE_HEADER_HAS_SAMPLE_GCOV)) || \
+    (defined(PROFCORE_ONLY_SAMPLE_TEXT) && !defined(PROFCORE_SINGLE_HEADER_HAS_SAMPLE_TEXT)) || \
+    (defined(PROFCORE_ONLY_TRACE_PERF_DATA) && !defined(PROFCORE_SINGLE_HEADER_HAS_TRACE_PERF_DATA)) || \
+    (defined(PROFCORE_ONLY_TRACE_SCRIPT) && !defined(PROFCORE_SINGLE_HEADER_HAS_TRACE_SCRIPT)) || \
+    !(defined(PROFCORE_ONLY_BOLT) || \
+    defined(PROFCORE_ONLY_COMMON) || \
+    defined(PROFCORE_ONLY_COVERAGE) || \
+    defined(PROFCORE_ONLY_INSTR) || \
+    defined(PROFCORE_ONLY_SAMPLE) || \
+    defined(PROFCORE_ONLY_STALE) || \
+    defined(PROFCORE_ONLY_TRACE) || \
+    defined(PROFCORE_ONLY_VIEW) || \
+    defined(PROFCORE_ONLY_BOLT_FDATA) || \
+    defined(PROFCORE_ONLY_BOLT_YAML) || \
+    defined(PROFCORE_ONLY_INSTR_INDEXED) || \
+    defined(PROFCORE_ONLY_INSTR_RAW) || \
+    defined(PROFCORE_ONLY_INSTR_TEXT) || \
+    defined(PROFCORE_ONLY_SAMPLE_BINARY) || \
+    defined(PROFCORE_ONLY_SAMPLE_GCOV) || \
+    defined(PROFCORE_ONLY_SAMPLE_TEXT) || \
+    defined(PROFCORE_ONLY_TRACE_PERF_DATA) || \
+    defined(PROFCORE_ONLY_TRACE_SCRIPT) || \
+    (defined(PROFCORE_SINGLE_HEADER_HAS_BOLT) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_COMMON) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_COVERAGE) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_INSTR) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_SAMPLE) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_STALE) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_TRACE) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_VIEW) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_BOLT_FDATA) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_BOLT_YAML) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_INSTR_INDEXED) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_INSTR_RAW) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_INSTR_TEXT) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_SAMPLE_BINARY) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_SAMPLE_GCOV) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_SAMPLE_TEXT) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_TRACE_PERF_DATA) && \
+    defined(PROFCORE_SINGLE_HEADER_HAS_TRACE_SCRIPT)))
+#error "profcore.hpp was already included with fewer parts; define every PROFCORE_ONLY_ macro before its first include"
 #endif

@@ -28,11 +28,14 @@ std::string_view flag_for(profcore::remedy advised) {
       if (takes("debug-info")) return "--debug-info=EXE or --binary-file=EXE";
       if (takes("object")) return "--object=EXE";
       // The --binary of `stale` and `retarget` is the new build, not the one that ran.
-      return takes("binary") && !takes("stale-threshold") ? "--binary=EXE" : "--debug-info=EXE in an earlier 'profcore merge'";
+      return takes("binary") && !takes("stale-threshold") ? "--binary=EXE"
+                                                          : "--debug-info=EXE in an earlier 'profcore merge'";
     case instr_find_executable:
-      return takes("debug-file-directory") ? "--debug-file-directory=DIR" : "--debug-file-directory=DIR in an earlier 'profcore merge'";
+      return takes("debug-file-directory") ? "--debug-file-directory=DIR"
+                                           : "--debug-file-directory=DIR in an earlier 'profcore merge'";
     case instr_profiled_binaries:
-      return takes("profiled-binary") ? "--profiled-binary=EXE" : "--profiled-binary=EXE in an earlier 'profcore merge'";
+      return takes("profiled-binary") ? "--profiled-binary=EXE"
+                                      : "--profiled-binary=EXE in an earlier 'profcore merge'";
     case instr_read_heap:
       return "'profcore show --memory'";
     case instr_merge:
@@ -46,19 +49,22 @@ std::string_view flag_for(profcore::remedy advised) {
     case sample_gcov_version_2:
       return takes("gcov-version") ? "--gcov-version=2" : "--gcov-version=2 in an earlier 'profcore merge'";
     case sample_no_symbols:
-      return takes("drop-profile-symbol-list") ? "--drop-profile-symbol-list" : "--drop-profile-symbol-list in an earlier 'profcore merge'";
+      return takes("drop-profile-symbol-list") ? "--drop-profile-symbol-list"
+                                               : "--drop-profile-symbol-list in an earlier 'profcore merge'";
     case symbol_debug_file:
       return takes("debug-binary") ? "--debug-binary" : "--debug-binary in an earlier 'profcore gen'";
     case symbol_dwp_file:
       return takes("dwp") ? "--dwp" : "as BINARY.dwp, beside the binary";
     case symbol_no_probes:
-      return takes("use-dwarf-correlation") ? "--use-dwarf-correlation" : "--use-dwarf-correlation in an earlier 'profcore gen'";
+      return takes("use-dwarf-correlation") ? "--use-dwarf-correlation"
+                                            : "--use-dwarf-correlation in an earlier 'profcore gen'";
     case trace_event:
       return takes("perf-event") ? "--perf-event=NAME" : "--perf-event=NAME in an earlier 'profcore gen'";
     case trace_ignore_branches:
       return takes("ignore-branches") ? "--ignore-branches" : "--ignore-branches in an earlier 'profcore gen'";
     case trace_ignore_stacks:
-      return takes("ignore-stack-samples") ? "--ignore-stack-samples" : "--ignore-stack-samples in an earlier 'profcore gen'";
+      return takes("ignore-stack-samples") ? "--ignore-stack-samples"
+                                           : "--ignore-stack-samples in an earlier 'profcore gen'";
     case trace_autofdo_format:
       return takes("perfscript") ? "--format=autofdo" : "'profcore gen --format=autofdo'";
     case trace_bolt_format:

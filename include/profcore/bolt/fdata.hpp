@@ -40,7 +40,7 @@ result<void> write_as_fdata(const profile& written, Sink&& to) {
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
 #include "profcore/detail/bolt/fdata.ipp"
-#include "profcore/detail/io/executor.ipp"
 #include "profcore/detail/bolt/profile.ipp"
+#include "profcore/detail/io/executor.ipp"
 #include "profcore/detail/io/file_stream.ipp"
 #endif

@@ -40,8 +40,8 @@ result<void> write_as_yaml(const profile& written, Sink&& to, const write_option
 }  // namespace profcore::inline v1::bolt
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
+#include "profcore/detail/bolt/profile.ipp"
 #include "profcore/detail/bolt/yaml.ipp"
 #include "profcore/detail/io/executor.ipp"
-#include "profcore/detail/bolt/profile.ipp"
 #include "profcore/detail/io/file_stream.ipp"
 #endif

@@ -41,7 +41,7 @@ result<void> write_as_indexed(const profile& data, Sink&& out, const write_optio
 #include "profcore/detail/compress/zlib.ipp"
 #include "profcore/detail/instr/indexed.ipp"
 #include "profcore/detail/instr/profile.ipp"
-#include "profcore/detail/io/executor.ipp"
 #include "profcore/detail/instr/summary.ipp"
+#include "profcore/detail/io/executor.ipp"
 #include "profcore/detail/io/file_stream.ipp"
 #endif

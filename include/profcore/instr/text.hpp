@@ -38,8 +38,8 @@ result<void> write_as_text(const profile& data, Sink&& out, const write_options&
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
 #include "profcore/detail/instr/profile.ipp"
+#include "profcore/detail/instr/summary.ipp"
 #include "profcore/detail/instr/text.ipp"
 #include "profcore/detail/io/executor.ipp"
-#include "profcore/detail/instr/summary.ipp"
 #include "profcore/detail/io/file_stream.ipp"
 #endif

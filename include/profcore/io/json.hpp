@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "profcore/io/merge_report.hpp"
 #include "profcore/detail/io/json_encoder.hpp"
+#include "profcore/io/merge_report.hpp"
 
 namespace profcore::inline v1 {
 

@@ -42,12 +42,12 @@ result<void> write_as_binary(const profile& samples, Sink&& to, const write_opti
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
 #include "profcore/detail/compress/zlib.ipp"
+#include "profcore/detail/io/executor.ipp"
 #include "profcore/detail/io/file_stream.ipp"
 #include "profcore/detail/sample/binary.ipp"
 #include "profcore/detail/sample/binary_format.ipp"
 #include "profcore/detail/sample/layout.ipp"
 #include "profcore/detail/sample/normalize.ipp"
 #include "profcore/detail/sample/profile.ipp"
-#include "profcore/detail/io/executor.ipp"
 #include "profcore/detail/sample/summary.ipp"
 #endif

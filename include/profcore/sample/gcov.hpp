@@ -41,10 +41,10 @@ result<void> write_as_gcov(const profile& samples, Sink&& to, const write_option
 }  // namespace profcore::inline v1::sample
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
+#include "profcore/detail/io/executor.ipp"
 #include "profcore/detail/io/file_stream.ipp"
+#include "profcore/detail/sample/binary_format.ipp"
 #include "profcore/detail/sample/gcov.ipp"
 #include "profcore/detail/sample/normalize.ipp"
-#include "profcore/detail/io/executor.ipp"
-#include "profcore/detail/sample/binary_format.ipp"
 #include "profcore/detail/sample/profile.ipp"
 #endif

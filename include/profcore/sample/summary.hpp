@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "profcore/sample/summary_figures.hpp"
 #include "profcore/detail/base/count_histogram.hpp"
 #include "profcore/sample/profile.hpp"
+#include "profcore/sample/summary_figures.hpp"
 
 namespace profcore::inline v1::sample {
 

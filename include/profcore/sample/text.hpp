@@ -41,9 +41,9 @@ result<void> write_as_text(const profile& samples, Sink&& to, const write_option
 }  // namespace profcore::inline v1::sample
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
+#include "profcore/detail/io/executor.ipp"
 #include "profcore/detail/io/file_stream.ipp"
 #include "profcore/detail/sample/normalize.ipp"
 #include "profcore/detail/sample/profile.ipp"
-#include "profcore/detail/io/executor.ipp"
 #include "profcore/detail/sample/text.ipp"
 #endif

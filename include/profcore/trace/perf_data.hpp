@@ -26,7 +26,7 @@ result<trace_info> scan_as_perf_data(Stream&& in, Sink&& take, const scan_option
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
 #include "profcore/detail/compress/decompress.ipp"
-#include "profcore/detail/io/file_stream.ipp"
 #include "profcore/detail/io/executor.ipp"
+#include "profcore/detail/io/file_stream.ipp"
 #include "profcore/detail/trace/perf_data.ipp"
 #endif

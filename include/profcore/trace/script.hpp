@@ -25,7 +25,7 @@ result<trace_info> scan_as_script(Stream&& in, Sink&& take, const scan_options& 
 }  // namespace profcore::inline v1::trace
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
-#include "profcore/detail/io/file_stream.ipp"
 #include "profcore/detail/io/executor.ipp"
+#include "profcore/detail/io/file_stream.ipp"
 #include "profcore/detail/trace/script.ipp"
 #endif

@@ -17,8 +17,8 @@
 #include "profcore/detail/dwarf/scopes.hpp"
 #include "profcore/detail/dwarf/source_frame.hpp"
 #include "profcore/detail/dwarf/unit_map.hpp"
-#include "profcore/detail/io/share_out.hpp"
 #include "profcore/detail/io/files/paths.hpp"
+#include "profcore/detail/io/share_out.hpp"
 
 namespace profcore::inline v1::binary::detail {
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <string_view>
 
-#include "profcore/detail/io/read/other_format.hpp"
 #include "profcore/detail/instr/raw/reader.hpp"
 #include "profcore/detail/io/read/gather.hpp"
+#include "profcore/detail/io/read/other_format.hpp"
 #include "profcore/instr/raw.hpp"
 
 namespace profcore::inline v1::instr::detail {

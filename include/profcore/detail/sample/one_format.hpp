@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "profcore/detail/io/batches.hpp"
-#include "profcore/detail/sample/write/format_writer.hpp"
 #include "profcore/detail/sample/read/scan.hpp"
 #include "profcore/detail/sample/read/whole_reader.hpp"
+#include "profcore/detail/sample/write/format_writer.hpp"
 
 namespace profcore::inline v1::sample::detail {
 

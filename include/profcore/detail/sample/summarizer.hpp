@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "profcore/sample/profile.hpp"
 #include "profcore/detail/base/count_histogram.hpp"
+#include "profcore/sample/profile.hpp"
 #include "profcore/sample/summary_figures.hpp"
 
 namespace profcore::inline v1::sample::detail {

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "profcore/detail/sample/binary/writer.hpp"
-#include "profcore/detail/sample/write/format_writer.hpp"
 #include "profcore/detail/sample/gcov/writer.hpp"
 #include "profcore/detail/sample/text/writer.hpp"
+#include "profcore/detail/sample/write/format_writer.hpp"
 #include "profcore/io/file_sink.hpp"
 #include "profcore/sample/write.hpp"
 

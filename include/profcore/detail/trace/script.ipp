@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "profcore/detail/trace/script/parser.hpp"
 #include "profcore/detail/trace/read/trace_format.hpp"
+#include "profcore/detail/trace/script/parser.hpp"
 #include "profcore/trace/script.hpp"
 
 namespace profcore::inline v1::trace::detail {

@@ -4,12 +4,12 @@
 #include <span>
 #include <vector>
 
-#include "profcore/detail/io/share_out.hpp"
 #include "profcore/detail/base/table.hpp"
 #include "profcore/detail/instr/indexed/format.hpp"
 #include "profcore/detail/instr/raw/module.hpp"
 #include "profcore/detail/io/files/system.hpp"
 #include "profcore/detail/io/merge_files.hpp"
+#include "profcore/detail/io/share_out.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
@@ -61,7 +61,8 @@ input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref 
   const std::size_t most_runs = threads.concurrency() > 1 ? 64 : SIZE_MAX;
   const std::size_t jobs = inputs.size() < 256 ? 1 : threads.concurrency();
   std::vector<std::uint64_t> binaries(inputs.size());
-  share_out(threads, jobs, inputs.size(), [&](std::size_t, std::size_t i) { binaries[i] = guess_binary(inputs[i]); });
+  share_out(threads, jobs, inputs.size(),
+            [&](std::size_t, std::size_t i) { binaries[i] = guess_binary(inputs[i]); });
   struct runs {
     std::size_t count = 0, earliest = 0;
   };

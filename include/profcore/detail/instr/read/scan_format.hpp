@@ -6,6 +6,7 @@
 #include "profcore/detail/instr/read/instr_input.hpp"
 #include "profcore/detail/instr/read/scan_extras.hpp"
 #include "profcore/detail/io/read/empty_input.hpp"
+#include "profcore/instr/metadata.hpp"
 
 namespace profcore::inline v1::instr::detail {
 

@@ -17,9 +17,11 @@ PROFCORE_DETAIL_COLD inline diagnostic refuse_other_format(std::string_view want
 /// For a file that begins with `head`, and is compressed or has a byte-order mark or is UTF-16.
 PROFCORE_DETAIL_COLD inline diagnostic refuse_undecoded(std::string_view wanted, std::string_view head) {
   if (const char* const tool = other_compressor(head))
-    return refuse_other_format(wanted, concat({"a file compressed with ", tool, "; unpack it with '", tool, " -d'"}));
-  return refuse_other_format(wanted, concat({compression_of(head) ? "a compressed file" : "UTF-16 or a byte-order mark",
-                                             "; read it through a decompressed_stream"}));
+    return refuse_other_format(wanted,
+                               concat({"a file compressed with ", tool, "; unpack it with '", tool, " -d'"}));
+  return refuse_other_format(wanted,
+                             concat({compression_of(head) ? "a compressed file" : "UTF-16 or a byte-order mark",
+                                     "; read it through a decompressed_stream"}));
 }
 
 }  // namespace profcore::inline v1::detail

@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "profcore/detail/io/read/other_format.hpp"
 #include "profcore/detail/base/memory_budget.hpp"
+#include "profcore/detail/io/read/other_format.hpp"
 #include "profcore/detail/io/read/sniff.hpp"
 
 namespace profcore::inline v1::detail {

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/sample/read/format_parser.hpp"
 #include "profcore/detail/sample/merge/source_files.hpp"
+#include "profcore/detail/sample/read/format_parser.hpp"
 
 namespace profcore::inline v1::sample::detail {
 

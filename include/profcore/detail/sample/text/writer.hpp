@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "profcore/detail/io/write_in_order.hpp"
-#include "profcore/detail/sample/write/survey.hpp"
 #include "profcore/detail/sample/text/syntax.hpp"
+#include "profcore/detail/sample/write/survey.hpp"
 
 namespace profcore::inline v1::sample::detail {
 

@@ -32,7 +32,8 @@ class flat_line_generator {
     for (const branch_count& taken : counts.branches) PROFCORE_DETAIL_TRY(add_call(taken));
     divide(stretches);
     PROFCORE_DETAIL_TRY(hire(jobs));
-    share_out(threads, workers_.size(), parts_.size(), [&](std::size_t lane, std::size_t i) { work(workers_[lane], parts_[i]); });
+    share_out(threads, workers_.size(), parts_.size(),
+              [&](std::size_t lane, std::size_t i) { work(workers_[lane], parts_[i]); });
     for (const part& each : parts_) {
       if (!each.outcome) return each.outcome.error();
     }

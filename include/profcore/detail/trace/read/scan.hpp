@@ -9,8 +9,8 @@
 
 #include "profcore/detail/io/files/system.hpp"
 #include "profcore/detail/trace/perf_data/data_parser.hpp"
-#include "profcore/detail/trace/script/parser.hpp"
 #include "profcore/detail/trace/read/trace_format.hpp"
+#include "profcore/detail/trace/script/parser.hpp"
 #include "profcore/io/mapped_file.hpp"
 
 namespace profcore::inline v1::trace::detail {

@@ -32,7 +32,8 @@ result<file_format> trace_format(byte_span head) {
   if (found == file_format::perf_data) return found;
   const std::string_view text = as_text(head).substr(0, sniff_size);
   const bool is_text = sniff_magic(text) == file_format::unknown && text.substr(0, 256).find('\0') == text.npos;
-  if (is_text && (looks_like_perf_script(text) || !is_text_profile(found, text_start(text)))) return file_format::perf_script;
+  if (is_text && (looks_like_perf_script(text) || !is_text_profile(found, text_start(text))))
+    return file_format::perf_script;
   return fail(errc::not_a_profile,
               {"expected perf.data or the text of 'perf script', found ",
                found == file_format::unknown ? "binary data of no known format" : to_string(found)});
@@ -49,7 +50,9 @@ result<byte_span> head_of_only(file_format wanted, input& in) {
   if (*tried_as == wanted) return head;
   // Any text is tried as a script, but only one with a script's marks is called one.
   const file_format found = sniff(*head);
-  return refuse_other_format(to_string(wanted), found == *tried_as ? to_string(found) : head->empty() ? "nothing" : "text")
+  return refuse_other_format(to_string(wanted), found == *tried_as ? to_string(found)
+                                                : head->empty()    ? "nothing"
+                                                                   : "text")
       .in_file(in.name());
 }
 
