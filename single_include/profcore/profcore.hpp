@@ -7120,7 +7120,7 @@ struct function_report {
 
   std::vector<moved_weight> moves = {};  ///< Heaviest first.
   std::uint64_t lost = 0;                ///< What found no place. If it is invalid or unmatched, that is all.
-  /// What its partner has in the output beyond `kept()`, if it is exact or renamed: work that others did before.
+  /// What its partner has in the output beyond `kept()`: work that others did before, or that new code does.
   std::uint64_t gained = 0;
 
   /// The sum of `moves`.
@@ -56310,6 +56310,7 @@ struct graph {
     double trust = -1;    ///< From 0 to 1, or negative if the count is unknown.
     double ceiling = -1;  ///< Its highest likely count, or negative.
     bool has_calls = false;
+    bool may_leave = false;                    ///< Runs can end here, although it has edges.
     std::uint32_t first_edge = 0, degree = 0;  ///< Its edges follow one another.
     index_list incoming = {};                  ///< Edges.
     index_list before = {}, after = {};        ///< Neighbouring nodes.
@@ -56948,6 +56949,182 @@ PROFCORE_DEFINITION result<bolt::profile> to_fdata(const bolt::profile& counted,
 #include <utility>
 #include <vector>
 
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::stale::detail {
+
+/// Whether a function of the C, C++ or Rust runtime never returns.
+inline bool is_known_to_stop(std::string_view symbol) noexcept {
+  constexpr std::string_view names[] = {
+      "abort",         "exit",           "_exit",          "_Exit",           "longjmp",
+      "_longjmp",      "siglongjmp",     "__longjmp_chk",  "__assert_fail",   "__cxa_throw",
+      "__cxa_rethrow", "__cxa_bad_cast", "_Unwind_Resume", "_ZSt9terminatev", "__stack_chk_fail"};
+  symbol = symbol.substr(0, symbol.find('@'));
+  const auto holds = [&](std::string_view part) { return symbol.find(part) != std::string_view::npos; };
+  return std::ranges::count(names, symbol) != 0 || holds("__throw_") || holds("4core9panicking");
+}
+
+/// The blocks of a build that only lead to a throw, an abort or an exit. llvm-bolt does not know which calls never
+/// return, and gives them an edge to whatever follows. So this starts from the names of the runtime's functions.
+template <class = void>
+class dead_ends {
+ public:
+  explicit dead_ends(const bolt_build<>& in) : build_(in), goes_on_(in.functions.size()), stops_(goes_on_.size()) {
+    const index_list callees_first = postorder(size_of(stops_), [&](std::uint32_t index, std::uint32_t nth) {
+      return nth < in.callees[index].size() ? in.callees[index][nth] : no_index;
+    });
+    for (const std::uint32_t index : callees_first) {
+      const bool can_stop = std::ranges::any_of(in.callees[index], [&](std::uint32_t i) { return stops_[i]; });
+      const bool never_returns = can_stop && !chart(index);
+      // The jump to a `.cold` part looks like a call, but is conditional.
+      const std::string_view symbol = in.views[index].symbol;
+      stops_[index] = (never_returns || is_known_to_stop(symbol)) && symbol.find(".cold") == std::string_view::npos;
+    }
+  }
+
+  /// `block` is an index into the function's blocks.
+  bool has(std::uint32_t function, std::uint32_t block) const noexcept {
+    return block < goes_on_[function].size() && goes_on_[function][block] == 0;
+  }
+
+  /// Whether all that follows a block is a dead end, but it leaves the function by a conditional jump before that.
+  bool leaves_before_one(std::uint32_t function, std::uint32_t block) const noexcept {
+    return has(function, block + 1) && ends_in_conditional_jump(build_[function], block);
+  }
+
+ private:
+  /// llvm-bolt lists such a jump as a call. On x86 it takes 2 or 6 bytes, and a call 5.
+  static bool ends_in_conditional_jump(const bolt::function& in, std::uint32_t index) noexcept {
+    const bolt::block& from = in.blocks[index];
+    if (from.calls.empty() || from.calls.back().callee == 0 || from.successors.size() != 1 ||
+        find_block(in, from.successors[0].block) != index + 1)
+      return false;
+    const auto size = static_cast<std::uint16_t>(block_hash{in.blocks[index + 1].hash}.offset() -
+                                                 block_hash{from.hash}.offset() - from.calls.back().offset);
+    return size == 2 || size == 6;
+  }
+
+  /// Returns whether the function can return.
+  bool chart(std::uint32_t index) {
+    const std::vector<bolt::block>& blocks = build_[index].blocks;
+    graph<> body{std::vector<graph<>::node>(blocks.size()), {}};
+    index_list& marks = goes_on_[index];
+    for (std::uint32_t i = 0; i < blocks.size(); ++i) {
+      const bool stops = std::ranges::any_of(blocks[i].calls, [&](const bolt::call& site) {
+        const std::uint32_t callee = build_.index_of(site.callee);
+        return callee != no_index && stops_[callee];
+      });
+      const bool may_return = blocks[i].successors.empty() || ends_in_conditional_jump(build_[index], i);
+      marks.push_back(!stops && may_return ? 1 : 0);
+      if (stops) continue;
+      for (const bolt::successor& edge : blocks[i].successors)
+        body.add_edge(i, find_block(build_[index], edge.block));
+    }
+    body.spread(marks, &graph<>::node::before);
+    if (marks[0] != 0) return true;
+    // It does its work in a loop, if anywhere.
+    for (std::uint32_t i = 0; i < blocks.size(); ++i)
+      marks[i] |= std::ranges::any_of(body.nodes[i].after, [&](std::uint32_t to) { return to <= i; }) ? 1U : 0U;
+    body.spread(marks, &graph<>::node::before);
+    return false;
+  }
+
+  const bolt_build<>& build_;
+  std::vector<index_list> goes_on_;  // By function and block. Empty for a function that calls none that stops.
+  std::vector<bool> stops_;          // By function.
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
+namespace profcore::inline v1::stale::detail {
+
+/// Names the PLT stubs of an x86-64 binary that never return. llvm-bolt gives a stub only a number, so this follows
+/// a call to it through the binary.
+template <class = void>
+class stub_namer {
+  using elf_file = binary::detail::basic_elf_file<>;
+
+ public:
+  stub_namer(const elf_file& file, std::span<const binary::detail::elf_symbol> symbols) : file_(file) {
+    if (file.machine() != binary::detail::elf_machine::x86_64 || !file.is_64bit()) return;
+    for (const auto& symbol : symbols) {
+      const auto [address, is_new] = addresses_.insert(symbol.name);
+      address = is_new ? symbol.address : 0;
+    }
+    for (cursor in = section(".rela.plt"); !in.at_end(); in.skip(8, field)) {
+      const std::uint64_t slot = in.u64(field), symbol = in.u64(field) >> 32;
+      cursor record = section(".dynsym"), names = section(".dynstr");
+      record.seek(symbol * binary::detail::elf_layout<std::uint64_t>::symbol_size, field);
+      names.seek(record.u32(field), field);
+      if (const std::string_view name = names.c_string(field); is_known_to_stop(name)) by_slot_[slot] = name;
+    }
+  }
+
+  /// A function without blocks for each that `described` calls.
+  std::vector<bolt::function> stubs_of(function_span described) const {
+    table<std::uint32_t, bool> is_known;
+    for (const bolt::function& each : described) is_known.insert(each.id);
+    std::vector<bolt::function> stubs;
+    for (const bolt::function& caller : described) {
+      const std::uint64_t* const address = addresses_.find(symbol_of(caller.name));
+      if (address == nullptr || *address == 0) continue;
+      const std::vector<std::uint64_t> starts = block_starts(caller);
+      for (std::size_t i = 0; i < starts.size(); ++i) {
+        for (const bolt::call& site : caller.blocks[i].calls) {
+          if (site.callee == 0 || is_known.find(site.callee) != nullptr) continue;
+          const std::string_view* const name = by_slot_.find(slot_called_at(*address + starts[i] + site.offset));
+          if (name != nullptr && is_known.insert(site.callee).is_new)
+            stubs.push_back({concat({*name, "@PLT"}), site.callee});
+        }
+      }
+    }
+    return stubs;
+  }
+
+ private:
+  static constexpr const char* field = "stub";
+
+  cursor section(const char* name) const {
+    const auto* const found = file_.find_section(name);
+    const result<byte_span> bytes = found != nullptr ? file_.stored_bytes(*found) : byte_span{};
+    return cursor(bytes ? *bytes : byte_span{});
+  }
+
+  /// Where an instruction with these first bytes and a 32-bit distance leads, or 0 if there is another at
+  /// `address`.
+  std::uint64_t target_of(std::string_view opcode, std::uint64_t address) const {
+    for (const auto& segment : file_.segments()) {
+      if (!segment.is_code() || address - segment.address >= segment.file_size) continue;
+      cursor in(file_.bytes());
+      in.seek(segment.offset + (address - segment.address), field);
+      if (in.text(opcode.size(), field) != opcode) return 0;
+      return address + opcode.size() + 4 + static_cast<std::uint64_t>(static_cast<std::int32_t>(in.u32(field)));
+    }
+    return 0;
+  }
+
+  /// A stub jumps through its slot, perhaps after `endbr64` and with the prefix `bnd`.
+  std::uint64_t slot_called_at(std::uint64_t address) const {
+    const std::uint64_t stub = target_of("\xe8", address);
+    return std::max({target_of("\xff\x25", stub), target_of("\xf3\x0f\x1e\xfa\xff\x25", stub),
+                     target_of("\xf3\x0f\x1e\xfa\xf2\xff\x25", stub)});
+  }
+
+  const elf_file& file_;
+  table<std::string_view, std::uint64_t> addresses_;  // 0 for a name that several symbols have.
+  table<std::uint64_t, std::string_view> by_slot_;
+};
+
+}  // namespace profcore::inline v1::stale::detail
+
 namespace profcore::inline v1::stale::detail {
 
 /// llvm-bolt writes only what has a count, so each run is given a profile that makes it reveal more.
@@ -56957,7 +57134,11 @@ class describer {
   explicit describer(const bolt_runner_ref& runner) : runner_(runner) {}
 
   result<bolt::profile> describe(const std::string& path) {
-    PROFCORE_DETAIL_TRY(list_functions(path));
+    const auto file = binary::detail::basic_elf_file<>::open(path);
+    if (!file) return file.error();
+    const auto symbols = file->symbols();
+    if (!symbols) return symbols.error();
+    PROFCORE_DETAIL_TRY(list_functions(path, *symbols));
     PROFCORE_DETAIL_TRY(list_blocks());
     PROFCORE_DETAIL_TRY(list_edges_and_calls());
     for (int round = 0; round < most_rounds && found_more_ && unseen_ != 0; ++round) {
@@ -56965,6 +57146,9 @@ class describer {
     }
     if (runner_.has_printed) PROFCORE_DETAIL_TRY(find_rewritable());
     for_each_function([](bolt::function& each) { each.executions = each.external_entries = 0; });
+    for (bolt::function& stub : stub_namer<>(*file, *symbols).stubs_of(known_.functions))
+      known_.functions.push_back(std::move(stub));
+    stable_sort_by(known_.functions, [](const bolt::function& a, const bolt::function& b) { return a.id < b.id; });
     known_.header.origin = "binary description";
     return std::move(known_);
   }
@@ -56979,14 +57163,10 @@ class describer {
   }
 
   /// One call from outside to every symbol, under each name that BOLT may have given it.
-  result<void> list_functions(const std::string& path) {
-    const auto file = binary::detail::basic_elf_file<>::open(path);
-    if (!file) return file.error();
-    const auto symbols = file->symbols();
-    if (!symbols) return symbols.error();
+  result<void> list_functions(const std::string& path, std::span<const binary::detail::elf_symbol> symbols) {
     bolt::profile calls{file_format::bolt_fdata, {}, {}, {"[unknown]"}};
     table<std::string_view, std::uint32_t> namesakes;
-    for (const auto& symbol : *symbols) {
+    for (const auto& symbol : symbols) {
       if (!bolt::detail::can_spell_symbol(symbol.name)) continue;
       const std::uint32_t number = ++namesakes[symbol.name];
       if (!symbol.in_code && number == 1) continue;
@@ -60220,78 +60400,6 @@ class branch_habits {
 
 }  // namespace profcore::inline v1::stale::detail
 
-#include <algorithm>
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::stale::detail {
-
-/// The blocks of a build that only lead to a throw, an abort or an exit. llvm-bolt does not know which calls never
-/// return, and gives them an edge to whatever follows. So this starts from the names of the runtime's functions.
-template <class = void>
-class dead_ends {
- public:
-  explicit dead_ends(const bolt_build<>& in) : build_(in), goes_on_(in.functions.size()), stops_(goes_on_.size()) {
-    const index_list callees_first = postorder(size_of(stops_), [&](std::uint32_t index, std::uint32_t nth) {
-      return nth < in.callees[index].size() ? in.callees[index][nth] : no_index;
-    });
-    for (const std::uint32_t index : callees_first) {
-      const bool can_stop = std::ranges::any_of(in.callees[index], [&](std::uint32_t i) { return stops_[i]; });
-      const bool never_returns = can_stop && !chart(index);
-      // The jump to a `.cold` part looks like a call, but is conditional.
-      const std::string_view symbol = in.views[index].symbol;
-      stops_[index] = (never_returns || is_known_to_stop(symbol)) && symbol.find(".cold") == std::string_view::npos;
-    }
-  }
-
-  /// `block` is an index into the function's blocks.
-  bool has(std::uint32_t function, std::uint32_t block) const noexcept {
-    return block < goes_on_[function].size() && goes_on_[function][block] == 0;
-  }
-
- private:
-  static bool is_known_to_stop(std::string_view symbol) noexcept {
-    constexpr std::string_view names[] = {
-        "abort",         "exit",           "_exit",          "_Exit",           "longjmp",
-        "_longjmp",      "siglongjmp",     "__longjmp_chk",  "__assert_fail",   "__cxa_throw",
-        "__cxa_rethrow", "__cxa_bad_cast", "_Unwind_Resume", "_ZSt9terminatev", "__stack_chk_fail"};
-    symbol = symbol.substr(0, symbol.find('@'));
-    const auto holds = [&](std::string_view part) { return symbol.find(part) != std::string_view::npos; };
-    return std::ranges::count(names, symbol) != 0 || holds("__throw_") || holds("4core9panicking");
-  }
-
-  /// Returns whether the function can return.
-  bool chart(std::uint32_t index) {
-    const std::vector<bolt::block>& blocks = build_[index].blocks;
-    graph<> body{std::vector<graph<>::node>(blocks.size()), {}};
-    index_list& marks = goes_on_[index];
-    for (std::uint32_t i = 0; i < blocks.size(); ++i) {
-      const bool stops = std::ranges::any_of(blocks[i].calls, [&](const bolt::call& site) {
-        const std::uint32_t callee = build_.index_of(site.callee);
-        return callee != no_index && stops_[callee];
-      });
-      marks.push_back(!stops && blocks[i].successors.empty() ? 1 : 0);
-      if (stops) continue;
-      for (const bolt::successor& edge : blocks[i].successors)
-        body.add_edge(i, find_block(build_[index], edge.block));
-    }
-    body.spread(marks, &graph<>::node::before);
-    if (marks[0] != 0) return true;
-    // It does its work in a loop, if anywhere.
-    for (std::uint32_t i = 0; i < blocks.size(); ++i)
-      marks[i] |= std::ranges::any_of(body.nodes[i].after, [&](std::uint32_t to) { return to <= i; }) ? 1U : 0U;
-    body.spread(marks, &graph<>::node::before);
-    return false;
-  }
-
-  const bolt_build<>& build_;
-  std::vector<index_list> goes_on_;  // By function and block. Empty for a function that calls none that stops.
-  std::vector<bool> stops_;          // By function.
-};
-
-}  // namespace profcore::inline v1::stale::detail
-
 namespace profcore::inline v1::stale::detail {
 
 /// What is known of the two builds as wholes.
@@ -60319,6 +60427,7 @@ class bolt_route : public route<> {
     const bolt::block* block = nullptr;
     call_span site = {};              ///< Empty for the block itself.
     std::uint32_t callee = no_index;  ///< An index into its build, if the call has one target.
+    bool is_exit = false;             ///< A new block that jumps out of the function, and not along its edge.
   };
 
   enum class side : std::uint8_t { before, after };
@@ -60367,6 +60476,7 @@ class bolt_route : public route<> {
           std::max(counts[block.id].real(), block.id == 0 ? static_cast<double>(in.executions) : 0);
       step made{kind::call, size_of(parts), block.id, std::max({in.block_count, block.id, 1U}), count * scale};
       made.is_dead_end = !is_old_ && known_.errors.has(index, size_of(heads));
+      const bool is_exit = !is_old_ && known_.errors.leaves_before_one(index, size_of(heads));
       heads.push_back(size_of(steps));
       for (const call_span site : sites_of(block)) add_call(made, block, site);
       tails.push_back(size_of(steps));
@@ -60376,7 +60486,7 @@ class bolt_route : public route<> {
       made.instructions = block.instructions;
       made.probes = probes_of(in, block);
       steps.push_back(std::move(made));
-      origins.push_back({&block});
+      origins.push_back({.block = &block, .is_exit = is_exit});
     }
     for (const std::uint32_t tail : tails) add_edges(tail, in, heads, exit);
     parts.push_back({index, call, first, size_of(steps), scale});
@@ -60411,7 +60521,7 @@ class bolt_route : public route<> {
     double total = 0;
     for (const bolt::successor& each : origins[index].block->successors) {
       if (is_old_ && each.count == 0 && from.kind == kind::fan) continue;
-      const std::uint32_t found = find_block(in, each.block);
+      const std::uint32_t found = origins[index].is_exit ? no_index : find_block(in, each.block);
       const double leap = static_cast<double>(each.block) - from.place - 1, count = static_cast<double>(each.count);
       const double weight = is_old_ ? count : leap <= 0 ? odds_of::falling_through_or_looping : 1;
       edges.push_back({found == no_index ? end : heads[found], weight,
@@ -60510,6 +60620,12 @@ class findings {
 
   /// The same for the function itself. Under its own name, making the same calls is a likeness too.
   double resemblance() const noexcept { return std::max(found_of_old(0), own_calls_.share()); }
+
+  /// Whether it now holds the code of some callee.
+  bool holds_callee() const noexcept {
+    return std::any_of(old_parts_.begin() + 1, old_parts_.end(),
+                       [](const tally& each) { return each.share() >= copies::least_found; });
+  }
 
   /// How many more instructions now run at an old step. For a call, they are those of the blocks that its copy is
   /// paired with.
@@ -60664,7 +60780,9 @@ class ledger {
       const double entries = placed.old_entries[a];
       const std::uint32_t part = entries > 0 ? olds.steps[call.inside].part : 0;
       const double likeness = entries > 0 ? found.found_of_old(part) : 0;
-      if (is_gone && likeness < copies::least_resemblance) {
+      // Some blocks look alike by chance, which is all that a caller shows whose own were not found.
+      const bool is_chancy = found.found_of_old(0) < copies::least_resemblance;
+      if (is_gone && likeness < (is_chancy ? copies::least_found : copies::least_resemblance)) {
         const bool is_inlined = has_grown_by_callee(olds, a, placed.old_steps[a], found);
         takings_.push_back({callee, caller, is_inlined ? holders[0] : no_index,
                             std::min(1.0, (is_inlined ? placed.old_steps[a] : entries) / executions)});
@@ -60672,8 +60790,7 @@ class ledger {
       }
       const bool needs_proof =
           is_unchanged(callee) || (!is_gone && contains(callees, 0U) && !(is_called && call.is_reshaped));
-      // Some blocks look alike by chance, which is all that a caller shows whose own were not found.
-      const bool needs_more = is_unchanged(callee) || found.found_of_old(0) < copies::least_resemblance;
+      const bool needs_more = is_unchanged(callee) || is_chancy;
       if (needs_proof && likeness < (needs_more ? copies::least_found : copies::least_found_of_changed)) continue;
       if (entries > 0)
         takings_.push_back(
@@ -60711,11 +60828,11 @@ class ledger {
     }
   }
 
-  /// Accounts for what the unchanged functions have on top of what they kept.
+  /// Accounts for what the functions have on top of what they kept.
   void note_gains() {
     for (const function_match& match : pairs_.matches) {
       function_report& entry = account_[match.old_index];
-      if (!is_unchanged(static_cast<std::uint32_t>(match.old_index))) continue;
+      if (entry.fate == fate::invalid) continue;
       const std::uint64_t weight = bolt::weight_of(*profiles_[match.new_index]);
       entry.gained = weight - std::min(weight, entry.kept());
     }
@@ -61345,7 +61462,7 @@ class flow_inference {
       const node& at = graph_.nodes[i];
       block_arcs.push_back(add(2 * i, 2 * i + 1, blocks_[i]));
       const auto count = static_cast<std::int64_t>(to_count(blocks_[i].count / divisor));
-      if (at.after.empty()) network.add_arc(2 * i + 1, outside, count, 0, 0);
+      if (at.after.empty() || at.may_leave) network.add_arc(2 * i + 1, outside, count, 0, 0);
       // Landing pads and secondary entries are entered by no edge.
       if (i != 0 && at.before.empty() && count > 0) network.add_arc(outside, 2 * i, count, cost::forbidden, 0);
     }
@@ -61488,17 +61605,28 @@ class placed_counts {
     return made;
   }
 
+  /// Whether a part's runs may reach its dead ends: it is one throughout, or one of them is old code that ran.
+  bool meets_dead_ends(const part& of) const noexcept {
+    for (std::uint32_t b = of.first_step; b < of.end_step; ++b) {
+      const bool is_old = sources_[b] != nullptr && sources_[b]->score >= points::certain;
+      if (news_.steps[b].is_dead_end && (b == of.first_step || is_old)) return true;
+    }
+    return false;
+  }
+
   graph<> graph_of(const part& of) const {
     graph<> known = control_flow(news_.build[of.function]);
+    const bool may_stop = meets_dead_ends(of);
     for (std::uint32_t b = of.first_step, i = 0; b < of.end_step; ++b) {
       if (!news_.origins[b].site.empty()) continue;
       graph<>::node& at = known.nodes[i++];
-      if (news_.steps[b].is_dead_end && placed_.new_steps[b] < 0.5) at.trust = 1;
+      at.may_leave = news_.origins[b].is_exit;
+      if (news_.steps[b].is_dead_end && (!may_stop || placed_.new_steps[b] < 0.5)) at.trust = 1;
       if (at.trust == 1 || placed_.new_steps[b] < 0) continue;
       at.count = placed_.new_steps[b];
       at.trust =
           std::clamp(sources_[b] == nullptr ? 0 : sources_[b]->score / points::trusted, trust_in::any_block, 1.0);
-      for (std::uint32_t j = 0; j < at.degree; ++j)
+      for (std::uint32_t j = 0; j < at.degree && !at.may_leave; ++j)
         known.edges[at.first_edge + j].count = placed_.new_edges[news_.steps[b].first_edge + j];
     }
     return known;
@@ -61524,7 +61652,8 @@ class placed_counts {
   /// leads to a part that the compiler set aside as cold, or if the same block ran before and made no call.
   bool is_untaken_jump(std::uint32_t step) const {
     const bolt_route<>::origin& call = news_.origins[step];
-    if (!news_.origins[step + 1].site.empty() || call.block->successors.empty()) return false;
+    const bolt_route<>::origin& next = news_.origins[step + 1];
+    if (!next.site.empty() || next.is_exit || call.block->successors.empty()) return false;
     if (call.callee != no_index && news_.build[call.callee].name.find(".cold") != std::string::npos) return true;
     const bolt::block* const before =
         sources_[step + 1] == nullptr ? nullptr : olds_.origins[sources_[step + 1]->old_step].block;
@@ -61699,7 +61828,9 @@ class carrier {
     // The blocks of a function that hardly resembles its new self are paired by chance.
     const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
     const bool is_rewritten = has_hashes && found.resemblance() < copies::least_resemblance;
-    if (is_rewritten && account_[old_index].weight != 0 && !has_paired_neighbour(old_index)) return;
+    if (is_rewritten && account_[old_index].weight != 0 && !has_paired_neighbour(old_index) &&
+        !found.holds_callee())
+      return;
     const placed_counts<> counts(olds, news, placed, known_.calls);
     bolt::function made = has_samples_ ? counts.samples() : counts.branches(news.parts[0], entries);
     if (has_samples_) made.executions = before.executions;
@@ -62692,6 +62823,8 @@ inline constexpr double other_callee = 0.9, moved_call = 0.5;
 inline constexpr double shared_line = 0.3;
 /// That code never runs, where all that is known is that the profile lacks it.
 inline constexpr double silence = 0.3;
+/// Under this mean likeness, a function's lines were paired by chance.
+inline constexpr double least_resemblance = 0.4;
 }  // namespace line_trust
 
 }  // namespace profcore::inline v1::stale::detail
@@ -62831,6 +62964,14 @@ class call_changes {
 
 namespace profcore::inline v1::stale::detail {
 
+/// From 0 to 1.
+template <class Set>
+double shared_part(const Set& a, const Set& b) {
+  double shared = 0;
+  for_each_shared(a, b, [&](auto) { shared += 2; });
+  return shared == 0 ? 0 : shared / static_cast<double>(a.size() + b.size());
+}
+
 /// Some places of a function, in order.
 struct place_list {
   const source_function& owner;
@@ -62906,14 +63047,6 @@ class line_matcher {
     const source_place &last = owner.places[index - 1], &place = owner.places[index];
     if (is_old ? last.weight == 0 || place.weight == 0 : place.block == no_index) return 0;
     return (is_old ? last.weight == place.weight : last.block == place.block) ? 1 : -1;
-  }
-
-  /// From 0 to 1.
-  template <class Set>
-  static double shared_part(const Set& a, const Set& b) {
-    double shared = 0;
-    for_each_shared(a, b, [&](auto) { shared += 2; });
-    return shared == 0 ? 0 : shared / static_cast<double>(a.size() + b.size());
   }
 
   double score_of(const group& a, const group& b) const {
@@ -63099,6 +63232,7 @@ class source_pairs {
     stages = function_matcher<>(pairs_, options).run();
     for (std::uint32_t i = 0; i < news.functions.size(); ++i) is_taken_[i].resize(news.functions[i].places.size());
     for (std::uint32_t i = 0; i < olds.functions.size(); ++i) targets_[i].resize(olds.functions[i].places.size());
+    if (has_old_code_) count_namesakes(*old_code);
     if (has_old_code_) link_twins(twin_finder<>(*old_code, new_code, before_.partner));
     for (std::uint32_t i = 0; i < olds.functions.size(); ++i) {
       if (partner(i) != no_index && std::ranges::any_of(olds.functions[i].places, &source_place::is_in_profile))
@@ -63119,6 +63253,11 @@ class source_pairs {
 
   /// Whether the copies of a function disagree on where its lines are now, as static functions of one name can.
   bool is_tangled(std::uint32_t old_function) const noexcept { return is_tangled_[old_function] != 0; }
+
+  /// Whether some of the static functions of its name no longer have code of their own, and others do.
+  bool has_fewer_namesakes(std::uint32_t old_function) const noexcept {
+    return contains(with_fewer_namesakes_, old_function);
+  }
 
   /// The lines of a tangled function are moved beforehand, copy by copy, so `at` is then a new place already.
   place_target target_of(std::uint32_t old_function, line_location at) const noexcept {
@@ -63251,6 +63390,16 @@ class source_pairs {
         free.places.push_back(i);
     }
     return free;
+  }
+
+  void count_namesakes(const machine_code<>& old_code) {
+    const auto routines = new_code_.routines_by_function();
+    for (const routine& each : old_code.routines) {
+      const std::uint32_t function = old_code.scopes[each.scope].function;
+      const routine* const* const now = routines.find(partner(function));
+      if (now != nullptr && (*now)->namesakes < each.namesakes) with_fewer_namesakes_.push_back(function);
+    }
+    make_set(with_fewer_namesakes_);
   }
 
   void link_twins(twin_finder<> found) {
@@ -63417,7 +63566,7 @@ class source_pairs {
   std::vector<std::vector<place_target>> targets_;         // By old function and place.
   std::vector<index_list> is_taken_;                       // By new function and place.
   index_list has_changed_, has_other_calls_, is_tangled_;  // By old function.
-  index_list twins_;                                       // A set.
+  index_list twins_, with_fewer_namesakes_;                // Sets.
   table<word_pair, std::uint32_t> replaced_;  // By old function, place and callee: the new callee, if there is one.
 };
 
@@ -63446,8 +63595,7 @@ class sample_accountant {
       function_report& entry =
           out.functions.emplace_back(unmatched_function(olds_.label_of(i), olds_.functions[i].weight));
       if (match_of[i] != nullptr) note_partner(entry, *match_of[i], news_.label_of(pairs_.partner(i)));
-      keeps_its_places(i) ? follow_copies(pairs_.partner(i), entry)
-                          : follow_places(pairs_.partner(i), placed[i], entry);
+      keeps_its_places(i) ? follow_copies(pairs_.partner(i), entry) : follow_places(i, placed[i], entry);
     }
     sum_up(out);
     return out;
@@ -63470,12 +63618,18 @@ class sample_accountant {
     }
   }
 
+  std::uint64_t weight_made_for(std::uint32_t new_function) const noexcept {
+    wide_sum weight;
+    for (const auto& [host, held] : holdings_[new_function]) weight += held.after;
+    return weight.saturated();
+  }
+
   bool keeps_its_places(std::uint32_t function) const {
     const source_function& before = olds_.functions[function];
     const std::uint32_t partner = pairs_.partner(function);
     const auto is_gone = [&](std::uint32_t callee) { return pairs_.partner(callee) == no_index; };
-    return partner != no_index && !pairs_.has_other_calls(function) && !pairs_.is_tangled(function) &&
-           before.checksum == news_.functions[partner].checksum &&
+    return partner != no_index && !is_rewritten(function) && !pairs_.has_other_calls(function) &&
+           !pairs_.is_tangled(function) && before.checksum == news_.functions[partner].checksum &&
            std::ranges::equal(
                before.places, pairs_.targets_of(function),
                [&](const source_place& place, const place_target& target) {
@@ -63501,14 +63655,38 @@ class sample_accountant {
     note_loss(entry, missing);
   }
 
-  void follow_places(std::uint32_t partner, const table<std::uint32_t, double>& placed,
+  /// Lines that look unlike are still paired in order, which is mere chance if hardly any look alike.
+  bool is_rewritten(std::uint32_t function) const {
+    const source_function& before = olds_.functions[function];
+    if (!pairs_.has_old_code() || before.checksum != 0) return false;
+    double placed = 0, alike = 0;
+    for (std::size_t i = 0; i < before.places.size(); ++i) {
+      const source_place& place = before.places[i];
+      const place_target& target = pairs_.targets_of(function)[i];
+      const std::uint32_t found = target.exists() ? news_.functions[target.function].find(target.at) : no_index;
+      if (found == no_index || place.is_outside() || !place.is_in_binary) continue;
+      const source_place& now = news_.functions[target.function].places[found];
+      placed += place.weight.real();
+      alike += place.weight.real() *
+               std::max(shared_part(place.looks, now.looks), shared_part(place.columns, now.columns));
+    }
+    return alike < line_trust::least_resemblance * placed;
+  }
+
+  /// The flow between blocks may have overruled what was placed, so a function keeps no more than it has.
+  void follow_places(std::uint32_t function, const table<std::uint32_t, double>& placed,
                      function_report& entry) const {
+    const std::uint32_t partner = pairs_.partner(function);
     std::uint64_t kept = 0;
-    for (const auto& [to, weight] : placed)
-      to == partner ? void(kept = to_count(weight)) : note_move(entry, news_.label_of(to), to_count(weight));
+    for (const auto& [to, weight] : placed) {
+      const std::uint64_t found = std::min(to_count(weight), weight_made_for(to));
+      to == partner ? void(kept = is_rewritten(function) ? 0 : found) : note_move(entry, news_.label_of(to), found);
+    }
     note_loss(entry, entry.kept() - std::min(kept, entry.kept()));
     if (partner != no_index) {
-      entry.fate = entry.lost == entry.weight && entry.weight != 0 ? fate::invalid : fate::inferred;
+      entry.gained = weight_made_for(partner) - entry.kept();
+      const bool is_all_lost = entry.lost == entry.weight && entry.weight != 0;
+      entry.fate = is_all_lost && entry.gained == 0 ? fate::invalid : fate::inferred;
     } else if (!entry.moves.empty()) {
       entry.fate = fate::inferred;
       entry.evidence = concat({"its lines are in ", std::ranges::max(entry.moves, {}, &moved_weight::weight).to});
@@ -63574,6 +63752,7 @@ class sample_layer {
     lay_all();
     for (std::size_t i = 0; i < scopes.size(); ++i) is_old_copy_[i] = scopes[i].is_laid ? 1 : 0;
     follows_calls_ = true;
+    find_owners();
     // What a function gives up depends on what its callers do.
     for (int round = 0; round < most_rounds; ++round) {
       lay_all();
@@ -63598,6 +63777,8 @@ class sample_layer {
   static constexpr double least_share_followed = 0.01;
   static constexpr std::size_t most_scopes_searched = 256;
 
+  static constexpr unsigned own_code = 1, new_copy = 2;
+
   /// A part of an old function's samples, on its way to a scope.
   struct delivery {
     double scale;
@@ -63617,6 +63798,31 @@ class sample_layer {
       if (scope != no_index) scopes[scope].head += kept_share(function) * static_cast<double>(top.head);
       lay(top, {kept_share(function), scope});
     }
+  }
+
+  /// Notes which places of former namesakes are in their own code, and which in their new inlined copies.
+  void find_owners() {
+    const auto note = [&](std::uint32_t scope, line_location at) {
+      const code_scope& in = code_.scopes[scope];
+      if (is_old_copy_[scope] != 0 && in.caller != no_index) return;
+      if (pairs_.has_fewer_namesakes(pairs_.past_of(in.function)))
+        owners_[{in.function, key_of(at)}] |= in.caller == no_index ? own_code : new_copy;
+    };
+    for (const code_site& each : code_.sites) note(each.scope, each.at);
+    for (std::uint32_t i = 0; i < scopes.size(); ++i) {
+      if (code_.scopes[i].caller != no_index) note(code_.scopes[i].caller, code_.scopes[i].at);
+    }
+  }
+
+  /// Static functions of one name are one in a profile. Where one of them is now inlined, the lines that only it
+  /// has leave whole, and those that only the others have stay whole.
+  delivery narrowed(delivery to, const sample::function& from, const place_target& target) const {
+    const unsigned* const owners = owners_.find({target.function, key_of(target.at)});
+    const std::uint32_t function = owners != nullptr ? samples_.id_of(from.name) : no_index;
+    if (owners == nullptr || &from != samples_.own_profile_of(function)) return to;
+    if (*owners == own_code && to.calls_followed == 0) to.scale = 1;
+    if (*owners == new_copy && given_[function] > 0) to.scale /= std::min(given_[function], 1.0);
+    return to;
   }
 
   double kept_share(std::uint32_t function) const noexcept { return 1 - std::min(given_[function], 1.0); }
@@ -63709,22 +63915,25 @@ class sample_layer {
     for (const sample::body_line& line : from.body) {
       const place_target target = pairs_.target_of(function, line.at);
       const std::uint32_t site = site_of(target, to.scope);
+      const delivery part = narrowed(to, from, target);
       if (site != no_index) {
-        sites[site].count += to.scale * static_cast<double>(line.count);
-        placed[function][target.function] += to.scale * static_cast<double>(line.count);
+        sites[site].count += part.scale * static_cast<double>(line.count);
+        placed[function][target.function] += part.scale * static_cast<double>(line.count);
         sites[site].trust = std::max(sites[site].trust, target.trust);
       } else if (target.exists() && !pairs_.is_lineless(target)) {
         disturb(to.scope);
       }
       for (const sample::call_target& call : line.targets)
-        lay_call(call, to, target, site, pairs_.callee_at(function, line.at, samples_.id_of(call.name)));
+        lay_call(call, part, target, site, pairs_.callee_at(function, line.at, samples_.id_of(call.name)));
     }
     for (const sample::vtable_count& each : from.vtables) {
       if (const std::uint32_t site = site_of(pairs_.target_of(function, each.at), to.scope); site != no_index)
         sites[site].vtables.push_back({{}, each.name, to_count(to.scale * static_cast<double>(each.count))});
     }
-    for (const sample::function& inlinee : from.inlinees)
-      lay_inlinee(inlinee, to, pairs_.target_of(function, inlinee.at));
+    for (const sample::function& inlinee : from.inlinees) {
+      const place_target target = pairs_.target_of(function, inlinee.at);
+      lay_inlinee(inlinee, narrowed(to, from, target), target);
+    }
   }
 
   /// A callee gives up counts only where the call is gone, and a copy of it has come that the old profile lacks.
@@ -63780,7 +63989,8 @@ class sample_layer {
   const machine_code<>& code_;
   // By old function: the share of its calls that are now inlined, as of the last round and of this one.
   std::vector<double> given_, taken_;
-  index_list is_old_copy_;  // By scope: the old profile has it too.
+  index_list is_old_copy_;             // By scope: the old profile has it too.
+  table<word_pair, unsigned> owners_;  // By new function and place: `own_code`, `new_copy` or both.
   bool follows_calls_ = false;
   std::size_t work_left_;
 };

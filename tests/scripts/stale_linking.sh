@@ -80,3 +80,38 @@ record new gcc -DCHECKED loop.c
 exits 0 profcore retarget --max-lost=1 old.yaml new -o carried.yaml
 exits 0 profcore overlap carried.yaml new.yaml
 grep -qE 'Edge overlap: (9[0-9]|100)\.' out || fail "the loop's counts are misplaced: $(cat out)"
+
+# A new guard gets no runs, also where a conditional jump to another function is the way past it.
+cat >guard.c <<'END'
+#include <assert.h>
+#include <stdlib.h>
+volatile long sink;
+__attribute__((noinline)) void give_up(void) { exit(1); }
+__attribute__((noinline)) long other(long x) { if (x % 3) ++sink; return x; }
+__attribute__((noinline)) long wrap(long x) { GUARD; return other(x); }
+__attribute__((noinline)) long busy(long x) { if (x % 4 == 0) sink += other(x / 4); GUARD; return sink; }
+int main(void) { for (long i = 0; i < 10000; ++i) wrap(i), busy(i); }
+END
+record old clang-22 -DGUARD= guard.c
+for guard in 'assert(x >= 0)' 'if (x < 0) give_up()'; do
+  record new clang-22 -DGUARD="$guard" guard.c
+  exits 0 profcore retarget old.yaml new -o carried.yaml
+  exits 0 profcore overlap carried.yaml new.yaml
+  holds out 'Edge overlap: 100.0'
+  lacks carried.yaml give_up
+done
+
+# main has nothing left of its own blocks or neighbours once its only callee is inlined.
+cat >only.c <<'END'
+volatile long sink;
+KIND long work(long x) {
+  if (x % 3 == 0) sink += x;
+  for (long i = x & 7; i; --i) if (sink & 1) sink ^= i; else sink += 2 * i;
+  return x;
+}
+int main(int n, char** words) { for (long i = 0; i < 10000 * n; ++i) sink += work(i * 2654435761u >> 5); }
+END
+record old clang-22 '-DKIND=__attribute__((noinline))' only.c
+record new clang-22 -DKIND=static only.c
+exits 0 profcore retarget --max-lost=20 old.yaml new -o carried.yaml
+holds carried.yaml main

@@ -66,3 +66,24 @@ refuses "lines or probes, and re-targeting aligns up to 65536" profcore retarget
 refuses "takes over 1000 steps a line" profcore retarget recursive.prof new
 sed -i 's/^gone:9:9/gone:9:369/' recursive.prof
 exits 0 profcore retarget recursive.prof new
+
+# Two static functions share a name. When one is inlined, the other keeps the lines that only it has.
+small() { clang-22 -O2 -g -fdebug-info-for-profiling "${@:2}" -o "$1"; }
+printf '%s\n' 'extern volatile long sink;' 'static __attribute__((noinline)) long step(long x) {' '  sink -= x;' '  sink ^= 5;' \
+  '  return sink; }' 'long left(long x) { return step(x) + 1; }' >left.c
+printf '%s\n' 'extern volatile long sink;' 'static KIND long step(long x) {' '' '' '' '' '  sink += x;' '  sink *= 3;' \
+  '  return x; }' 'long right(long x) { return step(x) + 2; }' >right.c
+echo 'volatile long sink; long left(long), right(long); int main(int n, char** w) { return left(n) + right(n); }' >both.c
+small called '-DKIND=__attribute__((noinline))' left.c right.c both.c
+small inlined -DKIND= left.c right.c both.c
+printf '%s\n' 'step:66000:2400' ' 1: 400' ' 2: 400' ' 3: 400' ' 5: 2000' ' 6: 2000' ' 7: 2000' \
+  'right:8000:2000' ' 0: 2000 step:2000' 'left:1600:400' ' 0: 400 step:400' >namesakes.prof
+exits 0 profcore retarget namesakes.prof --old-binary=called inlined
+equal " 1: 400, 2: 400, 3: 400,  5: 2000,  6: 2000" "$(grep -E '^ +[1-6]: [0-9]+$' out | sort -k1n | paste -sd,)"
+
+# A function that shares only its name with the old one has lost its weight, though its lines can be paired in order.
+printf '%s\n' 'volatile double sum;' 'double step(double x) {' '  sum = sum * x;' '  sum = x / sum;' '  return sum - x; }' \
+  'int main(int n, char** w) { return 0; }' >stranger.c
+small stranger stranger.c
+head -n 4 namesakes.prof >step.prof
+refuses "of the weight is lost" profcore stale --max-lost=50 step.prof --old-binary=called stranger

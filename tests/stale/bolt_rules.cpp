@@ -62,6 +62,8 @@ void check_account(const stale::retargeted& carried, const bolt::profile& old_pr
     INFO(each.old_name);
     CHECK(each.moved() + each.lost <= each.weight);
     for (const stale::moved_weight& move : each.moves) CHECK(named(carried.profile, move.to) != nullptr);
+    if (each.fate == stale::fate::inferred && !each.new_name.empty())
+      CHECK(bolt::weight_of(*named(carried.profile, each.new_name)) <= each.kept() + each.gained);
     if (each.fate != stale::fate::exact && each.fate != stale::fate::renamed) continue;
     CHECK(bolt::weight_of(*named(carried.profile, each.new_name)) == each.kept() + each.gained);
     if (each.kept() == each.weight && each.gained == 0)
@@ -298,13 +300,17 @@ TEST_CASE("changing one function leaves alone those that are neither its callers
 }
 
 TEST_CASE("the profile of another program writes no weight into a function that shares only its name") {
+  unsigned all_lost = 0;
   for (unsigned seed = 0; seed < seeds; ++seed) {
     INFO(seed);
     program other = program_maker(seed + seeds).any_program();
     for (routine& each : other.routines) each.name = each.name == "f0" ? "f0" : "unrelated" + each.name.substr(1);
     const stale::retargeted carried = carry(program_maker(seed).any_program(), other);
-    if (carried.report.lost().weight == carried.report.total.weight) CHECK(carried.profile.functions.empty());
+    if (carried.report.lost().weight != carried.report.total.weight) continue;
+    CHECK(carried.profile.functions.empty());
+    ++all_lost;
   }
+  CHECK(all_lost > seeds / 2);
 }
 
 TEST_CASE("no threshold passes the profile of another program, though a few functions match") {

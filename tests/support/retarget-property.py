@@ -194,6 +194,8 @@ def check_change(kind, program, name, flags):
         assert each["weight"] == had[each["old_name"]], each
         if each["fate"] in ("exact", "renamed"):
             assert has[each["new_name"]] == each["kept"] + each["moved"] + each["gained"], each
+        elif each.get("new_name"):
+            assert has[each["new_name"]] == each["kept"] + each["gained"], each
     if kind == "addresses":  # Only a function that is shared out among its copies is rounded.
         assert has.total() <= had.total() + text.count("\n") * (name in before and name not in after), "inflated"
     related = holders(program, name)

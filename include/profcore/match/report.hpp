@@ -109,7 +109,7 @@ struct function_report {
 
   std::vector<moved_weight> moves = {};  ///< Heaviest first.
   std::uint64_t lost = 0;                ///< What found no place. If it is invalid or unmatched, that is all.
-  /// What its partner has in the output beyond `kept()`, if it is exact or renamed: work that others did before.
+  /// What its partner has in the output beyond `kept()`: work that others did before, or that new code does.
   std::uint64_t gained = 0;
 
   /// The sum of `moves`.

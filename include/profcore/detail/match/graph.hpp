@@ -21,6 +21,7 @@ struct graph {
     double trust = -1;    ///< From 0 to 1, or negative if the count is unknown.
     double ceiling = -1;  ///< Its highest likely count, or negative.
     bool has_calls = false;
+    bool may_leave = false;                    ///< Runs can end here, although it has edges.
     std::uint32_t first_edge = 0, degree = 0;  ///< Its edges follow one another.
     index_list incoming = {};                  ///< Edges.
     index_list before = {}, after = {};        ///< Neighbouring nodes.

@@ -177,7 +177,7 @@ class flow_inference {
       const node& at = graph_.nodes[i];
       block_arcs.push_back(add(2 * i, 2 * i + 1, blocks_[i]));
       const auto count = static_cast<std::int64_t>(to_count(blocks_[i].count / divisor));
-      if (at.after.empty()) network.add_arc(2 * i + 1, outside, count, 0, 0);
+      if (at.after.empty() || at.may_leave) network.add_arc(2 * i + 1, outside, count, 0, 0);
       // Landing pads and secondary entries are entered by no edge.
       if (i != 0 && at.before.empty() && count > 0) network.add_arc(outside, 2 * i, count, cost::forbidden, 0);
     }

@@ -6,8 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/object/elf.hpp"
-#include "profcore/detail/stale/bolt/graph.hpp"
+#include "profcore/detail/stale/bolt/stubs.hpp"
 #include "profcore/stale/describe.hpp"
 
 namespace profcore::inline v1::stale::detail {
@@ -19,7 +18,11 @@ class describer {
   explicit describer(const bolt_runner_ref& runner) : runner_(runner) {}
 
   result<bolt::profile> describe(const std::string& path) {
-    PROFCORE_DETAIL_TRY(list_functions(path));
+    const auto file = binary::detail::basic_elf_file<>::open(path);
+    if (!file) return file.error();
+    const auto symbols = file->symbols();
+    if (!symbols) return symbols.error();
+    PROFCORE_DETAIL_TRY(list_functions(path, *symbols));
     PROFCORE_DETAIL_TRY(list_blocks());
     PROFCORE_DETAIL_TRY(list_edges_and_calls());
     for (int round = 0; round < most_rounds && found_more_ && unseen_ != 0; ++round) {
@@ -27,6 +30,9 @@ class describer {
     }
     if (runner_.has_printed) PROFCORE_DETAIL_TRY(find_rewritable());
     for_each_function([](bolt::function& each) { each.executions = each.external_entries = 0; });
+    for (bolt::function& stub : stub_namer<>(*file, *symbols).stubs_of(known_.functions))
+      known_.functions.push_back(std::move(stub));
+    stable_sort_by(known_.functions, [](const bolt::function& a, const bolt::function& b) { return a.id < b.id; });
     known_.header.origin = "binary description";
     return std::move(known_);
   }
@@ -41,14 +47,10 @@ class describer {
   }
 
   /// One call from outside to every symbol, under each name that BOLT may have given it.
-  result<void> list_functions(const std::string& path) {
-    const auto file = binary::detail::basic_elf_file<>::open(path);
-    if (!file) return file.error();
-    const auto symbols = file->symbols();
-    if (!symbols) return symbols.error();
+  result<void> list_functions(const std::string& path, std::span<const binary::detail::elf_symbol> symbols) {
     bolt::profile calls{file_format::bolt_fdata, {}, {}, {"[unknown]"}};
     table<std::string_view, std::uint32_t> namesakes;
-    for (const auto& symbol : *symbols) {
+    for (const auto& symbol : symbols) {
       if (!bolt::detail::can_spell_symbol(symbol.name)) continue;
       const std::uint32_t number = ++namesakes[symbol.name];
       if (!symbol.in_code && number == 1) continue;

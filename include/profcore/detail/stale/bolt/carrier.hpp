@@ -152,7 +152,9 @@ class carrier {
     // The blocks of a function that hardly resembles its new self are paired by chance.
     const bool has_hashes = !before.blocks.empty() && before.blocks[0].hash != 0;
     const bool is_rewritten = has_hashes && found.resemblance() < copies::least_resemblance;
-    if (is_rewritten && account_[old_index].weight != 0 && !has_paired_neighbour(old_index)) return;
+    if (is_rewritten && account_[old_index].weight != 0 && !has_paired_neighbour(old_index) &&
+        !found.holds_callee())
+      return;
     const placed_counts<> counts(olds, news, placed, known_.calls);
     bolt::function made = has_samples_ ? counts.samples() : counts.branches(news.parts[0], entries);
     if (has_samples_) made.executions = before.executions;

@@ -9,6 +9,17 @@
 
 namespace profcore::inline v1::stale::detail {
 
+/// Whether a function of the C, C++ or Rust runtime never returns.
+inline bool is_known_to_stop(std::string_view symbol) noexcept {
+  constexpr std::string_view names[] = {
+      "abort",         "exit",           "_exit",          "_Exit",           "longjmp",
+      "_longjmp",      "siglongjmp",     "__longjmp_chk",  "__assert_fail",   "__cxa_throw",
+      "__cxa_rethrow", "__cxa_bad_cast", "_Unwind_Resume", "_ZSt9terminatev", "__stack_chk_fail"};
+  symbol = symbol.substr(0, symbol.find('@'));
+  const auto holds = [&](std::string_view part) { return symbol.find(part) != std::string_view::npos; };
+  return std::ranges::count(names, symbol) != 0 || holds("__throw_") || holds("4core9panicking");
+}
+
 /// The blocks of a build that only lead to a throw, an abort or an exit. llvm-bolt does not know which calls never
 /// return, and gives them an edge to whatever follows. So this starts from the names of the runtime's functions.
 template <class = void>
@@ -32,15 +43,21 @@ class dead_ends {
     return block < goes_on_[function].size() && goes_on_[function][block] == 0;
   }
 
+  /// Whether all that follows a block is a dead end, but it leaves the function by a conditional jump before that.
+  bool leaves_before_one(std::uint32_t function, std::uint32_t block) const noexcept {
+    return has(function, block + 1) && ends_in_conditional_jump(build_[function], block);
+  }
+
  private:
-  static bool is_known_to_stop(std::string_view symbol) noexcept {
-    constexpr std::string_view names[] = {
-        "abort",         "exit",           "_exit",          "_Exit",           "longjmp",
-        "_longjmp",      "siglongjmp",     "__longjmp_chk",  "__assert_fail",   "__cxa_throw",
-        "__cxa_rethrow", "__cxa_bad_cast", "_Unwind_Resume", "_ZSt9terminatev", "__stack_chk_fail"};
-    symbol = symbol.substr(0, symbol.find('@'));
-    const auto holds = [&](std::string_view part) { return symbol.find(part) != std::string_view::npos; };
-    return std::ranges::count(names, symbol) != 0 || holds("__throw_") || holds("4core9panicking");
+  /// llvm-bolt lists such a jump as a call. On x86 it takes 2 or 6 bytes, and a call 5.
+  static bool ends_in_conditional_jump(const bolt::function& in, std::uint32_t index) noexcept {
+    const bolt::block& from = in.blocks[index];
+    if (from.calls.empty() || from.calls.back().callee == 0 || from.successors.size() != 1 ||
+        find_block(in, from.successors[0].block) != index + 1)
+      return false;
+    const auto size = static_cast<std::uint16_t>(block_hash{in.blocks[index + 1].hash}.offset() -
+                                                 block_hash{from.hash}.offset() - from.calls.back().offset);
+    return size == 2 || size == 6;
   }
 
   /// Returns whether the function can return.
@@ -53,7 +70,8 @@ class dead_ends {
         const std::uint32_t callee = build_.index_of(site.callee);
         return callee != no_index && stops_[callee];
       });
-      marks.push_back(!stops && blocks[i].successors.empty() ? 1 : 0);
+      const bool may_return = blocks[i].successors.empty() || ends_in_conditional_jump(build_[index], i);
+      marks.push_back(!stops && may_return ? 1 : 0);
       if (stops) continue;
       for (const bolt::successor& edge : blocks[i].successors)
         body.add_edge(i, find_block(build_[index], edge.block));

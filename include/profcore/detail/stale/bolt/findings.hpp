@@ -50,6 +50,12 @@ class findings {
   /// The same for the function itself. Under its own name, making the same calls is a likeness too.
   double resemblance() const noexcept { return std::max(found_of_old(0), own_calls_.share()); }
 
+  /// Whether it now holds the code of some callee.
+  bool holds_callee() const noexcept {
+    return std::any_of(old_parts_.begin() + 1, old_parts_.end(),
+                       [](const tally& each) { return each.share() >= copies::least_found; });
+  }
+
   /// How many more instructions now run at an old step. For a call, they are those of the blocks that its copy is
   /// paired with.
   double growth_at(std::uint32_t old_step) const noexcept { return growth_[old_step]; }

@@ -74,7 +74,9 @@ class ledger {
       const double entries = placed.old_entries[a];
       const std::uint32_t part = entries > 0 ? olds.steps[call.inside].part : 0;
       const double likeness = entries > 0 ? found.found_of_old(part) : 0;
-      if (is_gone && likeness < copies::least_resemblance) {
+      // Some blocks look alike by chance, which is all that a caller shows whose own were not found.
+      const bool is_chancy = found.found_of_old(0) < copies::least_resemblance;
+      if (is_gone && likeness < (is_chancy ? copies::least_found : copies::least_resemblance)) {
         const bool is_inlined = has_grown_by_callee(olds, a, placed.old_steps[a], found);
         takings_.push_back({callee, caller, is_inlined ? holders[0] : no_index,
                             std::min(1.0, (is_inlined ? placed.old_steps[a] : entries) / executions)});
@@ -82,8 +84,7 @@ class ledger {
       }
       const bool needs_proof =
           is_unchanged(callee) || (!is_gone && contains(callees, 0U) && !(is_called && call.is_reshaped));
-      // Some blocks look alike by chance, which is all that a caller shows whose own were not found.
-      const bool needs_more = is_unchanged(callee) || found.found_of_old(0) < copies::least_resemblance;
+      const bool needs_more = is_unchanged(callee) || is_chancy;
       if (needs_proof && likeness < (needs_more ? copies::least_found : copies::least_found_of_changed)) continue;
       if (entries > 0)
         takings_.push_back(
@@ -121,11 +122,11 @@ class ledger {
     }
   }
 
-  /// Accounts for what the unchanged functions have on top of what they kept.
+  /// Accounts for what the functions have on top of what they kept.
   void note_gains() {
     for (const function_match& match : pairs_.matches) {
       function_report& entry = account_[match.old_index];
-      if (!is_unchanged(static_cast<std::uint32_t>(match.old_index))) continue;
+      if (entry.fate == fate::invalid) continue;
       const std::uint64_t weight = bolt::weight_of(*profiles_[match.new_index]);
       entry.gained = weight - std::min(weight, entry.kept());
     }

@@ -86,17 +86,28 @@ class placed_counts {
     return made;
   }
 
+  /// Whether a part's runs may reach its dead ends: it is one throughout, or one of them is old code that ran.
+  bool meets_dead_ends(const part& of) const noexcept {
+    for (std::uint32_t b = of.first_step; b < of.end_step; ++b) {
+      const bool is_old = sources_[b] != nullptr && sources_[b]->score >= points::certain;
+      if (news_.steps[b].is_dead_end && (b == of.first_step || is_old)) return true;
+    }
+    return false;
+  }
+
   graph<> graph_of(const part& of) const {
     graph<> known = control_flow(news_.build[of.function]);
+    const bool may_stop = meets_dead_ends(of);
     for (std::uint32_t b = of.first_step, i = 0; b < of.end_step; ++b) {
       if (!news_.origins[b].site.empty()) continue;
       graph<>::node& at = known.nodes[i++];
-      if (news_.steps[b].is_dead_end && placed_.new_steps[b] < 0.5) at.trust = 1;
+      at.may_leave = news_.origins[b].is_exit;
+      if (news_.steps[b].is_dead_end && (!may_stop || placed_.new_steps[b] < 0.5)) at.trust = 1;
       if (at.trust == 1 || placed_.new_steps[b] < 0) continue;
       at.count = placed_.new_steps[b];
       at.trust =
           std::clamp(sources_[b] == nullptr ? 0 : sources_[b]->score / points::trusted, trust_in::any_block, 1.0);
-      for (std::uint32_t j = 0; j < at.degree; ++j)
+      for (std::uint32_t j = 0; j < at.degree && !at.may_leave; ++j)
         known.edges[at.first_edge + j].count = placed_.new_edges[news_.steps[b].first_edge + j];
     }
     return known;
@@ -122,7 +133,8 @@ class placed_counts {
   /// leads to a part that the compiler set aside as cold, or if the same block ran before and made no call.
   bool is_untaken_jump(std::uint32_t step) const {
     const bolt_route<>::origin& call = news_.origins[step];
-    if (!news_.origins[step + 1].site.empty() || call.block->successors.empty()) return false;
+    const bolt_route<>::origin& next = news_.origins[step + 1];
+    if (!next.site.empty() || next.is_exit || call.block->successors.empty()) return false;
     if (call.callee != no_index && news_.build[call.callee].name.find(".cold") != std::string::npos) return true;
     const bolt::block* const before =
         sources_[step + 1] == nullptr ? nullptr : olds_.origins[sources_[step + 1]->old_step].block;

@@ -38,6 +38,7 @@ class bolt_route : public route<> {
     const bolt::block* block = nullptr;
     call_span site = {};              ///< Empty for the block itself.
     std::uint32_t callee = no_index;  ///< An index into its build, if the call has one target.
+    bool is_exit = false;             ///< A new block that jumps out of the function, and not along its edge.
   };
 
   enum class side : std::uint8_t { before, after };
@@ -86,6 +87,7 @@ class bolt_route : public route<> {
           std::max(counts[block.id].real(), block.id == 0 ? static_cast<double>(in.executions) : 0);
       step made{kind::call, size_of(parts), block.id, std::max({in.block_count, block.id, 1U}), count * scale};
       made.is_dead_end = !is_old_ && known_.errors.has(index, size_of(heads));
+      const bool is_exit = !is_old_ && known_.errors.leaves_before_one(index, size_of(heads));
       heads.push_back(size_of(steps));
       for (const call_span site : sites_of(block)) add_call(made, block, site);
       tails.push_back(size_of(steps));
@@ -95,7 +97,7 @@ class bolt_route : public route<> {
       made.instructions = block.instructions;
       made.probes = probes_of(in, block);
       steps.push_back(std::move(made));
-      origins.push_back({&block});
+      origins.push_back({.block = &block, .is_exit = is_exit});
     }
     for (const std::uint32_t tail : tails) add_edges(tail, in, heads, exit);
     parts.push_back({index, call, first, size_of(steps), scale});
@@ -130,7 +132,7 @@ class bolt_route : public route<> {
     double total = 0;
     for (const bolt::successor& each : origins[index].block->successors) {
       if (is_old_ && each.count == 0 && from.kind == kind::fan) continue;
-      const std::uint32_t found = find_block(in, each.block);
+      const std::uint32_t found = origins[index].is_exit ? no_index : find_block(in, each.block);
       const double leap = static_cast<double>(each.block) - from.place - 1, count = static_cast<double>(each.count);
       const double weight = is_old_ ? count : leap <= 0 ? odds_of::falling_through_or_looping : 1;
       edges.push_back({found == no_index ? end : heads[found], weight,

@@ -33,8 +33,7 @@ class sample_accountant {
       function_report& entry =
           out.functions.emplace_back(unmatched_function(olds_.label_of(i), olds_.functions[i].weight));
       if (match_of[i] != nullptr) note_partner(entry, *match_of[i], news_.label_of(pairs_.partner(i)));
-      keeps_its_places(i) ? follow_copies(pairs_.partner(i), entry)
-                          : follow_places(pairs_.partner(i), placed[i], entry);
+      keeps_its_places(i) ? follow_copies(pairs_.partner(i), entry) : follow_places(i, placed[i], entry);
     }
     sum_up(out);
     return out;
@@ -57,12 +56,18 @@ class sample_accountant {
     }
   }
 
+  std::uint64_t weight_made_for(std::uint32_t new_function) const noexcept {
+    wide_sum weight;
+    for (const auto& [host, held] : holdings_[new_function]) weight += held.after;
+    return weight.saturated();
+  }
+
   bool keeps_its_places(std::uint32_t function) const {
     const source_function& before = olds_.functions[function];
     const std::uint32_t partner = pairs_.partner(function);
     const auto is_gone = [&](std::uint32_t callee) { return pairs_.partner(callee) == no_index; };
-    return partner != no_index && !pairs_.has_other_calls(function) && !pairs_.is_tangled(function) &&
-           before.checksum == news_.functions[partner].checksum &&
+    return partner != no_index && !is_rewritten(function) && !pairs_.has_other_calls(function) &&
+           !pairs_.is_tangled(function) && before.checksum == news_.functions[partner].checksum &&
            std::ranges::equal(
                before.places, pairs_.targets_of(function),
                [&](const source_place& place, const place_target& target) {
@@ -88,14 +93,38 @@ class sample_accountant {
     note_loss(entry, missing);
   }
 
-  void follow_places(std::uint32_t partner, const table<std::uint32_t, double>& placed,
+  /// Lines that look unlike are still paired in order, which is mere chance if hardly any look alike.
+  bool is_rewritten(std::uint32_t function) const {
+    const source_function& before = olds_.functions[function];
+    if (!pairs_.has_old_code() || before.checksum != 0) return false;
+    double placed = 0, alike = 0;
+    for (std::size_t i = 0; i < before.places.size(); ++i) {
+      const source_place& place = before.places[i];
+      const place_target& target = pairs_.targets_of(function)[i];
+      const std::uint32_t found = target.exists() ? news_.functions[target.function].find(target.at) : no_index;
+      if (found == no_index || place.is_outside() || !place.is_in_binary) continue;
+      const source_place& now = news_.functions[target.function].places[found];
+      placed += place.weight.real();
+      alike += place.weight.real() *
+               std::max(shared_part(place.looks, now.looks), shared_part(place.columns, now.columns));
+    }
+    return alike < line_trust::least_resemblance * placed;
+  }
+
+  /// The flow between blocks may have overruled what was placed, so a function keeps no more than it has.
+  void follow_places(std::uint32_t function, const table<std::uint32_t, double>& placed,
                      function_report& entry) const {
+    const std::uint32_t partner = pairs_.partner(function);
     std::uint64_t kept = 0;
-    for (const auto& [to, weight] : placed)
-      to == partner ? void(kept = to_count(weight)) : note_move(entry, news_.label_of(to), to_count(weight));
+    for (const auto& [to, weight] : placed) {
+      const std::uint64_t found = std::min(to_count(weight), weight_made_for(to));
+      to == partner ? void(kept = is_rewritten(function) ? 0 : found) : note_move(entry, news_.label_of(to), found);
+    }
     note_loss(entry, entry.kept() - std::min(kept, entry.kept()));
     if (partner != no_index) {
-      entry.fate = entry.lost == entry.weight && entry.weight != 0 ? fate::invalid : fate::inferred;
+      entry.gained = weight_made_for(partner) - entry.kept();
+      const bool is_all_lost = entry.lost == entry.weight && entry.weight != 0;
+      entry.fate = is_all_lost && entry.gained == 0 ? fate::invalid : fate::inferred;
     } else if (!entry.moves.empty()) {
       entry.fate = fate::inferred;
       entry.evidence = concat({"its lines are in ", std::ranges::max(entry.moves, {}, &moved_weight::weight).to});

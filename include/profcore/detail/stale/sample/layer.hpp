@@ -47,6 +47,7 @@ class sample_layer {
     lay_all();
     for (std::size_t i = 0; i < scopes.size(); ++i) is_old_copy_[i] = scopes[i].is_laid ? 1 : 0;
     follows_calls_ = true;
+    find_owners();
     // What a function gives up depends on what its callers do.
     for (int round = 0; round < most_rounds; ++round) {
       lay_all();
@@ -71,6 +72,8 @@ class sample_layer {
   static constexpr double least_share_followed = 0.01;
   static constexpr std::size_t most_scopes_searched = 256;
 
+  static constexpr unsigned own_code = 1, new_copy = 2;
+
   /// A part of an old function's samples, on its way to a scope.
   struct delivery {
     double scale;
@@ -90,6 +93,31 @@ class sample_layer {
       if (scope != no_index) scopes[scope].head += kept_share(function) * static_cast<double>(top.head);
       lay(top, {kept_share(function), scope});
     }
+  }
+
+  /// Notes which places of former namesakes are in their own code, and which in their new inlined copies.
+  void find_owners() {
+    const auto note = [&](std::uint32_t scope, line_location at) {
+      const code_scope& in = code_.scopes[scope];
+      if (is_old_copy_[scope] != 0 && in.caller != no_index) return;
+      if (pairs_.has_fewer_namesakes(pairs_.past_of(in.function)))
+        owners_[{in.function, key_of(at)}] |= in.caller == no_index ? own_code : new_copy;
+    };
+    for (const code_site& each : code_.sites) note(each.scope, each.at);
+    for (std::uint32_t i = 0; i < scopes.size(); ++i) {
+      if (code_.scopes[i].caller != no_index) note(code_.scopes[i].caller, code_.scopes[i].at);
+    }
+  }
+
+  /// Static functions of one name are one in a profile. Where one of them is now inlined, the lines that only it
+  /// has leave whole, and those that only the others have stay whole.
+  delivery narrowed(delivery to, const sample::function& from, const place_target& target) const {
+    const unsigned* const owners = owners_.find({target.function, key_of(target.at)});
+    const std::uint32_t function = owners != nullptr ? samples_.id_of(from.name) : no_index;
+    if (owners == nullptr || &from != samples_.own_profile_of(function)) return to;
+    if (*owners == own_code && to.calls_followed == 0) to.scale = 1;
+    if (*owners == new_copy && given_[function] > 0) to.scale /= std::min(given_[function], 1.0);
+    return to;
   }
 
   double kept_share(std::uint32_t function) const noexcept { return 1 - std::min(given_[function], 1.0); }
@@ -182,22 +210,25 @@ class sample_layer {
     for (const sample::body_line& line : from.body) {
       const place_target target = pairs_.target_of(function, line.at);
       const std::uint32_t site = site_of(target, to.scope);
+      const delivery part = narrowed(to, from, target);
       if (site != no_index) {
-        sites[site].count += to.scale * static_cast<double>(line.count);
-        placed[function][target.function] += to.scale * static_cast<double>(line.count);
+        sites[site].count += part.scale * static_cast<double>(line.count);
+        placed[function][target.function] += part.scale * static_cast<double>(line.count);
         sites[site].trust = std::max(sites[site].trust, target.trust);
       } else if (target.exists() && !pairs_.is_lineless(target)) {
         disturb(to.scope);
       }
       for (const sample::call_target& call : line.targets)
-        lay_call(call, to, target, site, pairs_.callee_at(function, line.at, samples_.id_of(call.name)));
+        lay_call(call, part, target, site, pairs_.callee_at(function, line.at, samples_.id_of(call.name)));
     }
     for (const sample::vtable_count& each : from.vtables) {
       if (const std::uint32_t site = site_of(pairs_.target_of(function, each.at), to.scope); site != no_index)
         sites[site].vtables.push_back({{}, each.name, to_count(to.scale * static_cast<double>(each.count))});
     }
-    for (const sample::function& inlinee : from.inlinees)
-      lay_inlinee(inlinee, to, pairs_.target_of(function, inlinee.at));
+    for (const sample::function& inlinee : from.inlinees) {
+      const place_target target = pairs_.target_of(function, inlinee.at);
+      lay_inlinee(inlinee, narrowed(to, from, target), target);
+    }
   }
 
   /// A callee gives up counts only where the call is gone, and a copy of it has come that the old profile lacks.
@@ -253,7 +284,8 @@ class sample_layer {
   const machine_code<>& code_;
   // By old function: the share of its calls that are now inlined, as of the last round and of this one.
   std::vector<double> given_, taken_;
-  index_list is_old_copy_;  // By scope: the old profile has it too.
+  index_list is_old_copy_;             // By scope: the old profile has it too.
+  table<word_pair, unsigned> owners_;  // By new function and place: `own_code`, `new_copy` or both.
   bool follows_calls_ = false;
   std::size_t work_left_;
 };

@@ -10,6 +10,14 @@
 
 namespace profcore::inline v1::stale::detail {
 
+/// From 0 to 1.
+template <class Set>
+double shared_part(const Set& a, const Set& b) {
+  double shared = 0;
+  for_each_shared(a, b, [&](auto) { shared += 2; });
+  return shared == 0 ? 0 : shared / static_cast<double>(a.size() + b.size());
+}
+
 /// Some places of a function, in order.
 struct place_list {
   const source_function& owner;
@@ -85,14 +93,6 @@ class line_matcher {
     const source_place &last = owner.places[index - 1], &place = owner.places[index];
     if (is_old ? last.weight == 0 || place.weight == 0 : place.block == no_index) return 0;
     return (is_old ? last.weight == place.weight : last.block == place.block) ? 1 : -1;
-  }
-
-  /// From 0 to 1.
-  template <class Set>
-  static double shared_part(const Set& a, const Set& b) {
-    double shared = 0;
-    for_each_shared(a, b, [&](auto) { shared += 2; });
-    return shared == 0 ? 0 : shared / static_cast<double>(a.size() + b.size());
   }
 
   double score_of(const group& a, const group& b) const {

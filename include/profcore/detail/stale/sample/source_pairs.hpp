@@ -41,6 +41,7 @@ class source_pairs {
     stages = function_matcher<>(pairs_, options).run();
     for (std::uint32_t i = 0; i < news.functions.size(); ++i) is_taken_[i].resize(news.functions[i].places.size());
     for (std::uint32_t i = 0; i < olds.functions.size(); ++i) targets_[i].resize(olds.functions[i].places.size());
+    if (has_old_code_) count_namesakes(*old_code);
     if (has_old_code_) link_twins(twin_finder<>(*old_code, new_code, before_.partner));
     for (std::uint32_t i = 0; i < olds.functions.size(); ++i) {
       if (partner(i) != no_index && std::ranges::any_of(olds.functions[i].places, &source_place::is_in_profile))
@@ -61,6 +62,11 @@ class source_pairs {
 
   /// Whether the copies of a function disagree on where its lines are now, as static functions of one name can.
   bool is_tangled(std::uint32_t old_function) const noexcept { return is_tangled_[old_function] != 0; }
+
+  /// Whether some of the static functions of its name no longer have code of their own, and others do.
+  bool has_fewer_namesakes(std::uint32_t old_function) const noexcept {
+    return contains(with_fewer_namesakes_, old_function);
+  }
 
   /// The lines of a tangled function are moved beforehand, copy by copy, so `at` is then a new place already.
   place_target target_of(std::uint32_t old_function, line_location at) const noexcept {
@@ -193,6 +199,16 @@ class source_pairs {
         free.places.push_back(i);
     }
     return free;
+  }
+
+  void count_namesakes(const machine_code<>& old_code) {
+    const auto routines = new_code_.routines_by_function();
+    for (const routine& each : old_code.routines) {
+      const std::uint32_t function = old_code.scopes[each.scope].function;
+      const routine* const* const now = routines.find(partner(function));
+      if (now != nullptr && (*now)->namesakes < each.namesakes) with_fewer_namesakes_.push_back(function);
+    }
+    make_set(with_fewer_namesakes_);
   }
 
   void link_twins(twin_finder<> found) {
@@ -359,7 +375,7 @@ class source_pairs {
   std::vector<std::vector<place_target>> targets_;         // By old function and place.
   std::vector<index_list> is_taken_;                       // By new function and place.
   index_list has_changed_, has_other_calls_, is_tangled_;  // By old function.
-  index_list twins_;                                       // A set.
+  index_list twins_, with_fewer_namesakes_;                // Sets.
   table<word_pair, std::uint32_t> replaced_;  // By old function, place and callee: the new callee, if there is one.
 };
 

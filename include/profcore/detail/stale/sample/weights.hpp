@@ -29,6 +29,8 @@ inline constexpr double other_callee = 0.9, moved_call = 0.5;
 inline constexpr double shared_line = 0.3;
 /// That code never runs, where all that is known is that the profile lacks it.
 inline constexpr double silence = 0.3;
+/// Under this mean likeness, a function's lines were paired by chance.
+inline constexpr double least_resemblance = 0.4;
 }  // namespace line_trust
 
 }  // namespace profcore::inline v1::stale::detail
