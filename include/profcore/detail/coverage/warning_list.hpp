@@ -7,6 +7,7 @@
 
 #include "profcore/core/options.hpp"
 #include "profcore/detail/base/ordering.hpp"
+#include "profcore/detail/coverage/declarations.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 

@@ -8,6 +8,7 @@
 
 #include "profcore/coverage/inputs.hpp"
 #include "profcore/detail/base/table.hpp"
+#include "profcore/detail/coverage/declarations.hpp"
 #include "profcore/detail/coverage/select/patch_series.hpp"
 
 namespace profcore::inline v1::coverage::detail {

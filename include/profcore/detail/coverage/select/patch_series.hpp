@@ -8,6 +8,7 @@
 
 #include "profcore/coverage/inputs.hpp"
 #include "profcore/detail/base/ordering.hpp"
+#include "profcore/detail/coverage/declarations.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
