@@ -58235,8 +58235,9 @@ inline constexpr double reshaped_below = 0.7, near_copy = 0.8;
 inline constexpr double least_resemblance = 0.1, least_found = 0.4;
 /// The same proof for a callee that has changed too, and so looks less like its old self.
 inline constexpr double least_found_of_changed = 0.05;
-/// A callee that is gone was inlined if its caller runs this share of its instructions in the place of the call.
-inline constexpr double least_growth = 0.25;
+/// A callee of up to so many blocks that is gone was inlined if its caller runs this share of its instructions in
+/// the place of the call.
+inline constexpr double small_callee = 4, least_growth = 0.25;
 }  // namespace copies
 
 /// As shares of how often a function ran: fewer added calls than the first are noise, and since they are a guess,
@@ -60858,11 +60859,13 @@ class ledger {
   /// place is known only if the caller's blocks were found, or if it has just one.
   bool has_grown_by_callee(const bolt_route<>& olds, std::uint32_t call, double runs,
                            const findings<>& found) const {
+    const bolt::function& callee = pairs_.before[olds.origins[call].callee];
+    if (callee.block_count > copies::small_callee) return false;
     if (found.resemblance() < copies::least_resemblance && olds.steps[call].places > 1) return false;
     std::uint32_t block = call;
     while (olds.steps[block].kind == route<>::kind::call) ++block;
     const double growth = found.growth_at(call) + found.growth_at(block);
-    return growth > copies::least_growth * runs * instructions_per_call(pairs_.before[olds.origins[call].callee]);
+    return growth > copies::least_growth * runs * instructions_per_call(callee);
   }
 
   /// Counts for a callee, from code that its changed caller had itself.

@@ -100,8 +100,9 @@ inline constexpr double reshaped_below = 0.7, near_copy = 0.8;
 inline constexpr double least_resemblance = 0.1, least_found = 0.4;
 /// The same proof for a callee that has changed too, and so looks less like its old self.
 inline constexpr double least_found_of_changed = 0.05;
-/// A callee that is gone was inlined if its caller runs this share of its instructions in the place of the call.
-inline constexpr double least_growth = 0.25;
+/// A callee of up to so many blocks that is gone was inlined if its caller runs this share of its instructions in
+/// the place of the call.
+inline constexpr double small_callee = 4, least_growth = 0.25;
 }  // namespace copies
 
 /// As shares of how often a function ran: fewer added calls than the first are noise, and since they are a guess,

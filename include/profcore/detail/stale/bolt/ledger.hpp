@@ -152,11 +152,13 @@ class ledger {
   /// place is known only if the caller's blocks were found, or if it has just one.
   bool has_grown_by_callee(const bolt_route<>& olds, std::uint32_t call, double runs,
                            const findings<>& found) const {
+    const bolt::function& callee = pairs_.before[olds.origins[call].callee];
+    if (callee.block_count > copies::small_callee) return false;
     if (found.resemblance() < copies::least_resemblance && olds.steps[call].places > 1) return false;
     std::uint32_t block = call;
     while (olds.steps[block].kind == route<>::kind::call) ++block;
     const double growth = found.growth_at(call) + found.growth_at(block);
-    return growth > copies::least_growth * runs * instructions_per_call(pairs_.before[olds.origins[call].callee]);
+    return growth > copies::least_growth * runs * instructions_per_call(callee);
   }
 
   /// Counts for a callee, from code that its changed caller had itself.
