@@ -157,14 +157,25 @@ void report(benchmark::State& state, const recording& made, std::uint64_t total)
   state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(made.branches.size()));
 }
 
-// Both loops use the same hex kernels. They are timed once their tables are full, as they are for nearly all of a
-// long trace.
-void inner_loop_with_policies(benchmark::State& state) {
+// All three loops use the same hex kernels. They are timed once their tables are full, as they are for nearly all
+// of a long trace.
+void inner_loop_with_aggregator(benchmark::State& state) {
   recording made(state);
   trace::aggregator sum(made.code);
   const auto pass = [&] { benchmark::DoNotOptimize(trace::scan(memory_stream(made.script), sum)); };
   pass();
   const std::uint64_t total = branch_total(sum.finish());
+  for ([[maybe_unused]] auto _ : state) pass();
+  report(state, made, total);
+}
+
+void inner_loop_with_policies(benchmark::State& state) {
+  recording made(state);
+  hand_written_counter sum(made.code);
+  const auto take = [&](const trace::branch_sample<>& sample) { sum.add(sample.branches); };
+  const auto pass = [&] { benchmark::DoNotOptimize(trace::scan(memory_stream(made.script), take)); };
+  pass();
+  const std::uint64_t total = sum.branch_total();
   for ([[maybe_unused]] auto _ : state) pass();
   report(state, made, total);
 }
@@ -210,6 +221,7 @@ void to_profile(benchmark::State& state, bool has_stacks) {
 }
 
 #define SIZES Arg(500)->Arg(5000)->Unit(benchmark::kMillisecond)
+BENCHMARK(inner_loop_with_aggregator)->SIZES;
 BENCHMARK(inner_loop_with_policies)->SIZES;
 BENCHMARK(inner_loop_by_hand)->SIZES;
 BENCHMARK_CAPTURE(to_counters, lbr, false, 64)->SIZES;

@@ -10628,7 +10628,7 @@ PROFCORE_DETAIL_COLD inline diagnostic refuse_format(file_format found, profile_
     return fail(errc::not_a_profile, {"this is not a profile: its start matches no format that profcore reads"});
   }
   const bool is_profile = family_of(found) != profile_family::none && family_of(found) != profile_family::trace;
-  const diagnostic refusal =
+  diagnostic refusal =
       fail(is_profile ? errc::wrong_family : errc::not_a_profile,
            {"expected ", describe(wanted), ", found ", describe(family_of(found)), " (", to_string(found), ")"});
   if (family_of(found) != profile_family::trace) return refusal;
@@ -47606,9 +47606,8 @@ inline void note_sample(trace_info& info, bool has_branches, bool has_frames, bo
 PROFCORE_DETAIL_COLD inline diagnostic refuse_filter(std::string_view filter, location where) {
   return fail(errc::unsupported, where,
               {"perf recorded only some branches (-j ", filter,
-               "), so the code that ran between them is unknown; record with 'perf record -b' or '-j any,u', or "
-               "use the sampled addresses alone (",
-               remedy::trace_ignore_branches, ")"});
+               "), so the code that ran between them is unknown; record with 'perf record -b' or '-j any,u', or ",
+               "use the sampled addresses alone (", remedy::trace_ignore_branches, ")"});
 }
 
 /// An event's name without its kind of core, terms and modifiers: `cycles` of `cpu_atom/cycles/u` and `cycles:pp`.
@@ -62341,13 +62340,13 @@ result<void> retarget_fdata(const bolt::profile& old_profile, function_span desc
                             const retarget_options& options, retargeted& out) {
   // The report names the branches that are lost, but cannot know of samples that land in the wrong block.
   const bool has_samples = old_profile.header.has_samples;
-  PROFCORE_DETAIL_TRY(
-      tolerate(fail(errc::assumption, {"fdata has no hashes, so the counts of every changed function ",
-                                       has_samples ? "go to whichever blocks now have their offsets" : "are lost",
-                                       "; to follow the changes, use ", remedy::stale_old_binary,
-                                       ", or convert it with the old binary: llvm-bolt OLD_BINARY "
-                                       "-data OLD.fdata -w OLD.yaml -o /dev/null"}),
-               options.allow_loss || !has_samples, options.on_warning));
+  PROFCORE_DETAIL_TRY(tolerate(
+      fail(errc::assumption,
+           {"fdata has no hashes, so the counts of every changed function ",
+            has_samples ? "go to whichever blocks now have their offsets" : "are lost",
+            "; to follow the changes, use ", remedy::stale_old_binary, ", or convert it with the old binary: ",
+            "llvm-bolt OLD_BINARY -data OLD.fdata -w OLD.yaml -o /dev/null"}),
+      options.allow_loss || !has_samples, options.on_warning));
   const fdata_functions<> named(old_profile);
   out.report.llvm_bolt = predict_fdata_figures(named, described);
   bolt_pairing<> pairs(named.functions, described);

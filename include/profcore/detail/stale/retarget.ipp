@@ -121,13 +121,13 @@ result<void> retarget_fdata(const bolt::profile& old_profile, function_span desc
                             const retarget_options& options, retargeted& out) {
   // The report names the branches that are lost, but cannot know of samples that land in the wrong block.
   const bool has_samples = old_profile.header.has_samples;
-  PROFCORE_DETAIL_TRY(
-      tolerate(fail(errc::assumption, {"fdata has no hashes, so the counts of every changed function ",
-                                       has_samples ? "go to whichever blocks now have their offsets" : "are lost",
-                                       "; to follow the changes, use ", remedy::stale_old_binary,
-                                       ", or convert it with the old binary: llvm-bolt OLD_BINARY "
-                                       "-data OLD.fdata -w OLD.yaml -o /dev/null"}),
-               options.allow_loss || !has_samples, options.on_warning));
+  PROFCORE_DETAIL_TRY(tolerate(
+      fail(errc::assumption,
+           {"fdata has no hashes, so the counts of every changed function ",
+            has_samples ? "go to whichever blocks now have their offsets" : "are lost",
+            "; to follow the changes, use ", remedy::stale_old_binary, ", or convert it with the old binary: ",
+            "llvm-bolt OLD_BINARY -data OLD.fdata -w OLD.yaml -o /dev/null"}),
+      options.allow_loss || !has_samples, options.on_warning));
   const fdata_functions<> named(old_profile);
   out.report.llvm_bolt = predict_fdata_figures(named, described);
   bolt_pairing<> pairs(named.functions, described);

@@ -56,7 +56,7 @@ PROFCORE_DETAIL_COLD inline diagnostic refuse_format(file_format found, profile_
     return fail(errc::not_a_profile, {"this is not a profile: its start matches no format that profcore reads"});
   }
   const bool is_profile = family_of(found) != profile_family::none && family_of(found) != profile_family::trace;
-  const diagnostic refusal =
+  diagnostic refusal =
       fail(is_profile ? errc::wrong_family : errc::not_a_profile,
            {"expected ", describe(wanted), ", found ", describe(family_of(found)), " (", to_string(found), ")"});
   if (family_of(found) != profile_family::trace) return refusal;

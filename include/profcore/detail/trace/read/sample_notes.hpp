@@ -33,9 +33,8 @@ inline void note_sample(trace_info& info, bool has_branches, bool has_frames, bo
 PROFCORE_DETAIL_COLD inline diagnostic refuse_filter(std::string_view filter, location where) {
   return fail(errc::unsupported, where,
               {"perf recorded only some branches (-j ", filter,
-               "), so the code that ran between them is unknown; record with 'perf record -b' or '-j any,u', or "
-               "use the sampled addresses alone (",
-               remedy::trace_ignore_branches, ")"});
+               "), so the code that ran between them is unknown; record with 'perf record -b' or '-j any,u', or ",
+               "use the sampled addresses alone (", remedy::trace_ignore_branches, ")"});
 }
 
 /// An event's name without its kind of core, terms and modifiers: `cycles` of `cpu_atom/cycles/u` and `cycles:pp`.
