@@ -1645,8 +1645,10 @@ enum class file_format : std::uint8_t {
   perf_script,
   perf_data,
   elf,
-  heap_raw,   ///< What a program built with `-fmemory-profile` writes.
-  heap_yaml,  ///< The text form of a heap profile.
+  heap_raw,    ///< What a program built with `-fmemory-profile` writes.
+  heap_yaml,   ///< The text form of a heap profile.
+  gcov_notes,  ///< The `.gcno` file that a compiler writes under `--coverage`.
+  gcov_data,   ///< The `.gcda` file that its program writes.
 };
 
 /// The family that reads `format`, or `none`.
@@ -1857,8 +1859,19 @@ inline bool is_extensible_sample(std::string_view head) {
 inline bool is_compact_sample(std::string_view head) {
   return begins_or_is_cut(head, "\x82\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53");
 }
+/// GCC's sample profiles have the magic of its data, but then a small version or a stamp of 0.
 inline bool is_gcov_sample(std::string_view head) {
-  return head.starts_with("adcg") && head.substr(0, 12).find('\0') != std::string_view::npos;
+  return head.starts_with("adcg") && (head.substr(0, 8).find('\0') != std::string_view::npos ||
+                                      (head.size() >= 12 && head.substr(8, 4) == std::string_view("\0\0\0\0", 4)));
+}
+/// Its version has a digit in the middle in either byte order, which sets it apart from text.
+inline bool has_gcov_header(std::string_view head, std::string_view magic, std::string_view swapped) {
+  return (head.starts_with(magic) || head.starts_with(swapped)) && head.size() >= 8 && is_digit(head[5]) &&
+         is_digit(head[6]);
+}
+inline bool is_gcov_notes(std::string_view head) { return has_gcov_header(head, "oncg", "gcno"); }
+inline bool is_gcov_data(std::string_view head) {
+  return has_gcov_header(head, "adcg", "gcda") && !is_gcov_sample(head);
 }
 inline bool is_perf_data(std::string_view head) {
   return head.starts_with("PERFILE2") || head.starts_with("2ELIFREP");
@@ -1888,6 +1901,8 @@ inline constexpr format_row format_table[] = {
     {file_format::bolt_yaml, "bolt-yaml", profile_family::bolt, {}, claims_bolt_yaml},
     {file_format::perf_script, "perf-script", profile_family::trace, {}, claims_perf_script},
     {file_format::perf_data, "perf-data", profile_family::trace, is_perf_data},
+    {file_format::gcov_notes, "gcov-notes", profile_family::none, is_gcov_notes},
+    {file_format::gcov_data, "gcov-data", profile_family::none, is_gcov_data},
     {file_format::elf, "elf", profile_family::none, is_elf},
 };
 
@@ -5427,8 +5442,11 @@ struct condition {
   /// Two test vectors with different results that differ in this condition only, as indices from 1; else 0.
   std::uint32_t false_vector = 0;
   std::uint32_t true_vector = 0;
+  /// GCC keeps no vectors, only whether the condition has had each value where nothing masked it.
+  bool has_decided_true = false;
+  bool has_decided_false = false;
 
-  bool is_covered() const noexcept { return true_vector != 0; }
+  bool is_covered() const noexcept { return true_vector != 0 || (has_decided_true && has_decided_false); }
 };
 
 /// One way through a decision that was taken.
@@ -5439,7 +5457,7 @@ struct test_vector {
   friend bool operator==(const test_vector&, const test_vector&) = default;
 };
 
-/// A boolean expression that `-fcoverage-mcdc` measured.
+/// A boolean expression that clang's `-fcoverage-mcdc` or GCC's `-fcondition-coverage` measured.
 struct decision {
   std::uint32_t line = 0;
   std::string_view path = {};
@@ -5498,10 +5516,11 @@ enum class binary_fate : std::uint8_t {
   compiler_probe,  ///< CMake made it to try the compiler. It adds nothing.
   no_mapping,      ///< It was not compiled for coverage.
   unreadable,
-  not_found,  ///< A library whose counts are in the profiles. Its code is not in the results.
+  not_found,    ///< A library whose counts are in the profiles. Its code is not in the results.
+  counts_lost,  ///< Notes whose data is all stale or damaged. They add nothing.
 };
 
-/// A program, library or object, or a member of an archive.
+/// A program, library or object, a member of an archive, or the notes of a unit.
 struct binary_report {
   std::string path = {};      ///< Of one that was not found, the name that a program has for it, or else nothing.
   std::string build_id = {};  ///< In hex.
@@ -5520,13 +5539,17 @@ enum class profile_fate : std::uint8_t {
   /// Under a patch: it is used, but is a sum that may hold another build's counts, as a merged profile or a `%m`
   /// file.
   mixed_builds,
+  stale,     ///< Data from another build than its notes.
+  damaged,   ///< Data that is empty, cut short or otherwise unreadable.
+  no_notes,  ///< Data whose notes were not given, or can't be told from others of their name.
 };
 
-/// A profile's part in the results.
+/// The part in the results of a profile, a data file or a tracefile.
 struct profile_report {
   std::string path = {};
   profile_fate fate = profile_fate::empty;
   std::vector<std::size_t> binaries = {};  ///< Those that it fits, as indices in `account::binaries`.
+  std::string cause = {};                  ///< For people: what is wrong with a data file.
 };
 
 /// Why a function does not have just the counts that the profiles hold.
@@ -5571,8 +5594,8 @@ struct source_report {
   std::uint32_t line = 0;  ///< Where a change or unmapped code was first seen.
 };
 
-/// Every binary and profile, in the order given; and the functions and sources that something is wrong with, among
-/// the files that were asked for, by path.
+/// Every binary and then all notes, and every profile and then all data and tracefiles, in the order given; and the
+/// functions and sources that something is wrong with, among the files that were asked for, by path.
 struct account {
   std::vector<binary_report> binaries = {};
   std::vector<profile_report> profiles = {};
@@ -5593,7 +5616,7 @@ PROFCORE_API std::string to_json(const account& inputs);
 #include <string_view>
 #include <vector>
 
-// Computing source coverage from binaries and profiles.
+// Computing source coverage from the files of a build and its runs.
 
 #include <cstddef>
 #include <cstdint>
@@ -5604,7 +5627,7 @@ PROFCORE_API std::string to_json(const account& inputs);
 #include <utility>
 #include <vector>
 
-// What coverage is computed from: binaries, profiles, and perhaps a patch.
+// What coverage is computed from: binaries and profiles, notes and data, tracefiles, and perhaps a patch.
 
 #include <cstdint>
 #include <span>
@@ -5636,11 +5659,16 @@ struct inputs {
   /// Source files and directories. If there are any, only they are reported.
   std::vector<std::string> sources = {};
   std::vector<profile_bytes> profiles_in_memory = {};  ///< They follow `profiles`.
+  /// The `.gcno` files of a build with `--coverage`. Those without data count as never run.
+  std::vector<std::string> notes = {};
+  /// Their `.gcda` files, wherever they lie. Several of one unit are summed.
+  std::vector<std::string> data = {};
+  std::vector<std::string> tracefiles = {};  ///< In lcov's format, plain or compressed.
 };
 
-/// Tells operands apart by their content. A directory gives the profiles and binaries anywhere under it; one that
-/// has neither, or only objects among its sources, is a directory of sources. A pipe is a profile. Profiles count
-/// as in `list_inputs`.
+/// Tells operands apart by their content. A directory gives the profiles, binaries, notes and data anywhere under
+/// it. Named notes bring the data beside them, and the other way round. A directory that has none of these, or only
+/// objects among its sources, is a directory of sources. A pipe is a profile. Profiles count as in `list_inputs`.
 ///
 /// Errors: `io` for an operand that does not exist or can't be read, `wrong_family` for a profile of another kind,
 /// `not_a_profile` for a file that is neither a binary, a profile nor text, `duplicate` for a directory with both
@@ -5740,6 +5768,9 @@ struct load_options {
   coverage::account* report = nullptr;
   /// Without this, a function that no unit uses may lack its name. That saves time where only figures are wanted.
   bool needs_names = true;
+  /// Counts the branches that only an exception takes, as gcov does: both ways out of a call that can throw, and
+  /// all in the code that handles one.
+  bool keep_exception_branches = false;
 };
 
 /// The coverage of a project. It holds an index by source file, and makes a `file` when asked, on any thread.
@@ -5769,7 +5800,8 @@ PROFCORE_API result<results> load_results(const inputs& from, const load_options
 PROFCORE_API result<void> scan_files(const results& all, record_sink_ref<file> take);
 }  // namespace detail
 
-/// Joins the binaries' mappings with the profiles' counts. The executor reads the profiles. Whatever does not fit
+/// Joins the binaries' mappings with the profiles' counts and the notes with their data, and adds the tracefiles.
+/// With any notes or tracefiles, `combine` is `united`. The executor reads the files. Whatever does not fit
 /// is in the account, and a warning names it.
 ///
 /// Errors: `needs_binary` if no binary has a mapping, `wrong_binary` if no profile fits any binary, `not_found` for
@@ -30507,6 +30539,21 @@ inline constexpr std::string_view mixed_advice =
 inline constexpr std::string_view unmapped_advice =
     "use it in a test, if it is a template, or mark it with LCOV_EXCL_LINE";
 
+/// What there is to say of data that is left out, and whose unit may so seem better covered than it is.
+struct lost_data_text {
+  profile_fate fate;
+  errc code;
+  std::string_view what, advice;
+};
+
+inline constexpr lost_data_text lost_data_texts[] = {
+    {profile_fate::stale, errc::stale, "left out as stale", "remove old data, and run the tests of this build"},
+    {profile_fate::damaged, errc::malformed, "left out as damaged",
+     "remove what is damaged, and run the tests again"},
+    {profile_fate::no_notes, errc::needs_binary, "left out for lack of notes",
+     "name the directory of their build, or remove them"},
+};
+
 constexpr const function_fate_text& text_of(function_fate fate) noexcept {
   return function_fate_texts[static_cast<std::size_t>(fate)];
 }
@@ -30557,6 +30604,13 @@ PROFCORE_DETAIL_COLD void warn_of(const account& inputs, bool keeps_mismatched, 
   other_builds.report(on_warning, errc::stale, "profile", "with counts that are left out as from another build",
                       {"remove old profiles, or name the binaries that wrote them"});
   mixed.report(on_warning, errc::stale, "profile", "that may hold the counts of another build", {mixed_advice});
+  for (const lost_data_text& text : lost_data_texts) {
+    warning_list<> files;
+    for (const profile_report& each : inputs.profiles) {
+      if (each.fate == text.fate) files.add(concat({each.path, " (", each.cause, ")"}));
+    }
+    files.report(on_warning, text.code, "data file", text.what, {text.advice});
+  }
   for (const function_fate_text& text : function_fate_texts) {
     warning_list<> functions;
     const auto fate = static_cast<function_fate>(&text - function_fate_texts);
@@ -30595,6 +30649,11 @@ PROFCORE_DETAIL_COLD std::vector<std::string> notices_of(const account& inputs) 
   add(left_out, inputs.profiles, is(profile_fate::other_build), "profile of another build",
       "profiles of another build");
   add(left_out, inputs.profiles, is(profile_fate::empty), "empty profile", "empty profiles");
+  add(left_out, inputs.profiles, is(profile_fate::stale), "stale data file", "stale data files");
+  add(left_out, inputs.profiles, is(profile_fate::damaged), "damaged data file", "damaged data files");
+  add(left_out, inputs.profiles, is(profile_fate::no_notes), "data file without notes", "data files without notes");
+  add(left_out, inputs.binaries, is(binary_fate::counts_lost), "unit without usable data",
+      "units without usable data");
   add(left_out, inputs.functions, is(fate::ambiguous), "function that the profiles can't place",
       "functions that the profiles can't place");
   add(left_out, inputs.functions, is(fate::unnamed, fate::lost_namesake), "function that the linker dropped",
@@ -30624,8 +30683,9 @@ namespace profcore::inline v1::coverage {
 
 PROFCORE_DEFINITION std::string to_json(const account& inputs) {
   constexpr std::string_view binary_fates[] = {"ran",        "never-ran",  "earlier-build", "compiler-probe",
-                                               "no-mapping", "unreadable", "not-found"};
-  constexpr std::string_view profile_fates[] = {"used", "empty", "fits-no-binary", "other-build", "mixed-builds"};
+                                               "no-mapping", "unreadable", "not-found",     "counts-lost"};
+  constexpr std::string_view profile_fates[] = {"used",         "empty", "fits-no-binary", "other-build",
+                                                "mixed-builds", "stale", "damaged",        "no-notes"};
   constexpr std::string_view source_fates[] = {"missing", "changed", "not-built", "earlier-build", "unmapped-code"};
   json_writer json;
   const auto put_if_any = [&](std::string_view key, const std::string& text) {
@@ -30642,6 +30702,7 @@ PROFCORE_DEFINITION std::string to_json(const account& inputs) {
   json.end_array().key("profiles").begin_array();
   for (const profile_report& each : inputs.profiles) {
     json.begin_object().field("path", each.path).field("fate", profile_fates[static_cast<std::size_t>(each.fate)]);
+    put_if_any("cause", each.cause);
     json.key("binaries").begin_array();
     for (const std::size_t index : each.binaries) json.value(index);
     json.end_array().end_object();
@@ -30683,6 +30744,195 @@ PROFCORE_DEFINITION std::string to_json(const account& inputs) {
 #include <iterator>
 #include <tuple>
 #include <vector>
+
+// GCC's notes and tracefiles list each instantiation as a function. What their names share tells which are of one
+// function of the source.
+
+#include <cstdint>
+#include <string_view>
+
+namespace profcore::inline v1::coverage::detail {
+
+inline constexpr std::uint64_t stem_seed = 0xbe5466cf34e90c6c;
+
+/// Hashes an Itanium symbol without its template arguments. Demangling would take twenty times as long as all the
+/// rest of reading GCC's notes.
+template <class = void>
+class mangled_stem {
+ public:
+  /// `symbol` is what follows `_Z`. Parameters count only outside templates, where they tell overloads apart.
+  static std::uint64_t of(std::string_view symbol) noexcept {
+    mangled_stem scan(symbol.substr(0, symbol.find('.', symbol.rfind('E') + 1)));
+    scan.take_name(0);
+    if (!scan.is_template_) scan.mix(scan.rest_);
+    return scan.hash_;
+  }
+
+ private:
+  static constexpr unsigned deepest = 200;
+
+  explicit mangled_stem(std::string_view symbol) noexcept : rest_(symbol) {}
+
+  /// `E` at the end, which closes whatever is open.
+  char peek(std::size_t ahead = 0) const noexcept { return ahead < rest_.size() ? rest_[ahead] : 'E'; }
+  std::string_view take(std::size_t size) noexcept {
+    size = std::min(size, rest_.size());
+    return std::exchange(rest_, {rest_.data() + size, rest_.size() - size}).substr(0, size);
+  }
+  std::string_view take_through(char last) noexcept { return take(std::min(rest_.find(last), rest_.size()) + 1); }
+  std::string_view take_identifier() noexcept {
+    std::size_t size = 0;
+    while (is_digit(peek()) && size <= rest_.size()) size = size * 10 + digit_value(take(1)[0]);
+    return take(size);
+  }
+  void mix(std::string_view text) noexcept { hash_ = hash_text(hash_ | 1, text); }
+
+  void take_name(unsigned depth) noexcept {
+    if (peek() == 'Z' && depth < deepest) {
+      take(1);
+      take_name(depth + 1);
+      skip_list(depth, false);
+      return take_name(depth + 1);
+    }
+    if (peek() == 'N') {
+      for (take(1); peek() != 'E';) take_component(depth);
+      return void(take(1));
+    }
+    while (peek() == 'S' || peek() == 'L') take_component(depth);
+    do take_component(depth);
+    while (peek() == 'B' || peek() == 'I');
+  }
+
+  void take_component(unsigned depth) noexcept {
+    const char c = peek(), next = peek(1);
+    if (is_digit(c)) {
+      // Rust ends a name with a hash of its arguments.
+      const std::string_view word = take_identifier();
+      if (word.size() != 17 || word[0] != 'h' || rest_ != "E") mix(word);
+    } else if (c == 'I' || c == 'T' || (c == 'S' && next != 't')) {
+      is_template_ = is_template_ || c == 'I';
+      skip_item(depth, true);
+    } else if (c == 'U') {
+      // A lambda is known by its number, which follows its parameters.
+      if (take(2) == "Ul") skip_list(depth, false);
+      mix(take_through('_'));
+    } else if (c == 'C' || c == 'D') {
+      // A constructor or destructor has several symbols.
+      mix(take(2).substr(0, 1));
+      if (next == 'I') take(1), skip_item(depth, false);
+    } else if (c == 'B') {
+      take(1), take_identifier();
+    } else if (c == 'S' || (c >= 'a' && c <= 'z')) {
+      mix(take(2));
+      if (c == 'c' && next == 'v') {
+        while (std::string_view("KPRO").find(peek()) != std::string_view::npos) take(1);
+        skip_item(depth, false);
+      }
+    } else {
+      mix(take(1));
+    }
+  }
+
+  void skip_list(unsigned depth, bool is_name) noexcept {
+    if (depth >= deepest) rest_ = {};
+    while (peek() != 'E') skip_item(depth + 1, is_name);
+    take(1);
+  }
+
+  /// Within a name, `L` marks internal linkage. Elsewhere it starts a literal.
+  void skip_item(unsigned depth, bool is_in_name) noexcept {
+    const char c = peek(), next = peek(1);
+    if (is_digit(c)) return void(take_identifier());
+    take(1);
+    const bool is_numbered = next == '_' || is_digit(next);
+    switch (c) {
+      case 'N':
+      case 'I':
+      case 'J':
+      case 'F':
+      case 'X':
+        return skip_list(depth, c == 'N');
+      case 'Z':
+        if (next == 'L') take(1);
+        skip_list(depth, false);
+        if (peek() == 'L') take(1);
+        skip_item(depth + 1, true);
+        // A number tells local namesakes apart.
+        return void(take(peek() == '_' && is_digit(peek(1)) ? 2 : 0));
+      case 'L':
+        if (is_in_name || depth >= deepest) return;
+        if (next == '_') return take(2), skip_list(depth, true);
+        if (next == 'S' && peek(1) == 't') take(2);
+        skip_item(depth + 1, false);
+        return void(take_through('E'));
+      case 'S':
+        return void(next >= 'a' ? take(1) : take_through('_'));
+      case 'T':
+      case 'A':
+        return void(is_numbered ? take_through('_') : take(c == 'T' ? 1 : 0));
+      case 'U':
+        if (next == 'l') take(1), skip_list(depth, false);
+        return void(next == 'l' || next == 't' ? take_through('_') : take(0));
+      case 'C':
+        return void(take(is_digit(next) ? 1 : 0));
+      case 'D':
+        take(1);
+        if (next == 'T' || next == 't' || next == 'O') return skip_list(depth, false);
+        return void(next == 'v' || next == 'F' ? take_through('_') : take(0));
+      default:
+        // In an expression, a call and a list in braces end with `E`, and a parameter has a number.
+        if (c == 'f' && next == 'p') take_through('_');
+        if (next == 'l' && (c == 'c' || c == 't') && depth < deepest && is_expression_ahead())
+          take(1), skip_list(depth, false);
+    }
+  }
+
+  /// Whether the `l` at hand is followed by a name or a type, and so is not the type `long` after `char`.
+  bool is_expression_ahead() const noexcept { return peek(1) != 'E'; }
+
+  std::string_view rest_;
+  std::uint64_t hash_ = stem_seed;
+  bool is_template_ = false;
+};
+
+/// The same for a name that is spelled out, with its arguments in angle brackets.
+template <class = void>
+std::uint64_t spelled_stem(std::string_view name) noexcept {
+  std::uint64_t hash = stem_seed, before_parameters = hash;
+  std::size_t depth = 0, brackets = 0;
+  bool is_template = false;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    const char c = name[i];
+    const std::string_view before = name.substr(0, i);
+    const bool opens = c == '<' && i != 0 && !before.ends_with("operator") && !before.ends_with("operator<");
+    is_template = is_template || opens;
+    if (opens || depth != 0) {
+      depth = opens ? depth + 1 : c == '>' ? depth - 1 : depth;
+      continue;
+    }
+    // A template's name starts with its type, which depends on its arguments.
+    if (c == ' ' && brackets == 0 && name.find('(', i) != name.npos && name.find('<', i) != name.npos &&
+        !before.ends_with("operator") && !before.ends_with(')')) {
+      hash = stem_seed;
+      continue;
+    }
+    if (c == '(' && brackets++ == 0) before_parameters = hash;
+    if (c == ')' && brackets != 0) --brackets;
+    if (brackets == 0 || !is_template) hash = hash_words(stem_seed, hash, static_cast<unsigned char>(c));
+  }
+  return is_template && name.find('(') != name.npos ? before_parameters : hash;
+}
+
+/// A hash that the instantiations of a function share, whichever compiler named them.
+template <class = void>
+std::uint64_t stem_of(std::string_view name) {
+  name = local_name::split_either(name).name;
+  if (name.starts_with("_Z")) return mangled_stem<>::of(name.substr(2));
+  const std::string readable = name.starts_with("_R") ? match::demangle_rust(name) : std::string();
+  return spelled_stem(readable.empty() ? name : readable);
+}
+
+}  // namespace profcore::inline v1::coverage::detail
 
 #include <algorithm>
 #include <cstdint>
@@ -31043,6 +31293,19 @@ constexpr std::string_view base_name(std::string_view path) noexcept {
   return path.substr(path.find_last_of("/\\") + 1);
 }
 
+/// CMake builds its probes under `CMakeFiles`, and a target's objects under `CMakeFiles/TARGET.dir`.
+constexpr bool is_compiler_probe(std::string_view path) noexcept {
+  const auto take_part = [&] {
+    const std::string_view part = path.substr(0, path.find_first_of("/\\"));
+    path.remove_prefix(std::min(part.size() + 1, path.size()));
+    return part;
+  };
+  while (!path.empty()) {
+    if (take_part() == "CMakeFiles") return !take_part().ends_with(".dir");
+  }
+  return false;
+}
+
 /// Whether `place` is `operand` or lies in it, through any links.
 template <class = void>
 bool lies_in(const std::string& place, const std::string& operand) {
@@ -31278,7 +31541,7 @@ void find_pairs(decision& whole) {
         ++differences;
         column = i;
       }
-      if (differences != 1 || whole.conditions[column].is_covered()) continue;
+      if (differences != 1 || whole.conditions[column].true_vector != 0) continue;
       whole.conditions[column].false_vector = no + 1;
       whole.conditions[column].true_vector = yes + 1;
     }
@@ -31319,8 +31582,11 @@ decision evaluate_decision(const project<>& all, const counted_shape& code, cons
 /// Adds another measurement of the same decision.
 template <class = void>
 void add_decision(decision& sum, decision more) {
-  for (std::size_t i = 0; i < sum.conditions.size(); ++i)
+  for (std::size_t i = 0; i < sum.conditions.size(); ++i) {
     sum.conditions[i].is_folded &= more.conditions[i].is_folded;
+    sum.conditions[i].has_decided_true |= more.conditions[i].has_decided_true;
+    sum.conditions[i].has_decided_false |= more.conditions[i].has_decided_false;
+  }
   for (test_vector& each : more.vectors) {
     if (std::ranges::find(sum.vectors, each) == sum.vectors.end()) sum.vectors.push_back(std::move(each));
   }
@@ -31538,6 +31804,53 @@ std::vector<segment> segments_of_lines(const std::vector<line>& lines) {
   return segments;
 }
 
+/// Makes one of the functions whose names have one stem and whose lines overlap, and puts them in order. Compilers
+/// differ on where a function starts: GCC has its name, and clang its brace.
+template <class = void>
+void join_functions(std::vector<function>& functions) {
+  struct entry {
+    word_pair place;  // Its stem and its start.
+    std::uint32_t index;
+  };
+  std::vector<entry> order;
+  order.reserve(functions.size());
+  for (std::uint32_t i = 0; i < functions.size(); ++i)
+    order.push_back({{stem_of(functions[i].name), functions[i].range.begin.line}, i});
+  std::sort(order.begin(), order.end(), [](const entry& a, const entry& b) { return a.place < b.place; });
+  std::vector<function> joined;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    function& next = functions[order[i].index];
+    if (i == 0 || order[i].place.first != order[i - 1].place.first ||
+        next.range.begin.line > std::max(joined.back().range.begin.line, joined.back().range.end.line)) {
+      joined.push_back(std::move(next));
+      continue;
+    }
+    function& sum = joined.back();
+    sum.name = std::min(sum.name, next.name);
+    sum.range = {std::min(sum.range.begin, next.range.begin), std::max(sum.range.end, next.range.end)};
+    sum.count = saturating_add(sum.count, next.count);
+    sum.instantiations.insert(sum.instantiations.end(), next.instantiations.begin(), next.instantiations.end());
+  }
+  for (function& each : joined) {
+    std::vector<instantiation>& made = each.instantiations;
+    std::sort(made.begin(), made.end(),
+              [](const instantiation& a, const instantiation& b) { return a.name < b.name; });
+    const auto absorbs = [](instantiation& kept, const instantiation& more) {
+      if (kept.name == more.name) kept.count = saturating_add(kept.count, more.count);
+      return kept.name == more.name;
+    };
+    std::size_t kept = 0;
+    for (const instantiation& more : made) {
+      if (kept == 0 || !absorbs(made[kept - 1], more)) made[kept++] = more;
+    }
+    made.resize(kept);
+  }
+  stable_sort_by(joined, [](const function& a, const function& b) {
+    return std::tie(a.range.begin, a.name) < std::tie(b.range.begin, b.name);
+  });
+  functions = std::move(joined);
+}
+
 /// Segments and compiled code don't add up, so the sum has none.
 template <class = void>
 void add_file(file& sum, file more) {
@@ -31551,16 +31864,8 @@ void add_file(file& sum, file more) {
   add_records(
       sum.decisions, std::move(more.decisions),
       [&](const decision& each) { return std::pair(place_of(each), each.conditions.size()); }, add_decision<>);
-  add_records(
-      sum.functions, std::move(more.functions),
-      [](const function& each) { return std::tie(each.range.begin, each.name); },
-      [&](function& to, function from) {
-        add_count(to, from);
-        to.range.end = std::max(to.range.end, from.range.end);
-        add_records(
-            to.instantiations, std::move(from.instantiations), [](const instantiation& each) { return each.name; },
-            add_count);
-      });
+  std::ranges::move(more.functions, std::back_inserter(sum.functions));
+  join_functions(sum.functions);
   sum.segments.clear();
   sum.compiled.reset();
 }
@@ -32978,6 +33283,9 @@ PROFCORE_DETAIL_COLD std::vector<shortfall> find_doubts(const project<>& all,
   for (const profile_report& each : all.account.profiles) {
     if (each.fate == profile_fate::mixed_builds)
       add(first, each.path, {"it may hold the counts of another build; ", mixed_advice});
+    for (const lost_data_text& text : lost_data_texts) {
+      if (each.fate == text.fate) add(first, each.path, {each.cause, "; ", text.advice});
+    }
   }
   for (const source_report& each : all.account.sources) {
     if (each.fate == source_fate::changed)
@@ -33537,6 +33845,157 @@ class patch_parser {
 #include <string>
 #include <vector>
 
+// Which notes a data file belongs to. It lies beside them, unless GCOV_PREFIX or -fprofile-dir has moved it.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What GCC's notes and data have in common: a header, and then records of a tag, a length and a body.
+
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+inline constexpr std::uint32_t notes_magic = 0x67636e6f, data_magic = 0x67636461;
+
+namespace tag {
+inline constexpr std::uint32_t end = 0, function = 0x01000000, blocks = 0x01410000, arcs = 0x01430000,
+                               lines = 0x01450000, conditions = 0x01470000, paths = 0x01490000,
+                               first_counters = 0x01a10000, summary = 0xa1000000, program_summary = 0xa3000000;
+/// From the tag of one kind of counters to the next.
+inline constexpr std::uint32_t counters_step = 1 << 17;
+}  // namespace tag
+
+/// The layout follows the release that a file names, whichever compiler wrote it.
+struct header {
+  std::endian order = std::endian::little;
+  std::uint32_t version = 0;  ///< Four characters, such as `B53*`.
+  unsigned major = 0, minor = 0;
+  std::uint32_t stamp = 0, checksum = 0;
+  bool counts_bytes = false;  ///< Otherwise lengths count words.
+
+  bool is_at_least(unsigned wanted_major, unsigned wanted_minor = 0) const noexcept {
+    return major != wanted_major ? major > wanted_major : minor >= wanted_minor;
+  }
+  std::uint64_t bytes_in(std::uint32_t length) const noexcept {
+    return std::uint64_t{length} * (counts_bytes ? 1 : 4);
+  }
+};
+
+/// Reads the header, and leaves `in` behind it in the file's byte order. `what` is for messages.
+template <class = void>
+result<header> read_header(cursor& in, std::uint32_t magic, std::string_view what) {
+  if (in.at_end()) return fail(errc::empty, {"the file is empty, and should hold gcov ", what});
+  header head;
+  if (cursor(in).u32("magic") != magic) head.order = std::endian::big;
+  in = cursor(in.rest(), head.order);
+  if (in.u32("magic") != magic && in) return fail(errc::not_a_profile, at_offset(0), {"this is not gcov ", what});
+  head.version = in.u32("version");
+  head.stamp = in.u32("stamp");
+  if (!in) return in.error();
+  const auto first = static_cast<char>(head.version >> 24);
+  const unsigned second = digit_value(static_cast<char>(head.version >> 16)),
+                 third = digit_value(static_cast<char>(head.version >> 8));
+  if ((!is_digit(first) && (first < 'A' || first > 'Z')) || second > 9 || third > 9)
+    return fail(errc::unsupported, at_offset(4), {"the version ", hex{head.version}, " names no release of GCC"});
+  head.major = is_digit(first) ? digit_value(first) : static_cast<unsigned>(first - 'A') * 10 + second;
+  head.minor = is_digit(first) ? second * 10 + third : third;
+  // Linux kernels that predate GCC 12 write the earlier layout under its version.
+  cursor ahead = in;
+  const bool is_old_kernel = magic == data_magic && ahead.u32("tag") == tag::function && ahead.u32("length") == 3;
+  head.counts_bytes = head.major >= 12 && !is_old_kernel;
+  if (head.counts_bytes) head.checksum = in.u32("checksum");
+  if (!in) return in.error();
+  return head;
+}
+
+inline std::string_view read_string(cursor& in, const header& head, const char* field) noexcept {
+  std::string_view text = in.text(head.bytes_in(in.u32(field)), field);
+  while (text.ends_with('\0')) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// The path of a unit's object without its suffix, from that of its notes or data, which may be compressed.
+constexpr std::string_view unit_of(std::string_view path) noexcept {
+  const std::size_t suffix = base_name(path).rfind(".gc");
+  return suffix == std::string_view::npos ? path : path.substr(0, path.size() - base_name(path).size() + suffix);
+}
+
+template <class = void>
+class notes_finder {
+ public:
+  explicit notes_finder(std::span<const std::string> notes) : notes_(notes), directory_(current_directory()) {
+    for (const std::string& each : notes) units_.push_back(joined(directory_, unit_of(each)));
+    for (std::uint32_t i = 0; i < units_.size(); ++i) {
+      by_unit_[units_[i]] = i;
+      by_name_[base_name(units_[i])].push_back(i);
+    }
+  }
+
+  /// Among the notes of its name, those with its stamp come first, and then those whose path ends most like its
+  /// own.
+  result<std::uint32_t> find(const std::string& data) {
+    std::string unit = joined(directory_, unit_of(data));
+    if (const std::uint32_t* const beside = by_unit_.find(unit)) return *beside;
+    // -fprofile-dir writes a whole path into the name.
+    std::replace(unit.end() - static_cast<std::ptrdiff_t>(base_name(unit).size()), unit.end(), '#', '/');
+    for (std::size_t up; (up = unit.find("/^/")) != std::string::npos;) unit.replace(up + 1, 1, "..");
+    unit = without_dots(unit);
+    const std::vector<std::uint32_t>* const namesakes = by_name_.find(base_name(unit));
+    if (namesakes == nullptr) return fail(errc::not_found, {"no notes have its name"});
+    if (namesakes->size() == 1) return namesakes->front();
+    const std::string stamp = stamp_of(data);
+    std::pair<bool, std::ptrdiff_t> best_rank;
+    std::uint32_t best = no_index, rival = no_index;
+    for (const std::uint32_t each : *namesakes) {
+      const auto [known, is_new] = stamps_.insert(each);
+      if (is_new) known = stamp_of(notes_[each]);
+      const auto differing = std::mismatch(unit.rbegin(), unit.rend(), units_[each].rbegin(), units_[each].rend());
+      const std::pair rank(known == stamp, std::count_if(unit.rbegin(), differing.first, is_separator));
+      if (best == no_index || rank > best_rank) {
+        best_rank = rank, best = each, rival = no_index;
+      } else if (rank == best_rank) {
+        rival = each;
+      }
+    }
+    // With one stamp they are copies, or at least have the same graphs.
+    if (rival == no_index || (best_rank.first && stamp != seeded_stamp)) return best;
+    return fail(errc::conflict, {"it could belong to ", notes_[best], " or ", notes_[rival]});
+  }
+
+ private:
+  /// That of every unit under `-frandom-seed`.
+  static constexpr std::string_view seeded_stamp = "\xff\xff\xff\xff";
+
+  static std::string stamp_of(const std::string& path) {
+    const result<std::string> start = os::status(path).is_regular ? first_bytes(path) : std::string();
+    if (!start || start->size() < 12) return path;
+    std::string stamp = start->substr(8, 4);
+    if (start->starts_with("gc")) std::ranges::reverse(stamp);
+    return stamp;
+  }
+
+  std::span<const std::string> notes_;
+  std::string directory_;
+  std::vector<std::string> units_;
+  table<std::string_view, std::uint32_t> by_unit_;
+  table<std::string_view, std::vector<std::uint32_t>> by_name_;
+  table<std::uint32_t, std::string> stamps_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
 namespace profcore::inline v1::coverage::detail {
 
 template <class = void>
@@ -33552,9 +34011,9 @@ class operand_sorter {
       found.profiles.push_back(path);
       return {};
     }
-    const std::size_t before = found.binaries.size() + found.profiles.size();
+    const std::size_t before = useful_count();
     if (is_named || status.exists) PROFCORE_DETAIL_TRY(add_file(path, is_named));
-    if (found.binaries.size() + found.profiles.size() != before) useful_.insert(identify(path, status));
+    if (useful_count() != before) useful_.insert(identify(path, status));
     return {};
   }
 
@@ -33589,7 +34048,32 @@ class operand_sorter {
         .in_file(*merged);
   }
 
+  /// Notes that were named bring the data beside them, and data its notes.
+  void add_partners() {
+    for (const auto& [path, list] : partners_) {
+      if (os::status(path).is_regular && is_new(path)) (found.*list).push_back(path);
+    }
+  }
+
  private:
+  std::size_t useful_count() const noexcept {
+    return found.binaries.size() + found.profiles.size() + found.notes.size() + found.data.size();
+  }
+
+  /// A compiler or a run that was killed leaves an empty or damaged file, which only its name tells.
+  bool add_gcov_file(const std::string& path, file_format format, bool is_named) {
+    const bool is_notes =
+        format == file_format::gcov_notes || (format != file_format::gcov_data && path.ends_with(".gcno"));
+    if (!is_notes && format != file_format::gcov_data && !path.ends_with(".gcda")) return false;
+    is_new(path);
+    (is_notes ? found.notes : found.data).push_back(path);
+    if (is_named) {
+      partners_.emplace_back(concat({gcov::unit_of(path), is_notes ? ".gcda" : ".gcno"}),
+                             is_notes ? &inputs::data : &inputs::notes);
+    }
+    return true;
+  }
+
   /// Whether it is for a linker.
   PROFCORE_DETAIL_COLD bool is_object(const std::string& path) const {
     const result<mapped_file> file = mapped_file::open(path, options_.limits);
@@ -33621,6 +34105,7 @@ class operand_sorter {
       return {};
     }
     result<file_format> format = detect_format(head);
+    if (add_gcov_file(path, format ? *format : file_format::unknown, is_named)) return {};
     if (!format || (*format != file_format::instr_raw && *format != file_format::instr_indexed)) {
       result<file_stream> whole = file_stream::open(path);
       format = whole ? detect_format(*whole) : whole.error();
@@ -33652,6 +34137,7 @@ class operand_sorter {
   const read_options& options_;
   std::string directory_;
   std::vector<std::string> raw_, merged_;
+  std::vector<std::pair<std::string, std::vector<std::string> inputs::*>> partners_;
   table<std::string, bool> seen_;
   std::set<file_identity> useful_;
 };
@@ -33670,6 +34156,7 @@ PROFCORE_DEFINITION result<inputs> find_inputs(std::span<const std::string> oper
   if (!listed) return listed.error();
   for (std::size_t i = 0; i < listed->inputs.size(); ++i)
     PROFCORE_DETAIL_TRY(sorter.add(listed->inputs[i].path, listed->is_named[i]));
+  sorter.add_partners();
   for (const std::string& operand : operands) {
     if (detail::os::status(operand).is_directory) PROFCORE_DETAIL_TRY(sorter.judge_directory(operand, *listed));
   }
@@ -33689,6 +34176,1291 @@ PROFCORE_DEFINITION result<patch> load_patch(const std::string& path, const limi
 }
 
 }  // namespace profcore::inline v1::coverage
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+// From a unit's notes and one of its data files to its part in each source file.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// What all units say of one source file.
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// Names a branch or a decision. Two copies of it are summed only if they are of one function of the source, and
+/// its line has the same shape in both, since a position alone says nothing once the shapes differ.
+struct fork_key {
+  std::uint32_t line = 0;
+  position function = {};  ///< Where it starts. None for a line that is inlined from elsewhere.
+  std::uint64_t shape = 0;
+  std::uint32_t nth = 0, size = 0;  ///< On the line; and its number of arms or conditions.
+
+  std::uint64_t hash(std::uint64_t seed) const noexcept {
+    return hash_words(seed, shape + nth, std::uint64_t{line} << 32 | function.column);
+  }
+  friend auto operator<=>(const fork_key&, const fork_key&) = default;
+};
+
+struct function_key {
+  std::uint64_t digest = 0;  ///< Names are long, so they are hashed before a lock is taken.
+  std::string_view name = {};
+  std::uint32_t line = 0;
+
+  std::uint64_t hash(std::uint64_t) const noexcept { return digest; }
+  friend bool operator==(const function_key&, const function_key&) = default;
+};
+
+struct function_count {
+  source_range range = {};
+  std::uint64_t count = 0;
+};
+
+/// For each condition of a decision, a bit that says that it has decided with that value.
+struct outcome_masks {
+  std::uint64_t when_true = 0, when_false = 0;
+};
+
+/// What one unit's runs say of one source file.
+struct file_part {
+  std::vector<line> lines;
+  std::vector<std::pair<function_key, function_count>> functions;
+  std::vector<fork_key> branches;
+  std::vector<std::uint64_t> arms;  ///< Of all the branches in turn.
+  std::vector<std::pair<fork_key, outcome_masks>> decisions;
+
+  void clear() noexcept { lines.clear(), functions.clear(), branches.clear(), arms.clear(), decisions.clear(); }
+};
+
+/// All threads add to the one sum of a file, so memory does not grow with their number.
+template <class = void>
+class file_sum {
+ public:
+  void add(const file_part& part) {
+    const std::scoped_lock held(guard_);
+    for (const line& each : part.lines) add_weighted(lines_[each.number], each.count, 1);
+    for (const auto& [key, more] : part.functions) {
+      function_count* known = functions_.find(key);
+      if (known == nullptr) known = &(functions_[{key.digest, names_.copy(key.name), key.line}] = {more.range});
+      known->range = {std::min(known->range.begin, more.range.begin), std::max(known->range.end, more.range.end)};
+      add_weighted(known->count, more.count, 1);
+    }
+    const std::uint64_t* next = part.arms.data();
+    for (const fork_key& key : part.branches) {
+      const auto [first, is_new] = branches_.insert(key);
+      if (is_new) arms_.resize((first = arms_.size()) + key.size);
+      for (std::uint32_t arm = 0; arm < key.size; ++arm) add_weighted(arms_[first + arm], *next++, 1);
+    }
+    for (const auto& [key, more] : part.decisions) {
+      outcome_masks& known = decisions_[key];
+      known = {known.when_true | more.when_true, known.when_false | more.when_false};
+    }
+  }
+
+  /// Tells the index what there is.
+  void describe(source_file& source, project<>& all) const {
+    std::uint32_t last = 0;
+    for (const auto& each : lines_) last = std::max(last, each.key);
+    if (last != 0) source.extents.push_back({{last, 0}, {last, 0}});
+    source.weight += functions_.size() + 1;
+    all.measures_branches = true;
+    all.measures_decisions = all.measures_decisions || !decisions_.empty();
+  }
+
+  bool empty() const noexcept { return lines_.empty() && functions_.empty(); }
+
+  file records(std::string_view path, const file_parts& wanted) const {
+    file out;
+    for (const auto& [number, count] : lines_) out.lines.push_back({number, count});
+    stable_sort_by(out.lines, [](const line& a, const line& b) { return a.number < b.number; });
+    if (!wanted.records) return out;
+    out.functions.reserve(functions_.size());
+    for (const auto& [key, each] : functions_)
+      out.functions.push_back({key.name, each.range, each.count, {{key.name, each.count}}});
+    join_functions(out.functions);
+    for (const std::uint32_t index : order_of(branches_)) {
+      const auto& [key, first] = branches_.begin()[index];
+      const std::span<const std::uint64_t> arms(arms_.data() + first, key.size);
+      out.branches.push_back({key.line, path, whole_line(key), arms[0], arms[1]});
+      out.branches.back().more_arms.assign(arms.begin() + 2, arms.end());
+    }
+    for (const std::uint32_t index : order_of(decisions_)) {
+      const auto& [key, masks] = decisions_.begin()[index];
+      decision& made = out.decisions.emplace_back(decision{key.line, path, whole_line(key)});
+      for (std::uint32_t bit = 0; bit < key.size; ++bit) {
+        made.conditions.push_back({.path = path,
+                                   .range = made.range,
+                                   .has_decided_true = (masks.when_true >> bit & 1) != 0,
+                                   .has_decided_false = (masks.when_false >> bit & 1) != 0});
+      }
+    }
+    return out;
+  }
+
+ private:
+  static source_range whole_line(const fork_key& key) noexcept { return {{key.line, 0}, {key.line, 0}}; }
+
+  template <class Value>
+  static std::vector<std::uint32_t> order_of(const table<fork_key, Value>& forks) {
+    return sorted_indices(forks.size(), [&](std::uint32_t a, std::uint32_t b) {
+      return forks.begin()[a].key < forks.begin()[b].key;
+    });
+  }
+
+  std::mutex guard_;
+  table<std::uint32_t, std::uint64_t> lines_;
+  table<function_key, function_count> functions_;
+  table<fork_key, std::size_t> branches_;  // The first of its arms.
+  std::vector<std::uint64_t> arms_;
+  table<fork_key, outcome_masks> decisions_;
+  arena names_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+// From the counts of a function's arcs to those of its lines.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// The data of a unit: the counters of each function.
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+// The notes of a unit: the graph of each function, and the lines of each block.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+struct arc {
+  /// The first five are the file's. A fake arc is a call that may not return, and a throw leaves a call's block.
+  enum flag : std::uint32_t { on_tree = 1, fake = 2, falls_through = 4, if_true = 8, if_false = 16, throws = 32 };
+
+  std::uint32_t from, to, flags;
+  std::uint32_t counter;  ///< `no_index` on the spanning tree, whose counts follow from the others.
+
+  bool is(std::uint32_t any_of) const noexcept { return (flags & any_of) != 0; }
+};
+
+/// A line that a block lists. Each name of a file starts a run of them, and has an entry with the number 0.
+struct listed_line {
+  std::uint32_t block, source, number;
+};
+
+struct decision_note {
+  std::uint32_t block, conditions;
+};
+
+/// Some items of one of the lists of `notes`.
+struct slice {
+  std::uint32_t first = 0, end = 0;
+
+  template <class T>
+  std::span<const T> of(const std::vector<T>& all) const noexcept {
+    return {all.data() + first, all.data() + end};
+  }
+};
+
+struct function_note {
+  std::uint32_t id = 0, line_checksum = 0, graph_checksum = 0;
+  std::string_view name = {};
+  std::uint32_t source = 0;
+  source_range range = {};
+  bool is_artificial = false;  ///< The compiler made it up, as it does an implicit destructor.
+  bool has_throws = false;
+  std::uint32_t blocks = 0, exit = 0;  ///< The entry is block 0.
+  std::uint32_t counters = 0, prime_paths = 0;
+  slice arcs = {};  ///< By their first block, and for GCC then by their second.
+  slice lines = {}, decisions = {};
+  std::uint64_t offset = 0;
+};
+
+/// Its texts are views into the file's bytes. Parsing the next file into it reuses its memory.
+struct notes {
+  header head;
+  std::string_view directory;  ///< Where the compiler ran, if that is recorded.
+  bool is_clang = false;
+  bool marks_unexecuted = false;          ///< Whether gcov marks a line that has a block which never ran.
+  table<std::string_view, bool> sources;  ///< As the compiler spelled them, in the order of their first use.
+  std::vector<function_note> functions;
+  std::vector<arc> arcs;
+  std::vector<listed_line> lines;
+  std::vector<decision_note> decisions;
+
+  std::string_view source(std::uint32_t index) const noexcept { return sources.begin()[index].key; }
+};
+
+template <class = void>
+class notes_parser {
+ public:
+  notes_parser(byte_span bytes, notes& out) noexcept : in_(bytes), out_(out) {}
+
+  result<void> parse() {
+    out_.sources.clear(), out_.functions.clear(), out_.arcs.clear(), out_.lines.clear(), out_.decisions.clear();
+    if (in_.remaining() > UINT32_MAX)
+      return fail(errc::limit_exceeded, {"the notes are larger than the limit of 4 GiB"});
+    const result<header> head = read_header(in_, notes_magic, "notes");
+    if (!head) return head.error();
+    out_.head = *head;
+    out_.directory = head->major >= 9 ? read_string(in_, *head, "directory") : std::string_view();
+    out_.marks_unexecuted = head->major >= 8 && in_.u32("flag") != 0;
+    out_.is_clang = false;
+    while (!in_.at_end() && !out_.is_clang) PROFCORE_DETAIL_TRY(read_record());
+    PROFCORE_DETAIL_TRY(in_.status());
+    for (function_note& each : out_.functions) PROFCORE_DETAIL_TRY(finish(each));
+    return {};
+  }
+
+ private:
+  result<void> read_record() {
+    const std::uint64_t start = in_.offset();
+    const std::uint32_t kind = in_.u32("record");
+    // Only clang marks the end of its notes.
+    if (kind == tag::end) return out_.is_clang = true, in_.status();
+    cursor body = in_.sub(out_.head.bytes_in(in_.u32("record")), "record");
+    if (!body) return body.error();
+    if (kind == tag::function) {
+      read_function(body, start);
+    } else if (!out_.functions.empty()) {
+      read_part(kind, body, out_.functions.back());
+    }
+    if (fault_ != nullptr) [[unlikely]]
+      return fail(errc::malformed, at_offset(start), {fault_});
+    return body.status();
+  }
+
+  void read_function(cursor& in, std::uint64_t start) {
+    const header& head = out_.head;
+    function_note& made = out_.functions.emplace_back();
+    made.offset = start;
+    made.id = in.u32("function");
+    made.line_checksum = in.u32("function");
+    if (head.is_at_least(4, 7)) made.graph_checksum = in.u32("function");
+    made.name = read_string(in, head, "function name");
+    made.is_artificial = head.major >= 8 && in.u32("function") != 0;
+    made.source = source_named(read_string(in, head, "file name"));
+    made.range.begin.line = checked_line(in.u32("function"));
+    if (head.major >= 8) made.range.begin.column = in.u32("function");
+    if (head.major >= 8) made.range.end.line = checked_line(in.u32("function"));
+    if (head.major >= 9) made.range.end.column = in.u32("function");
+    made.arcs = end_of(out_.arcs), made.lines = end_of(out_.lines), made.decisions = end_of(out_.decisions);
+  }
+
+  void read_part(std::uint32_t kind, cursor& in, function_note& of) {
+    if (kind == tag::blocks) {
+      if (of.blocks != 0) fault_ = "the function already has its blocks";
+      of.blocks = out_.head.major >= 8 ? in.u32("blocks") : static_cast<std::uint32_t>(in.remaining() / 4);
+    } else if (kind == tag::arcs) {
+      for (const std::uint32_t from = block_in(in, of); !in.at_end(); ++of.arcs.end) {
+        const std::uint32_t to = block_in(in, of);
+        out_.arcs.push_back({from, to, in.u32("arc") & (arc::throws - 1), no_index});
+      }
+    } else if (kind == tag::lines) {
+      read_lines(in, of);
+    } else if (kind == tag::conditions) {
+      for (; !in.at_end(); ++of.decisions.end) {
+        const std::uint32_t block = block_in(in, of), conditions = in.u32("decision");
+        if (conditions > 64) fault_ = "a decision has more than 64 conditions";
+        out_.decisions.push_back({block, conditions});
+      }
+    } else if (kind == tag::paths) {
+      of.prime_paths = in.u32("paths");
+    }
+  }
+
+  void read_lines(cursor& in, function_note& of) {
+    const std::uint32_t block = block_in(in, of);
+    for (std::uint32_t source = of.source; in; ++of.lines.end) {
+      const std::uint32_t number = checked_line(in.u32("line"));
+      if (number == 0) {
+        const std::string_view name = read_string(in, out_.head, "file name");
+        if (name.empty()) return;
+        source = source_named(name);
+      }
+      out_.lines.push_back({block, source, number});
+    }
+  }
+
+  std::uint32_t block_in(cursor& in, const function_note& of) noexcept {
+    const std::uint32_t block = in.u32("block");
+    if (block >= of.blocks && in) fault_ = "the record names a block that its function does not have";
+    return block;
+  }
+
+  std::uint32_t checked_line(std::uint32_t number) noexcept {
+    if (number > largest_line) fault_ = "a line is past the limit of 16777216";
+    return number;
+  }
+
+  /// Nearly every block names the file that the one before did.
+  std::uint32_t source_named(std::string_view name) {
+    if (last_source_ != no_index && out_.source(last_source_) == name) return last_source_;
+    last_source_ = out_.sources.index_of(name);
+    if (last_source_ != no_index) return last_source_;
+    out_.sources.insert(name);
+    return last_source_ = static_cast<std::uint32_t>(out_.sources.size() - 1);
+  }
+
+  template <class T>
+  static slice end_of(const std::vector<T>& list) noexcept {
+    return {static_cast<std::uint32_t>(list.size()), static_cast<std::uint32_t>(list.size())};
+  }
+
+  /// Gives the arcs their counters and their order, and finds the throws.
+  result<void> finish(function_note& of) {
+    const std::span<arc> arcs(out_.arcs.data() + of.arcs.first, out_.arcs.data() + of.arcs.end);
+    // The number of blocks is a mere claim, and memory is set aside for each.
+    if (of.blocks < 2 || of.blocks > 2 * arcs.size() + 16) {
+      return fail(&of == &out_.functions.back() ? errc::truncated : errc::malformed, at_offset(of.offset),
+                  {"the function ", quoted{of.name}, " has ", of.blocks, " blocks and ", arcs.size(), " arcs"});
+    }
+    of.exit = out_.head.is_at_least(4, 8) ? 1 : of.blocks - 1;
+    sort_arcs(arcs, &arc::from);
+    for (std::size_t first = 0, end = 0; first < arcs.size(); first = end) {
+      bool has_call = false;
+      for (; end < arcs.size() && arcs[end].from == arcs[first].from; ++end) {
+        if (!arcs[end].is(arc::on_tree)) arcs[end].counter = of.counters++;
+        has_call = has_call || (arcs[end].is(arc::fake) && arcs[end].from != 0);
+      }
+      for (arc& each : arcs.subspan(first, has_call ? end - first : 0)) {
+        if (!each.is(arc::fake | arc::falls_through)) each.flags |= arc::throws, of.has_throws = true;
+      }
+      if (!out_.is_clang) sort_arcs(arcs.subspan(first, end - first), &arc::to);
+    }
+    return {};
+  }
+
+  /// Most are in order, or are a call's two, for which `std::stable_sort` would allocate.
+  static void sort_arcs(std::span<arc> arcs, std::uint32_t arc::* key) {
+    const auto less = [key](const arc& a, const arc& b) { return a.*key < b.*key; };
+    if (arcs.size() > 8 && !std::is_sorted(arcs.begin(), arcs.end(), less))
+      std::stable_sort(arcs.begin(), arcs.end(), less);
+    for (std::size_t i = 1; i < arcs.size() && arcs.size() <= 8; ++i) {
+      for (std::size_t j = i; j > 0 && less(arcs[j], arcs[j - 1]); --j) std::swap(arcs[j], arcs[j - 1]);
+    }
+  }
+
+  cursor in_;
+  notes& out_;
+  std::uint32_t last_source_ = no_index;
+  const char* fault_ = nullptr;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// As GCC numbers them from release 7.
+enum class counter_kind : std::uint8_t {
+  arcs,
+  interval,
+  power_of_two,
+  top_values,
+  indirect_calls,
+  average,
+  bitwise_or,
+  first_call,
+  conditions,
+  paths,
+};
+
+/// One kind of a function's counters.
+struct counter_record {
+  counter_kind kind = counter_kind::arcs;
+  std::endian order = std::endian::little;
+  std::uint32_t size = 0;
+  byte_span bytes = {};  ///< None if all are 0.
+
+  /// The low half comes first in either byte order.
+  std::uint64_t operator[](std::uint32_t index) const noexcept {
+    if (bytes.empty()) return 0;
+    const std::byte* const at = bytes.data() + std::size_t{8} * index;
+    return profcore::detail::load<std::uint32_t>(at, order) |
+           std::uint64_t{profcore::detail::load<std::uint32_t>(at + 4, order)} << 32;
+  }
+};
+
+struct function_data {
+  bool is_placeholder = false;  ///< The linker kept another unit's copy. It has not even an id.
+  std::uint32_t id = 0, line_checksum = 0, graph_checksum = 0;
+  std::string_view name = {};  ///< Only before 4.7.
+  slice records = {};
+  std::uint64_t offset = 0;
+};
+
+struct summary_record {
+  std::uint32_t tag = 0;
+  byte_span body = {};
+};
+
+/// Its bytes are views into the file's. Parsing the next file into it reuses its memory.
+struct data {
+  header head;
+  std::uint32_t runs = 0;
+  bool has_end_mark = false;  ///< The kernel and streams write neither that nor a summary.
+  std::vector<summary_record> summaries;
+  std::vector<function_data> functions;
+  std::vector<counter_record> records;
+
+  /// Of size 0 if the function has none of that kind.
+  counter_record counters_of(const function_data& function, counter_kind kind) const noexcept {
+    for (const counter_record& each : function.records.of(records)) {
+      if (each.kind == kind) return each;
+    }
+    return {kind};
+  }
+};
+
+template <class = void>
+class data_parser {
+ public:
+  data_parser(byte_span bytes, data& out) noexcept : in_(bytes), out_(out) {}
+
+  result<void> parse() {
+    out_.summaries.clear(), out_.functions.clear(), out_.records.clear();
+    out_.runs = 0, out_.has_end_mark = false;
+    if (in_.remaining() > UINT32_MAX)
+      return fail(errc::limit_exceeded, {"the data is larger than the limit of 4 GiB"});
+    const result<header> head = read_header(in_, data_magic, "data");
+    if (!head) return head.error();
+    out_.head = *head;
+    while (!in_.at_end() && !out_.has_end_mark) PROFCORE_DETAIL_TRY(read_record());
+    if (!out_.has_end_mark && (!out_.summaries.empty() || out_.functions.empty()))
+      return fail(errc::truncated, in_.where(), {"the data ends before its end mark"});
+    // A file that was never flushed to the disk reads as zeros from some place on.
+    if (in_.remaining() > 4)
+      return fail(errc::malformed, in_.where(), {counted(in_.remaining(), "byte"), " follow the end mark"});
+    return {};
+  }
+
+ private:
+  static constexpr std::uint32_t most_kinds = 16;
+
+  result<void> read_record() {
+    const location start = in_.where();
+    const std::uint32_t kind = in_.u32("record");
+    if (kind == tag::end) return out_.has_end_mark = true, in_.status();
+    const std::uint32_t length = in_.u32("record"), past_first = kind - tag::first_counters;
+    const bool has_counters = past_first % tag::counters_step == 0 && past_first / tag::counters_step < most_kinds;
+    const bool is_all_zero = has_counters && length >> 31 != 0;
+    const std::uint64_t size = out_.head.bytes_in(is_all_zero ? 0 - length : length);
+    cursor body = in_.sub(is_all_zero ? 0 : size, "record");
+    if (!body) return body.error();
+    if (kind == tag::function) read_function(body, start.offset);
+    if (kind == tag::summary || kind == tag::program_summary) read_summary(kind, body);
+    if (!has_counters) return body.status();
+    if (out_.functions.empty() || out_.functions.back().is_placeholder || size % 8 != 0)
+      return fail(errc::malformed, start,
+                  {size % 8 != 0 ? "a counter is cut in half" : "these counters have no function"});
+    out_.records.push_back({static_cast<counter_kind>(past_first / tag::counters_step), out_.head.order,
+                            static_cast<std::uint32_t>(size / 8), body.rest()});
+    ++out_.functions.back().records.end;
+    return {};
+  }
+
+  void read_function(cursor& in, std::uint64_t start) {
+    const auto next = static_cast<std::uint32_t>(out_.records.size());
+    function_data& made = out_.functions.emplace_back(
+        function_data{.is_placeholder = in.at_end(), .records = {next, next}, .offset = start});
+    if (made.is_placeholder) return;
+    made.id = in.u32("function");
+    made.line_checksum = in.u32("function");
+    if (out_.head.is_at_least(4, 7)) made.graph_checksum = in.u32("function");
+    if (!in.at_end()) made.name = read_string(in, out_.head, "function name");
+  }
+
+  /// The runs are the first of two words, or else the third.
+  void read_summary(std::uint32_t kind, cursor in) {
+    out_.summaries.push_back({kind, in.rest()});
+    if (in.remaining() != 8) in.skip(8, "summary");
+    out_.runs += in.u32("summary");
+  }
+
+  cursor in_;
+  data& out_;
+};
+
+/// The counters of each function of some notes.
+struct function_counters {
+  counter_record arcs = {}, conditions = {}, paths = {};
+};
+
+/// Finds each function's counters. One that the data lacks, as after inlining, has zeros. The error is `stale` if
+/// the data is of another build.
+template <class = void>
+result<void> join(const notes& unit, const data& counts, std::vector<function_counters>& out) {
+  out.assign(unit.functions.size(), {});
+  table<std::uint32_t, std::uint32_t> by_id;
+  by_id.reserve(unit.functions.size());
+  for (std::uint32_t i = 0; i < unit.functions.size(); ++i) by_id[unit.functions[i].id] = i;
+  const bool is_stale = counts.head.stamp != unit.head.stamp;
+  const std::string_view other_build = "it is from another build than its notes";
+  std::size_t joined = 0;
+  for (const function_data& each : counts.functions) {
+    if (each.is_placeholder) continue;
+    const std::uint32_t* const index = by_id.find(each.id);
+    if (index == nullptr)
+      return fail(errc::stale, at_offset(each.offset),
+                  {other_build, ", which lack the function with the id ", each.id});
+    const function_note& noted = unit.functions[*index];
+    const function_counters& found = out[*index] = {counts.counters_of(each, counter_kind::arcs),
+                                                    counts.counters_of(each, counter_kind::conditions),
+                                                    counts.counters_of(each, counter_kind::paths)};
+    if (each.line_checksum != noted.line_checksum || each.graph_checksum != noted.graph_checksum)
+      return fail(errc::stale, at_offset(each.offset), {other_build, ", and ", quoted{noted.name}, " has changed"});
+    const std::uint32_t outcomes = 2 * (noted.decisions.end - noted.decisions.first);
+    if (found.arcs.size != noted.counters || (outcomes != 0 && found.conditions.size != outcomes)) {
+      return fail(is_stale ? errc::stale : errc::malformed, at_offset(each.offset),
+                  {quoted{noted.name}, " has other counters than its notes say"});
+    }
+    ++joined;
+  }
+  if (is_stale) return fail(errc::stale, at_offset(8), {other_build, ", though every checksum still matches"});
+  if (unit.is_clang && joined < unit.functions.size())
+    return fail(errc::truncated,
+                {"it has only ", joined, " of the ", unit.functions.size(), " functions of its notes"});
+  return {};
+}
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// Counts are differences of counters, and wrap around. One with its top bit set is negative, as after a race.
+constexpr bool is_negative(std::uint64_t count) noexcept { return count >> 63 != 0; }
+constexpr std::uint64_t at_least_zero(std::uint64_t count) noexcept { return is_negative(count) ? 0 : count; }
+
+/// How often each arc and block of one function ran. Solving the next function reuses its memory.
+template <class = void>
+class flow {
+ public:
+  std::span<const arc> arcs;
+  std::vector<std::uint64_t> arc_counts, block_counts;
+  bool has_run = false;
+
+  /// False if the arcs without a counter are no tree.
+  bool solve(const notes& unit, const function_note& function, const counter_record& counters) {
+    arcs = function.arcs.of(unit.arcs);
+    first_arcs_.assign(function.blocks + 1, 0);
+    arc_counts.assign(arcs.size() + 1, 0);
+    block_counts.assign(function.blocks, 0);
+    has_run = false;
+    for (std::uint32_t i = 0; i < arcs.size(); ++i) {
+      ++first_arcs_[arcs[i].from + 1];
+      if (arcs[i].counter != no_index) has_run |= (arc_counts[i] = counters[arcs[i].counter]) != 0;
+    }
+    for (std::uint32_t block = 0; block < function.blocks; ++block) first_arcs_[block + 1] += first_arcs_[block];
+    find_exceptional(function);
+    if (!has_run) return true;
+    if (!solve_tree(function)) return false;
+    for (std::uint32_t i = 0; i < arcs.size(); ++i) {
+      block_counts[arcs[i].from] += arc_counts[i];
+      if (arcs[i].to == function.exit) block_counts[function.exit] += arc_counts[i];
+    }
+    return true;
+  }
+
+  /// The indices of the arcs that leave a block.
+  slice arcs_from(std::uint32_t block) const noexcept { return {first_arcs_[block], first_arcs_[block + 1]}; }
+
+  /// Whether only an exception leads to a block.
+  bool is_exceptional(std::uint32_t block) const noexcept { return !is_plain_.empty() && is_plain_[block] == 0; }
+
+ private:
+  /// A block, as the leaves of the tree are taken off one by one.
+  struct balance {
+    std::uint64_t surplus = 0;  // What is known to enter, less what is known to leave.
+    std::uint32_t unknown = 0;  // How many of its arcs are.
+    std::uint32_t which = 0;    // Their indices, XORed, which names the last.
+  };
+
+  bool solve_tree(const function_note& function) {
+    const auto way_back = static_cast<std::uint32_t>(arcs.size());
+    const auto arc_at = [&](std::uint32_t i) {
+      return i == way_back ? arc{function.exit, 0, arc::on_tree, no_index} : arcs[i];
+    };
+    balances_.assign(function.blocks, {});
+    std::size_t unknown = 0;
+    for (std::uint32_t i = 0; i <= way_back; ++i) {
+      const arc each = arc_at(i);
+      balance &from = balances_[each.from], &to = balances_[each.to];
+      from.surplus -= arc_counts[i], to.surplus += arc_counts[i];
+      if (each.counter == no_index) ++unknown, ++from.unknown, ++to.unknown, from.which ^= i, to.which ^= i;
+    }
+    for (std::uint32_t block = 0; block < function.blocks; ++block) {
+      for (std::uint32_t leaf = block; balances_[leaf].unknown == 1; --unknown) {
+        const balance solved = std::exchange(balances_[leaf], {});
+        const arc last = arc_at(solved.which);
+        arc_counts[solved.which] = last.from == leaf ? solved.surplus : 0 - solved.surplus;
+        balance& other = balances_[leaf = last.from == leaf ? last.to : last.from];
+        other.surplus += solved.surplus, --other.unknown, other.which ^= solved.which;
+      }
+    }
+    return unknown == 0;
+  }
+
+  void find_exceptional(const function_note& function) {
+    is_plain_.assign(function.has_throws ? function.blocks : 0, 0);
+    if (!function.has_throws) return;
+    is_plain_[0] = 1;
+    for (waiting_.assign(1, 0); !waiting_.empty();) {
+      const slice out = arcs_from(waiting_.back());
+      waiting_.pop_back();
+      for (const arc& each : arcs.subspan(out.first, out.end - out.first)) {
+        if (!each.is(arc::fake | arc::throws) && std::exchange(is_plain_[each.to], 1U) == 0)
+          waiting_.push_back(each.to);
+      }
+    }
+  }
+
+  std::vector<std::uint32_t> first_arcs_, is_plain_, waiting_;
+  std::vector<balance> balances_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// To which of the lines that it lists a block belongs.
+enum class line_rule : std::uint8_t {
+  last_so_far,     ///< gcov 7: to its last, or if it has none, to that of the block before.
+  highest_of_run,  ///< Later releases.
+  every_line,      ///< `llvm-cov gcov`.
+};
+
+inline line_rule rule_for(const notes& unit) noexcept {
+  return unit.is_clang         ? line_rule::every_line
+         : unit.head.major < 8 ? line_rule::last_so_far
+                               : line_rule::highest_of_run;
+}
+
+/// A block that belongs to a line. It can do so twice, and then counts twice, as in the compilers' own tools.
+struct line_member {
+  std::uint32_t block;
+  bool shows_branches;
+};
+
+/// One function's part in a line.
+struct counted_line {
+  std::uint32_t source = 0, number = 0;
+  std::uint64_t listed = 0;   ///< The sum of the blocks that list it.
+  std::uint64_t entered = 0;  ///< How often its members were entered from other blocks, or went round in a loop.
+  slice members = {};
+  bool has_unexecuted = false, is_exceptional = true;
+
+  bool has_members() const noexcept { return members.first != members.end; }
+};
+
+/// Counting the next function reuses its memory.
+template <class = void>
+class line_counter {
+ public:
+  std::vector<counted_line> lines;  ///< By source and number.
+  std::vector<line_member> members;
+
+  void count(const notes& unit, const function_note& function, const flow<>& counts, line_rule rule) {
+    lines.clear(), members.clear();
+    list_mentions(function.lines.of(unit.lines), function, rule);
+    if (!std::is_sorted(mentions_.begin(), mentions_.end())) std::sort(mentions_.begin(), mentions_.end());
+    if (counts.has_run) prepare(counts);
+    for (std::size_t next = 0; next < mentions_.size();) {
+      const std::uint64_t key = mentions_[next].line;
+      counted_line line{static_cast<std::uint32_t>(key >> 32), static_cast<std::uint32_t>(key)};
+      line.members.first = static_cast<std::uint32_t>(members.size());
+      for (; next < mentions_.size() && mentions_[next].line == key; ++next) add(mentions_[next], counts, line);
+      line.members.end = static_cast<std::uint32_t>(members.size());
+      if (counts.has_run && line.has_members()) line.entered = entries_and_loops(line.members.of(members), counts);
+      lines.push_back(line);
+    }
+  }
+
+ private:
+  struct mention {
+    enum role : std::uint32_t { lists = 1, belongs = 2, shows_branches = 4 };
+
+    std::uint64_t line;  // With its source.
+    std::uint32_t block, roles;
+
+    bool operator<(const mention& other) const noexcept {
+      return line != other.line ? line < other.line : block < other.block;
+    }
+  };
+
+  /// A block in the search for loops.
+  struct mark {
+    std::uint32_t line = no_index;  // The index of the last that it belonged to.
+    std::uint32_t times = 0;        // How often.
+    std::uint32_t next_arc = 0;
+    std::uint32_t depth = no_index;  // On the path.
+  };
+
+  void list_mentions(std::span<const listed_line> listed, const function_note& function, line_rule rule) {
+    constexpr std::uint32_t owner = mention::belongs | mention::shows_branches;
+    mentions_.clear();
+    std::size_t chosen = no_index;  // The mention that the run at hand belongs to, or else the run before.
+    bool starts_run = true;
+    for (std::size_t i = 0; i < listed.size(); ++i) {
+      const auto [block, source, number] = listed[i];
+      const bool ends_block = i + 1 == listed.size() || listed[i + 1].block != block;
+      if (number != 0) {
+        const std::uint64_t line = std::uint64_t{source} << 32 | number;
+        if (std::exchange(starts_run, false) || rule != line_rule::highest_of_run || line > mentions_[chosen].line)
+          chosen = mentions_.size();
+        mentions_.push_back(
+            {line, block, rule == line_rule::every_line ? mention::lists | mention::belongs : mention::lists});
+      }
+      if (!ends_block && (rule != line_rule::highest_of_run || listed[i + 1].number != 0)) continue;
+      starts_run = true;
+      if (chosen == no_index) continue;
+      // gcov takes the last block for the exit, as it was before GCC 4.8.
+      const auto is_inner = [&](std::uint32_t each) { return each != 0 && each + 1 != function.blocks; };
+      if (rule == line_rule::every_line) {
+        mentions_[chosen].roles |= owner;
+      } else if (is_inner(block) && (mentions_[chosen].roles & owner) == 0) {
+        mentions_[chosen].roles |= owner;
+      } else if (is_inner(block)) {
+        mentions_.push_back({mentions_[chosen].line, block, owner});
+      }
+      if (rule == line_rule::last_so_far) {
+        const std::uint32_t next = i + 1 == listed.size() ? function.blocks : listed[i + 1].block;
+        for (std::uint32_t bare = block + 1; bare < next && mentions_.size() < listed.size() + function.blocks;
+             ++bare) {
+          if (is_inner(bare)) mentions_.push_back({mentions_[chosen].line, bare, owner});
+        }
+      }
+      if (ends_block) chosen = no_index;
+    }
+  }
+
+  void add(const mention& each, const flow<>& counts, counted_line& line) {
+    if ((each.roles & mention::belongs) != 0)
+      members.push_back({each.block, (each.roles & mention::shows_branches) != 0});
+    if ((each.roles & mention::lists) == 0) return;
+    line.listed += counts.block_counts[each.block];
+    if (counts.is_exceptional(each.block)) return;
+    line.is_exceptional = false;
+    line.has_unexecuted = line.has_unexecuted || counts.block_counts[each.block] == 0;
+  }
+
+  std::uint64_t entries_and_loops(std::span<const line_member> own, const flow<>& counts) {
+    const auto line = static_cast<std::uint32_t>(lines.size());
+    std::uint64_t total = 0;
+    for (const line_member& each : own) {
+      mark& seen = marks_[each.block];
+      if (seen.line != line) seen = {line, 0, counts.arcs_from(each.block).first};
+      ++seen.times;
+      total += inflows_[each.block];
+    }
+    bool may_loop = false;
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      if (i != 0 && own[i].block == own[i - 1].block) continue;
+      const slice out = counts.arcs_from(own[i].block);
+      for (std::uint32_t index = out.first; index < out.end; ++index) {
+        const mark& target = marks_[counts.arcs[index].to];
+        left_[index] = target.line == line ? at_least_zero(counts.arc_counts[index]) : 0;
+        if (target.line == line) total -= counts.arc_counts[index] * target.times;
+        may_loop = may_loop || (left_[index] != 0 && counts.arcs[index].to <= own[i].block);
+      }
+    }
+    for (std::size_t i = 0; may_loop && i < own.size(); ++i) total += take_loops(own[i].block, counts);
+    return total;
+  }
+
+  void prepare(const flow<>& counts) {
+    marks_.assign(counts.block_counts.size(), {});
+    inflows_.assign(marks_.size(), 0);
+    left_.resize(counts.arcs.size());
+    inflows_[0] = counts.block_counts[0];
+    for (std::size_t i = 0; i < counts.arcs.size(); ++i) inflows_[counts.arcs[i].to] += counts.arc_counts[i];
+  }
+
+  /// Takes each cycle that it meets off its arcs. That empties one, and the search goes back only to there, so it
+  /// does not list the cycles, of which there can be 2^n.
+  std::uint64_t take_loops(std::uint32_t start, const flow<>& counts) {
+    std::uint64_t total = 0;
+    marks_[start].depth = 0;
+    for (path_.assign(1, start); !path_.empty();) {
+      mark& at = marks_[path_.back()];
+      if (at.next_arc == counts.arcs_from(path_.back()).end) {
+        at.depth = no_index;
+        path_.pop_back();
+        if (!path_.empty()) ++marks_[path_.back()].next_arc;
+      } else if (left_[at.next_arc] == 0) {
+        ++at.next_arc;
+      } else if (const std::uint32_t to = counts.arcs[at.next_arc].to; marks_[to].depth == no_index) {
+        marks_[to].depth = static_cast<std::uint32_t>(path_.size());
+        path_.push_back(to);
+      } else {
+        total += take_cycle(marks_[to].depth);
+      }
+    }
+    return total;
+  }
+
+  std::uint64_t take_cycle(std::size_t first) {
+    const auto left_at = [&](std::size_t depth) -> std::uint64_t& { return left_[marks_[path_[depth]].next_arc]; };
+    std::size_t weakest = first;
+    for (std::size_t depth = first; depth < path_.size(); ++depth) {
+      if (left_at(depth) < left_at(weakest)) weakest = depth;
+    }
+    const std::uint64_t rounds = left_at(weakest);
+    for (std::size_t depth = first; depth < path_.size(); ++depth) left_at(depth) -= rounds;
+    for (; path_.size() > weakest + 1; path_.pop_back()) marks_[path_.back()].depth = no_index;
+    return rounds;
+  }
+
+  std::vector<mention> mentions_;
+  std::vector<mark> marks_;
+  std::vector<std::uint64_t> inflows_, left_;  // By block, and by arc.
+  std::vector<std::uint32_t> path_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// Counting the next unit reuses its memory.
+template <class = void>
+class unit_counter {
+ public:
+  std::vector<file_part> parts;          ///< By the unit's source. There may be more.
+  std::vector<std::uint32_t> negatives;  ///< The functions that have a negative count.
+
+  /// `counters` is by function.
+  result<void> count(const notes& unit, std::span<const function_counters> counters, bool keeps_exceptions) {
+    unit_ = &unit, keeps_exceptions_ = keeps_exceptions;
+    parts.resize(std::max(parts.size(), unit.sources.size()));
+    for (file_part& each : parts) each.clear();
+    negatives.clear(), lines_.clear(), starts_.clear();
+    for (const function_note& each : unit.functions)
+      starts_[key_of(each.source, each.range.begin.line)] += each.is_artificial ? 0 : 1;
+    for (std::uint32_t i = 0; i < unit.functions.size(); ++i) {
+      const function_note& each = unit.functions[i];
+      if (each.is_artificial) continue;
+      if (!flow_.solve(unit, each, counters[i].arcs)) {
+        return fail(errc::malformed, at_offset(each.offset),
+                    {"the counts of ", quoted{each.name}, " do not follow from its counters"});
+      }
+      if (flow_.has_run && has_negative_count()) negatives.push_back(i);
+      add_function(each, counters[i].conditions);
+    }
+    for (const auto& [key, each] : lines_) {
+      parts[to_size(key >> 32)].lines.push_back(
+          {static_cast<std::uint32_t>(key),
+           saturating_add(each.of_groups, at_least_zero(each.has_members ? each.entered : each.listed))});
+    }
+    return {};
+  }
+
+ private:
+  /// As in gcov, the functions of a unit share a line's count, and if it has members, only those count. But where
+  /// several functions start on one line, each counts the lines in its span alone.
+  struct shared_line {
+    std::uint64_t listed = 0, entered = 0, of_groups = 0;
+    bool has_members = false;
+  };
+
+  static std::uint64_t key_of(std::uint32_t source, std::uint32_t line) noexcept {
+    return std::uint64_t{source} << 32 | line;
+  }
+
+  /// A call that returns twice, as `setjmp` does, rightly has a negative arc.
+  bool has_negative_count() const noexcept {
+    for (std::size_t i = 0; i < flow_.arcs.size(); ++i) {
+      if (is_negative(flow_.arc_counts[i]) && !flow_.arcs[i].is(arc::fake)) return true;
+    }
+    return false;
+  }
+
+  void add_function(const function_note& function, const counter_record& conditions) {
+    const line_rule rule = rule_for(*unit_);
+    counter_.count(*unit_, function, flow_, rule);
+    index_decisions(function);
+    source_range range = function.range;
+    const bool is_grouped =
+        rule == line_rule::highest_of_run && starts_[key_of(function.source, range.begin.line)] > 1;
+    for (const counted_line& line : counter_.lines) {
+      const bool is_below = line.source == function.source && line.number >= range.begin.line;
+      // Only GCC 8 and later record where a function ends.
+      if (is_below && rule != line_rule::highest_of_run) range.end = {line.number, 0};
+      const bool is_own = is_below && line.number <= range.end.line;
+      // gcov 7 sums the blocks, unless it is asked to show them.
+      const bool has_members = line.has_members() && rule != line_rule::last_so_far;
+      shared_line& sum = lines_[key_of(line.source, line.number)];
+      if (is_grouped && is_own) {
+        add_weighted(sum.of_groups, at_least_zero(has_members ? line.entered : line.listed), 1);
+      } else {
+        sum = {sum.listed + line.listed, sum.entered + line.entered, sum.of_groups, sum.has_members || has_members};
+      }
+      const fork_key first{line.number, is_own ? range.begin : position{}};
+      add_branches(line.members.of(counter_.members), first, parts[line.source]);
+      if (!decision_of_.empty()) add_decisions(function, line, conditions, first);
+    }
+    // Clang gives line 0 to the functions that construct globals.
+    if (range.begin.line == 0) return;
+    range.end = std::max(range.begin, range.end);
+    parts[function.source].functions.push_back({{hash_text(seed_, function.name), function.name, range.begin.line},
+                                                {range, at_least_zero(flow_.block_counts[0])}});
+  }
+
+  void add_branches(std::span<const line_member> members, fork_key key, file_part& part) const {
+    const std::size_t first = part.branches.size();
+    std::uint32_t last_block = no_index;
+    for (const line_member& each : members) {
+      const slice out = flow_.arcs_from(each.block);
+      if (out.end - out.first < 2 || !each.shows_branches || std::exchange(last_block, each.block) == each.block ||
+          (!keeps_exceptions_ && flow_.is_exceptional(each.block)))
+        continue;
+      const std::size_t first_arm = part.arms.size();
+      std::uint64_t shape = key.shape + 1;
+      for (std::uint32_t i = out.first; i < out.end; ++i) {
+        if (flow_.arcs[i].is(keeps_exceptions_ ? arc::fake : arc::fake | arc::throws)) continue;
+        part.arms.push_back(at_least_zero(flow_.arc_counts[i]));
+        shape = hash_words(shape_seed, shape, flow_.arcs[i].flags & (arc::falls_through | arc::throws));
+      }
+      key.size = static_cast<std::uint32_t>(part.arms.size() - first_arm);
+      if (key.size < 2) {
+        part.arms.resize(first_arm);
+        continue;
+      }
+      key.shape = shape;
+      part.branches.push_back(key);
+      ++key.nth;
+    }
+    for (fork_key& each : std::span(part.branches).subspan(first)) each.shape = key.shape;
+  }
+
+  void index_decisions(const function_note& function) {
+    const std::span<const decision_note> decisions = function.decisions.of(unit_->decisions);
+    decision_of_.assign(decisions.empty() ? 0 : function.blocks, no_index);
+    for (std::uint32_t i = 0; i < decisions.size(); ++i) decision_of_[decisions[i].block] = i;
+  }
+
+  void add_decisions(const function_note& function, const counted_line& line, const counter_record& masks,
+                     fork_key key) {
+    auto& decisions = parts[line.source].decisions;
+    const std::size_t first = decisions.size();
+    std::uint32_t last_block = no_index;
+    for (const line_member& each : line.members.of(counter_.members)) {
+      const std::uint32_t index = decision_of_[each.block];
+      if (index == no_index || std::exchange(last_block, each.block) == each.block ||
+          (!keeps_exceptions_ && flow_.is_exceptional(each.block)))
+        continue;
+      key.size = function.decisions.of(unit_->decisions)[index].conditions;
+      if (key.size == 0) continue;
+      key.shape = hash_words(shape_seed, key.shape, key.size);
+      decisions.push_back({key, {masks[2 * index], masks[2 * index + 1]}});
+      ++key.nth;
+    }
+    for (auto& each : std::span(decisions).subspan(first)) each.first.shape = key.shape;
+  }
+
+  /// Shapes order the output, so their hash is the same in every process.
+  static constexpr std::uint64_t shape_seed = 0x452821e638d01377;
+
+  const notes* unit_ = nullptr;
+  bool keeps_exceptions_ = false;
+  std::uint64_t seed_ = new_hash_seed();
+  flow<> flow_;
+  line_counter<> counter_;
+  table<std::uint64_t, shared_line> lines_;     // By source and line.
+  table<std::uint64_t, std::uint32_t> starts_;  // The same: how many functions start there.
+  std::vector<std::uint32_t> decision_of_;      // By block.
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+#include <chrono>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace profcore::inline v1::detail {
+
+/// One that is not known is earlier than any other.
+using file_time = std::optional<std::filesystem::file_time_type>;
+
+template <class = void>
+file_time written_at(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::file_time_type time = std::filesystem::last_write_time(to_path(path), error);
+  return error ? file_time() : time;
+}
+
+/// The standard library has no time of creation. Where the system has none either, it is that of the last write.
+template <class = void>
+file_time first_written_at(const std::string& path) {
+  file_time time = written_at(path);
+#if defined(__linux__) && defined(STATX_BTIME)
+  struct statx raw = {};
+  if (time && ::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME | STATX_MTIME, &raw) == 0 &&
+      (raw.stx_mask & STATX_BTIME) != 0) {
+    const auto since_epoch = [](const statx_timestamp& stamp) {
+      return std::chrono::seconds(stamp.tv_sec) + std::chrono::nanoseconds(stamp.tv_nsec);
+    };
+    *time -= std::max(since_epoch(raw.stx_mtime) - since_epoch(raw.stx_btime), std::chrono::nanoseconds(0));
+  }
+#endif
+  return time;
+}
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// All of a file, whatever size the system gives for it: the kernel makes its data as it is read. `buffer` is
+/// reused.
+template <class = void>
+result<byte_span> read_whole(const std::string& path, const limits& bounds, byte_buffer& buffer) {
+  return load_with(path, [&](file_stream& file) -> result<byte_span> {
+    input in(file, bounds);
+    const result<byte_span> bytes = in.whole(buffer);
+    if (!bytes || bytes->data() == buffer.data()) return bytes;
+    buffer.clear();
+    buffer.put(*bytes);
+    return buffer.bytes();
+  });
+}
+
+/// The source of GCC's notes and data. It starts from the notes, so that code which never ran counts.
+template <class = void>
+class loader {
+ public:
+  /// Its part of the account goes to `reports`.
+  loader(project<>& all, const inputs& from, const load_options& options, account& reports)
+      : all_(all), from_(from), options_(options), reports_(reports) {}
+
+  result<void> load(executor_ref threads) {
+    if (from_.notes.empty() && from_.data.empty()) return {};
+    if (from_.notes.empty()) {
+      return fail(errc::needs_binary, {"this data needs its notes; name the directory of the build too"})
+          .in_file(from_.data.front());
+    }
+    list_units();
+    std::vector<lane> lanes(threads.concurrency());
+    PROFCORE_DETAIL_TRY(try_share_out(threads, units_.size(), [&](std::size_t worker, std::size_t i) {
+      result<void> outcome = in_file(read_unit(units_[i], lanes[worker]), reports_.binaries[units_[i].report].path);
+      const std::scoped_lock held(guard_);
+      if (!outcome) set_fate(reports_.binaries[units_[i].report], binary_fate::unreadable, outcome.error());
+      if (options_.on_progress) options_.on_progress(++done_, units_.size());
+      return outcome;
+    }));
+    index_files();
+    return {};
+  }
+
+ private:
+  struct unit {
+    std::size_t report = 0;
+    std::uint64_t size = 0;
+    std::vector<std::size_t> data = {};  // Their reports.
+  };
+
+  struct lane {
+    byte_buffer notes_bytes, data_bytes;
+    gcov::notes notes;
+    gcov::data data;
+    std::vector<function_counters> counters;
+    unit_counter<> counter;
+  };
+
+  /// A place that the notes name, and its sum.
+  struct place {
+    std::uint32_t file = 0;
+    file_sum<>* sum = nullptr;
+  };
+
+  template <class Report, class Fate>
+  static void set_fate(Report& report, Fate fate, const diagnostic& cause) {
+    report.fate = fate;
+    report.cause = diagnostic(cause.code(), cause.message(), cause.where()).text();
+  }
+
+  void list_units() {
+    std::set<std::string> known;
+    std::vector<std::string> paths;
+    for (const std::string& path : from_.notes) {
+      if (!known.insert(joined(directory_, path)).second) continue;
+      units_.push_back({reports_.binaries.size(), os::status(path).size});
+      reports_.binaries.push_back({path});
+      paths.push_back(path);
+    }
+    notes_finder<> finder(paths);
+    for (const std::string& path : from_.data) {
+      profile_report& report = reports_.profiles.emplace_back(profile_report{path});
+      const result<std::uint32_t> owner = finder.find(path);
+      owner ? units_[*owner].data.push_back(reports_.profiles.size() - 1)
+            : set_fate(report, profile_fate::no_notes, owner.error());
+    }
+    std::erase_if(units_, [&](const unit& each) {
+      binary_report& report = reports_.binaries[each.report];
+      if (is_compiler_probe(report.path) && each.data.empty()) report.fate = binary_fate::compiler_probe;
+      return report.fate == binary_fate::compiler_probe;
+    });
+    // The largest go first, so that none is left for the end.
+    stable_sort_by(units_, [](const unit& a, const unit& b) { return a.size > b.size; });
+  }
+
+  result<void> read_unit(const unit& which, lane& own) {
+    binary_report& report = reports_.binaries[which.report];
+    const result<byte_span> bytes = read_whole(report.path, options_.limits, own.notes_bytes);
+    if (!bytes) return bytes.error();
+    PROFCORE_DETAIL_TRY(notes_parser<>(*bytes, own.notes).parse());
+    const std::vector<place> places = find_sources(own.notes, report.path);
+    for (const std::size_t index : which.data) {
+      profile_report& run = reports_.profiles[index];
+      if (const result<void> read = read_data(run.path, own); !read) {
+        set_fate(run, read.error().code() == errc::stale ? profile_fate::stale : profile_fate::damaged,
+                 read.error());
+        continue;
+      }
+      run.fate = profile_fate::used;
+      run.binaries = {which.report};
+      report.fate = binary_fate::ran;
+      PROFCORE_DETAIL_TRY(add_counts(own, places, report.path));
+    }
+    if (report.fate == binary_fate::ran) return {};
+    if (!which.data.empty()) return report.fate = binary_fate::counts_lost, result<void>{};
+    own.counters.assign(own.notes.functions.size(), {});
+    return add_counts(own, places, report.path);
+  }
+
+  result<void> read_data(const std::string& path, lane& own) const {
+    constexpr unsigned impossible_bit = 60;
+    const result<byte_span> bytes = read_whole(path, options_.limits, own.data_bytes);
+    if (!bytes) return bytes.error();
+    PROFCORE_DETAIL_TRY(data_parser<>(*bytes, own.data).parse());
+    PROFCORE_DETAIL_TRY(join(own.notes, own.data, own.counters));
+    for (std::size_t i = 0; i < own.counters.size(); ++i) {
+      const counter_record& arcs = own.counters[i].arcs;
+      for (std::uint32_t j = 0; !arcs.bytes.empty() && j < arcs.size; ++j) {
+        if (arcs[j] >> impossible_bit == 0) continue;
+        return fail(errc::malformed, {"a counter of ", quoted{own.notes.functions[i].name}, " is ", hex{arcs[j]},
+                                      ", which no program counts to"});
+      }
+    }
+    return {};
+  }
+
+  /// Each data file is counted alone, so the result is the same as from the sum of their exports.
+  result<void> add_counts(lane& own, std::span<const place> places, const std::string& path) {
+    PROFCORE_DETAIL_TRY(own.counter.count(own.notes, own.counters, options_.keep_exception_branches));
+    for (std::size_t i = 0; i < places.size(); ++i) places[i].sum->add(own.counter.parts[i]);
+    const std::scoped_lock held(guard_);
+    for (const std::uint32_t index : own.counter.negatives) {
+      const function_note& each = own.notes.functions[index];
+      const source_range& range = each.range;
+      negatives_.emplace(path, each.name, places[each.source].file, range.begin.line,
+                         std::max(range.begin.line, range.end.line));
+    }
+    return {};
+  }
+
+  /// Where a unit's relative paths start. GCC 8 and clang do not record that, so it is the nearest directory above
+  /// the notes, or else the current one, where most of them exist.
+  std::string directory_of(const notes& noted, const std::string& path) const {
+    if (!options_.compilation_directory.empty()) return options_.compilation_directory;
+    if (is_absolute(noted.directory)) return std::string(noted.directory);
+    const auto found_in = [&](const std::string& directory) {
+      return std::ranges::count_if(noted.sources, [&](const auto& each) {
+        return !is_absolute(each.key) && os::status(joined(directory, each.key)).is_regular;
+      });
+    };
+    const auto wanted =
+        std::ranges::count_if(noted.sources, [](const auto& each) { return !is_absolute(each.key); });
+    std::string best = joined(joined(directory_, path), "..");
+    auto most = found_in(best);
+    const auto consider = [&](const std::string& directory) {
+      if (const auto found = most < wanted ? found_in(directory) : 0; found > most) most = found, best = directory;
+    };
+    for (std::string above = best; above != joined(above, "..");) consider(above = joined(above, ".."));
+    consider(directory_);
+    return best;
+  }
+
+  std::vector<place> find_sources(const notes& noted, const std::string& path) {
+    const std::string directory = directory_of(noted, path);
+    std::vector<std::string> recorded;
+    for (const auto& each : noted.sources) recorded.push_back(joined(directory, each.key));
+    std::vector<place> places;
+    const std::scoped_lock held(guard_);
+    for (const std::string& each : recorded) {
+      const std::uint32_t index = all_.files.add(each, options_, combine_mode::united);
+      while (sums_->size() <= index) sums_->emplace_back();
+      places.push_back({index, &(*sums_)[index]});
+      if (options_.patch != nullptr) judge_version(all_.files[index], path);
+    }
+    return places;
+  }
+
+  /// Notes have no checksum of their sources, so only the files' times can show an edit since the build.
+  static void judge_version(source_file& source, const std::string& notes_path) {
+    if (source.has_source && written_at(source.local_path) > written_at(notes_path))
+      source.version = source_version::outdated;
+  }
+
+  void index_files() {
+    for (std::uint32_t index = 0; index < sums_->size(); ++index) {
+      if ((*sums_)[index].empty()) continue;
+      source_file& source = all_.files[index];
+      source.is_mapped = true;
+      source.items.push_back({static_cast<std::uint32_t>(all_.readers.size()), index});
+      (*sums_)[index].describe(source, all_);
+    }
+    all_.readers.emplace_back(
+        [&all = all_, sums = sums_](std::uint32_t item, const file_parts& wanted, compiled_code&) {
+          return (*sums)[item].records(all.files[item].path, wanted);
+        });
+    for (const auto& [notes_path, name, file, first, last] : negatives_) {
+      reports_.functions.push_back(
+          {name, notes_path, std::string(all_.files[file].path), {first, last}, function_fate::negative_counts});
+    }
+  }
+
+  project<>& all_;
+  const inputs& from_;
+  const load_options& options_;
+  account& reports_;
+  std::string directory_ = current_directory();
+  std::vector<unit> units_;
+  std::mutex guard_;  // For the index of files, and all below.
+  std::shared_ptr<std::deque<file_sum<>>> sums_ = std::make_shared<std::deque<file_sum<>>>();  // By file.
+  std::set<std::tuple<std::string, std::string, std::uint32_t, std::uint32_t, std::uint32_t>> negatives_;
+  std::size_t done_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
 
 // The source of files that a user has built.
 
@@ -36153,19 +37925,6 @@ void revisit_binary(const binary_input& input, const limits& bounds, function_re
       visit_binary(input, bounds, {}, [&](const object_file& object) { return visit(object), result<void>{}; }));
 }
 
-/// CMake builds its probes under `CMakeFiles`, and a target's objects under `CMakeFiles/TARGET.dir`.
-constexpr bool is_compiler_probe(std::string_view path) noexcept {
-  const auto take_part = [&] {
-    const std::string_view part = path.substr(0, path.find_first_of("/\\"));
-    path.remove_prefix(std::min(part.size() + 1, path.size()));
-    return part;
-  };
-  while (!path.empty()) {
-    if (take_part() == "CMakeFiles") return !take_part().ends_with(".dir");
-  }
-  return false;
-}
-
 /// Reads the mappings of the given binaries, and of the libraries that they link.
 template <class = void>
 class binary_reader {
@@ -36687,42 +38446,6 @@ class record_matcher {
 #include <set>
 #include <string>
 #include <vector>
-
-#include <chrono>
-#include <filesystem>
-#include <optional>
-#include <string>
-
-namespace profcore::inline v1::detail {
-
-/// One that is not known is earlier than any other.
-using file_time = std::optional<std::filesystem::file_time_type>;
-
-template <class = void>
-file_time written_at(const std::string& path) {
-  std::error_code error;
-  const std::filesystem::file_time_type time = std::filesystem::last_write_time(to_path(path), error);
-  return error ? file_time() : time;
-}
-
-/// The standard library has no time of creation. Where the system has none either, it is that of the last write.
-template <class = void>
-file_time first_written_at(const std::string& path) {
-  file_time time = written_at(path);
-#if defined(__linux__) && defined(STATX_BTIME)
-  struct statx raw = {};
-  if (time && ::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME | STATX_MTIME, &raw) == 0 &&
-      (raw.stx_mask & STATX_BTIME) != 0) {
-    const auto since_epoch = [](const statx_timestamp& stamp) {
-      return std::chrono::seconds(stamp.tv_sec) + std::chrono::nanoseconds(stamp.tv_nsec);
-    };
-    *time -= std::max(since_epoch(raw.stx_mtime) - since_epoch(raw.stx_btime), std::chrono::nanoseconds(0));
-  }
-#endif
-  return time;
-}
-
-}  // namespace profcore::inline v1::detail
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -37621,7 +39344,8 @@ class function_chooser {
 
 namespace profcore::inline v1::coverage::detail {
 
-/// The LLVM source. It indexes the mappings, adds the counts, and gives the project a reader of its files.
+/// The LLVM source. It indexes the mappings, adds the counts, and gives the project a reader of its files. It comes
+/// last, and so chooses the files.
 template <class = void>
 class llvm_loader {
  public:
@@ -37629,7 +39353,12 @@ class llvm_loader {
       : all_(all), from_(from), options_(options), threads_(threads) {}
 
   result<void> load() {
-    PROFCORE_DETAIL_TRY(read_binaries());
+    const bool is_needed = all_.readers.empty() || !from_.profiles.empty() || !from_.profiles_in_memory.empty();
+    const result<void> read = read_binaries();
+    // Beside another source of coverage, the programs need not have mappings.
+    if (!read && !is_needed && read.error().code() == errc::needs_binary && found->candidates.empty())
+      return file_chooser<>(all_, from_.sources, options_).choose();
+    PROFCORE_DETAIL_TRY(read);
     std::optional<source_versions<>> versions;
     if (options_.patch != nullptr && all_.keeps_mismatched) versions.emplace(all_, *found, *options_.patch);
     const source_versions<>* const witness = versions && !all_.follows_llvm() ? &*versions : nullptr;
@@ -38074,17 +39803,42 @@ PROFCORE_DETAIL_COLD void close_account(project<>& all, const load_options& opti
   });
   if (options.report != nullptr) *options.report = all.account;
   // If no profile fits a binary, the error says so, and warnings would only repeat it.
-  const auto is_used = [](const profile_report& each) { return !each.binaries.empty(); };
+  const auto is_told = [](const profile_report& each) {
+    return !each.binaries.empty() || !each.cause.empty() || each.fate == profile_fate::used;
+  };
   const std::vector<profile_report>& profiles = all.account.profiles;
-  if (profiles.empty() || std::ranges::any_of(profiles, is_used))
+  if (profiles.empty() || std::ranges::any_of(profiles, is_told))
     warn_of(all.account, all.keeps_mismatched, options.on_warning);
+}
+
+/// LLVM's source numbers its binaries from 0, so the other sources' part of the account follows its own.
+template <class = void>
+void append_account(project<>& all, account more) {
+  const std::size_t first = all.account.binaries.size();
+  for (binary_report& each : more.binaries) all.account.binaries.push_back(std::move(each));
+  for (profile_report& each : more.profiles) {
+    for (std::size_t& binary : each.binaries) binary += first;
+    all.account.profiles.push_back(std::move(each));
+  }
+  for (function_report& each : more.functions) {
+    if (all.files[all.files.find(each.path)].is_wanted) all.account.functions.push_back(std::move(each));
+  }
+}
+
+inline bool has_only_llvm(const inputs& from) noexcept {
+  return from.notes.empty() && from.data.empty() && from.tracefiles.empty();
 }
 
 PROFCORE_DEFINITION result<results> load_results(const inputs& from, const load_options& options,
                                                  executor_ref threads) {
-  owned<project<>> all = make_owned<project<>>(options.combine, options.limits);
+  owned<project<>> all =
+      make_owned<project<>>(has_only_llvm(from) ? options.combine : combine_mode::united, options.limits);
   all->keeps_mismatched = options.keep_mismatched || !all->follows_llvm();
-  const result<void> outcome = llvm_loader<>(*all, from, options, threads).load();
+  account others;
+  result<void> outcome = gcov::loader<>(*all, from, options, others).load(threads);
+  if (outcome) outcome = llvm_loader<>(*all, from, options, threads).load();
+  all->is_single_byte = all->is_single_byte && has_only_llvm(from);
+  append_account(*all, std::move(others));
   close_account(*all, options);
   PROFCORE_DETAIL_TRY(outcome);
   return results_access::make(std::move(all));
@@ -38099,6 +39853,9 @@ PROFCORE_DEFINITION result<std::vector<std::string>> find_reaching(const inputs&
                                                                    std::span<const source_line> lines,
                                                                    const load_options& options,
                                                                    executor_ref threads) {
+  if (!has_only_llvm(from))
+    return fail(errc::unsupported,
+                {"only LLVM's raw profiles tell the tests apart, and not gcov's data or tracefiles"});
   project<> all(combine_mode::united, options.limits);
   result<std::vector<std::string>> names = reach_finder<>(all, from, options, threads).find(lines);
   close_account(all, options);

@@ -280,7 +280,7 @@ void run_tests(const arguments& args) {
 }  // namespace
 
 std::vector<verb> coverage_verbs() {
-  constexpr std::string_view operands = "BINARY... PROFILE... [SOURCE...]";
+  constexpr std::string_view operands = "BINARY|PROFILE|NOTES|DATA|TRACEFILE... [SOURCE...]";
   return {{"report",
            operands,
            "Print each file's coverage. An operand may be a directory.",

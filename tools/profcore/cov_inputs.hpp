@@ -28,6 +28,7 @@ inline constexpr flag coverage_input_flags[] = {
     {flag::input, "patch", "FILE", "only the lines that this diff adds; - is standard input"},
     {flag::toggle, "no-markers", "", "don't obey LCOV_EXCL_ and GCOVR_EXCL_ comments"},
     {flag::choice, "combine", "union|llvm", "how instantiations count: together, or as in llvm-cov"},
+    {flag::toggle, "exception-branches", "", "also count the branches that only an exception takes", true},
     {flag::text, "arch", "NAME", "the part of a universal binary to read", true},
     {flag::number, "num-threads|j", "N", "threads to use (default: one a processor)"},
     {flag::input, "instr-profile", "FILE"},
@@ -63,6 +64,7 @@ class coverage_job {
     const bool as_llvm = args.text("combine", is_own_name() ? "union" : "llvm") == "llvm";
     options.combine = as_llvm ? coverage::combine_mode::llvm : coverage::combine_mode::united;
     options.obey_markers = !args.enabled("no-markers", !is_own_name());
+    options.keep_exception_branches = args.enabled("exception-branches");
     options.compilation_directory = args.text("compilation-dir");
     options.prefix_map = prefixes(args, "path-prefix-map", '=');
     options.source_locations = prefixes(args, "path-equivalence", ',');
@@ -146,10 +148,13 @@ class coverage_job {
       for (coverage::binary_input& each : inputs.binaries) each.is_optional = true;
     }
     for (const coverage::binary_input& each : inputs.binaries) will_read(each.path);
-    for (const auto* paths : {&inputs.profiles, &inputs.sources})
+    for (const auto* paths : {&inputs.profiles, &inputs.notes, &inputs.data, &inputs.tracefiles, &inputs.sources})
       std::for_each(paths->begin(), paths->end(), will_read);
+    if (!inputs.notes.empty() || !inputs.data.empty() || !inputs.tracefiles.empty()) return;
     if (inputs.binaries.empty() && !inputs.sources.empty())
-      fail("no operand is a binary; name the programs that ran, and not a script that starts them");
+      fail(
+          "no operand is a binary, notes or a tracefile; name the programs that ran, and not a script that starts "
+          "them");
     if (inputs.profiles.empty() && !inputs.binaries.empty() && !args.enabled("empty-profile"))
       fail(
           "no operand is a profile; name the .profraw files or their directory, or pass --empty-profile for zeros");

@@ -19,10 +19,11 @@ enum class binary_fate : std::uint8_t {
   compiler_probe,  ///< CMake made it to try the compiler. It adds nothing.
   no_mapping,      ///< It was not compiled for coverage.
   unreadable,
-  not_found,  ///< A library whose counts are in the profiles. Its code is not in the results.
+  not_found,    ///< A library whose counts are in the profiles. Its code is not in the results.
+  counts_lost,  ///< Notes whose data is all stale or damaged. They add nothing.
 };
 
-/// A program, library or object, or a member of an archive.
+/// A program, library or object, a member of an archive, or the notes of a unit.
 struct binary_report {
   std::string path = {};      ///< Of one that was not found, the name that a program has for it, or else nothing.
   std::string build_id = {};  ///< In hex.
@@ -41,13 +42,17 @@ enum class profile_fate : std::uint8_t {
   /// Under a patch: it is used, but is a sum that may hold another build's counts, as a merged profile or a `%m`
   /// file.
   mixed_builds,
+  stale,     ///< Data from another build than its notes.
+  damaged,   ///< Data that is empty, cut short or otherwise unreadable.
+  no_notes,  ///< Data whose notes were not given, or can't be told from others of their name.
 };
 
-/// A profile's part in the results.
+/// The part in the results of a profile, a data file or a tracefile.
 struct profile_report {
   std::string path = {};
   profile_fate fate = profile_fate::empty;
   std::vector<std::size_t> binaries = {};  ///< Those that it fits, as indices in `account::binaries`.
+  std::string cause = {};                  ///< For people: what is wrong with a data file.
 };
 
 /// Why a function does not have just the counts that the profiles hold.
@@ -92,8 +97,8 @@ struct source_report {
   std::uint32_t line = 0;  ///< Where a change or unmapped code was first seen.
 };
 
-/// Every binary and profile, in the order given; and the functions and sources that something is wrong with, among
-/// the files that were asked for, by path.
+/// Every binary and then all notes, and every profile and then all data and tracefiles, in the order given; and the
+/// functions and sources that something is wrong with, among the files that were asked for, by path.
 struct account {
   std::vector<binary_report> binaries = {};
   std::vector<profile_report> profiles = {};

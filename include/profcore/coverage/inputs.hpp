@@ -1,6 +1,6 @@
 #pragma once
 
-// What coverage is computed from: binaries, profiles, and perhaps a patch.
+// What coverage is computed from: binaries and profiles, notes and data, tracefiles, and perhaps a patch.
 
 #include <cstdint>
 #include <span>
@@ -36,11 +36,16 @@ struct inputs {
   /// Source files and directories. If there are any, only they are reported.
   std::vector<std::string> sources = {};
   std::vector<profile_bytes> profiles_in_memory = {};  ///< They follow `profiles`.
+  /// The `.gcno` files of a build with `--coverage`. Those without data count as never run.
+  std::vector<std::string> notes = {};
+  /// Their `.gcda` files, wherever they lie. Several of one unit are summed.
+  std::vector<std::string> data = {};
+  std::vector<std::string> tracefiles = {};  ///< In lcov's format, plain or compressed.
 };
 
-/// Tells operands apart by their content. A directory gives the profiles and binaries anywhere under it; one that
-/// has neither, or only objects among its sources, is a directory of sources. A pipe is a profile. Profiles count
-/// as in `list_inputs`.
+/// Tells operands apart by their content. A directory gives the profiles, binaries, notes and data anywhere under
+/// it. Named notes bring the data beside them, and the other way round. A directory that has none of these, or only
+/// objects among its sources, is a directory of sources. A pipe is a profile. Profiles count as in `list_inputs`.
 ///
 /// Errors: `io` for an operand that does not exist or can't be read, `wrong_family` for a profile of another kind,
 /// `not_a_profile` for a file that is neither a binary, a profile nor text, `duplicate` for a directory with both

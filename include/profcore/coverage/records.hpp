@@ -142,8 +142,11 @@ struct condition {
   /// Two test vectors with different results that differ in this condition only, as indices from 1; else 0.
   std::uint32_t false_vector = 0;
   std::uint32_t true_vector = 0;
+  /// GCC keeps no vectors, only whether the condition has had each value where nothing masked it.
+  bool has_decided_true = false;
+  bool has_decided_false = false;
 
-  bool is_covered() const noexcept { return true_vector != 0; }
+  bool is_covered() const noexcept { return true_vector != 0 || (has_decided_true && has_decided_false); }
 };
 
 /// One way through a decision that was taken.
@@ -154,7 +157,7 @@ struct test_vector {
   friend bool operator==(const test_vector&, const test_vector&) = default;
 };
 
-/// A boolean expression that `-fcoverage-mcdc` measured.
+/// A boolean expression that clang's `-fcoverage-mcdc` or GCC's `-fcondition-coverage` measured.
 struct decision {
   std::uint32_t line = 0;
   std::string_view path = {};

@@ -1,6 +1,6 @@
 #pragma once
 
-// Computing source coverage from binaries and profiles.
+// Computing source coverage from the files of a build and its runs.
 
 #include <cstddef>
 #include <cstdint>
@@ -65,6 +65,9 @@ struct load_options {
   coverage::account* report = nullptr;
   /// Without this, a function that no unit uses may lack its name. That saves time where only figures are wanted.
   bool needs_names = true;
+  /// Counts the branches that only an exception takes, as gcov does: both ways out of a call that can throw, and
+  /// all in the code that handles one.
+  bool keep_exception_branches = false;
 };
 
 /// The coverage of a project. It holds an index by source file, and makes a `file` when asked, on any thread.
@@ -94,7 +97,8 @@ PROFCORE_API result<results> load_results(const inputs& from, const load_options
 PROFCORE_API result<void> scan_files(const results& all, record_sink_ref<file> take);
 }  // namespace detail
 
-/// Joins the binaries' mappings with the profiles' counts. The executor reads the profiles. Whatever does not fit
+/// Joins the binaries' mappings with the profiles' counts and the notes with their data, and adds the tracefiles.
+/// With any notes or tracefiles, `combine` is `united`. The executor reads the files. Whatever does not fit
 /// is in the account, and a warning names it.
 ///
 /// Errors: `needs_binary` if no binary has a mapping, `wrong_binary` if no profile fits any binary, `not_found` for

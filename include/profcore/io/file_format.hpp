@@ -29,8 +29,10 @@ enum class file_format : std::uint8_t {
   perf_script,
   perf_data,
   elf,
-  heap_raw,   ///< What a program built with `-fmemory-profile` writes.
-  heap_yaml,  ///< The text form of a heap profile.
+  heap_raw,    ///< What a program built with `-fmemory-profile` writes.
+  heap_yaml,   ///< The text form of a heap profile.
+  gcov_notes,  ///< The `.gcno` file that a compiler writes under `--coverage`.
+  gcov_data,   ///< The `.gcda` file that its program writes.
 };
 
 /// The family that reads `format`, or `none`.

@@ -10,8 +10,9 @@ namespace profcore::inline v1::coverage {
 
 PROFCORE_DEFINITION std::string to_json(const account& inputs) {
   constexpr std::string_view binary_fates[] = {"ran",        "never-ran",  "earlier-build", "compiler-probe",
-                                               "no-mapping", "unreadable", "not-found"};
-  constexpr std::string_view profile_fates[] = {"used", "empty", "fits-no-binary", "other-build", "mixed-builds"};
+                                               "no-mapping", "unreadable", "not-found",     "counts-lost"};
+  constexpr std::string_view profile_fates[] = {"used",         "empty", "fits-no-binary", "other-build",
+                                                "mixed-builds", "stale", "damaged",        "no-notes"};
   constexpr std::string_view source_fates[] = {"missing", "changed", "not-built", "earlier-build", "unmapped-code"};
   json_writer json;
   const auto put_if_any = [&](std::string_view key, const std::string& text) {
@@ -28,6 +29,7 @@ PROFCORE_DEFINITION std::string to_json(const account& inputs) {
   json.end_array().key("profiles").begin_array();
   for (const profile_report& each : inputs.profiles) {
     json.begin_object().field("path", each.path).field("fate", profile_fates[static_cast<std::size_t>(each.fate)]);
+    put_if_any("cause", each.cause);
     json.key("binaries").begin_array();
     for (const std::size_t index : each.binaries) json.value(index);
     json.end_array().end_object();

@@ -50,6 +50,21 @@ inline constexpr std::string_view mixed_advice =
 inline constexpr std::string_view unmapped_advice =
     "use it in a test, if it is a template, or mark it with LCOV_EXCL_LINE";
 
+/// What there is to say of data that is left out, and whose unit may so seem better covered than it is.
+struct lost_data_text {
+  profile_fate fate;
+  errc code;
+  std::string_view what, advice;
+};
+
+inline constexpr lost_data_text lost_data_texts[] = {
+    {profile_fate::stale, errc::stale, "left out as stale", "remove old data, and run the tests of this build"},
+    {profile_fate::damaged, errc::malformed, "left out as damaged",
+     "remove what is damaged, and run the tests again"},
+    {profile_fate::no_notes, errc::needs_binary, "left out for lack of notes",
+     "name the directory of their build, or remove them"},
+};
+
 constexpr const function_fate_text& text_of(function_fate fate) noexcept {
   return function_fate_texts[static_cast<std::size_t>(fate)];
 }
@@ -100,6 +115,13 @@ PROFCORE_DETAIL_COLD void warn_of(const account& inputs, bool keeps_mismatched, 
   other_builds.report(on_warning, errc::stale, "profile", "with counts that are left out as from another build",
                       {"remove old profiles, or name the binaries that wrote them"});
   mixed.report(on_warning, errc::stale, "profile", "that may hold the counts of another build", {mixed_advice});
+  for (const lost_data_text& text : lost_data_texts) {
+    warning_list<> files;
+    for (const profile_report& each : inputs.profiles) {
+      if (each.fate == text.fate) files.add(concat({each.path, " (", each.cause, ")"}));
+    }
+    files.report(on_warning, text.code, "data file", text.what, {text.advice});
+  }
   for (const function_fate_text& text : function_fate_texts) {
     warning_list<> functions;
     const auto fate = static_cast<function_fate>(&text - function_fate_texts);
@@ -138,6 +160,11 @@ PROFCORE_DETAIL_COLD std::vector<std::string> notices_of(const account& inputs) 
   add(left_out, inputs.profiles, is(profile_fate::other_build), "profile of another build",
       "profiles of another build");
   add(left_out, inputs.profiles, is(profile_fate::empty), "empty profile", "empty profiles");
+  add(left_out, inputs.profiles, is(profile_fate::stale), "stale data file", "stale data files");
+  add(left_out, inputs.profiles, is(profile_fate::damaged), "damaged data file", "damaged data files");
+  add(left_out, inputs.profiles, is(profile_fate::no_notes), "data file without notes", "data files without notes");
+  add(left_out, inputs.binaries, is(binary_fate::counts_lost), "unit without usable data",
+      "units without usable data");
   add(left_out, inputs.functions, is(fate::ambiguous), "function that the profiles can't place",
       "functions that the profiles can't place");
   add(left_out, inputs.functions, is(fate::unnamed, fate::lost_namesake), "function that the linker dropped",

@@ -2,6 +2,7 @@
 
 #include "profcore/coverage/results.hpp"
 #include "profcore/detail/coverage/account_text.hpp"
+#include "profcore/detail/coverage/source/gcov/loader.hpp"
 #include "profcore/detail/coverage/source/given_files.hpp"
 #include "profcore/detail/coverage/source/llvm/reach.hpp"
 
@@ -65,17 +66,42 @@ PROFCORE_DETAIL_COLD void close_account(project<>& all, const load_options& opti
   });
   if (options.report != nullptr) *options.report = all.account;
   // If no profile fits a binary, the error says so, and warnings would only repeat it.
-  const auto is_used = [](const profile_report& each) { return !each.binaries.empty(); };
+  const auto is_told = [](const profile_report& each) {
+    return !each.binaries.empty() || !each.cause.empty() || each.fate == profile_fate::used;
+  };
   const std::vector<profile_report>& profiles = all.account.profiles;
-  if (profiles.empty() || std::ranges::any_of(profiles, is_used))
+  if (profiles.empty() || std::ranges::any_of(profiles, is_told))
     warn_of(all.account, all.keeps_mismatched, options.on_warning);
+}
+
+/// LLVM's source numbers its binaries from 0, so the other sources' part of the account follows its own.
+template <class = void>
+void append_account(project<>& all, account more) {
+  const std::size_t first = all.account.binaries.size();
+  for (binary_report& each : more.binaries) all.account.binaries.push_back(std::move(each));
+  for (profile_report& each : more.profiles) {
+    for (std::size_t& binary : each.binaries) binary += first;
+    all.account.profiles.push_back(std::move(each));
+  }
+  for (function_report& each : more.functions) {
+    if (all.files[all.files.find(each.path)].is_wanted) all.account.functions.push_back(std::move(each));
+  }
+}
+
+inline bool has_only_llvm(const inputs& from) noexcept {
+  return from.notes.empty() && from.data.empty() && from.tracefiles.empty();
 }
 
 PROFCORE_DEFINITION result<results> load_results(const inputs& from, const load_options& options,
                                                  executor_ref threads) {
-  owned<project<>> all = make_owned<project<>>(options.combine, options.limits);
+  owned<project<>> all =
+      make_owned<project<>>(has_only_llvm(from) ? options.combine : combine_mode::united, options.limits);
   all->keeps_mismatched = options.keep_mismatched || !all->follows_llvm();
-  const result<void> outcome = llvm_loader<>(*all, from, options, threads).load();
+  account others;
+  result<void> outcome = gcov::loader<>(*all, from, options, others).load(threads);
+  if (outcome) outcome = llvm_loader<>(*all, from, options, threads).load();
+  all->is_single_byte = all->is_single_byte && has_only_llvm(from);
+  append_account(*all, std::move(others));
   close_account(*all, options);
   PROFCORE_DETAIL_TRY(outcome);
   return results_access::make(std::move(all));
@@ -90,6 +116,9 @@ PROFCORE_DEFINITION result<std::vector<std::string>> find_reaching(const inputs&
                                                                    std::span<const source_line> lines,
                                                                    const load_options& options,
                                                                    executor_ref threads) {
+  if (!has_only_llvm(from))
+    return fail(errc::unsupported,
+                {"only LLVM's raw profiles tell the tests apart, and not gcov's data or tracefiles"});
   project<> all(combine_mode::united, options.limits);
   result<std::vector<std::string>> names = reach_finder<>(all, from, options, threads).find(lines);
   close_account(all, options);

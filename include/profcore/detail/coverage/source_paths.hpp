@@ -86,6 +86,19 @@ constexpr std::string_view base_name(std::string_view path) noexcept {
   return path.substr(path.find_last_of("/\\") + 1);
 }
 
+/// CMake builds its probes under `CMakeFiles`, and a target's objects under `CMakeFiles/TARGET.dir`.
+constexpr bool is_compiler_probe(std::string_view path) noexcept {
+  const auto take_part = [&] {
+    const std::string_view part = path.substr(0, path.find_first_of("/\\"));
+    path.remove_prefix(std::min(part.size() + 1, path.size()));
+    return part;
+  };
+  while (!path.empty()) {
+    if (take_part() == "CMakeFiles") return !take_part().ends_with(".dir");
+  }
+  return false;
+}
+
 /// Whether `place` is `operand` or lies in it, through any links.
 template <class = void>
 bool lies_in(const std::string& place, const std::string& operand) {

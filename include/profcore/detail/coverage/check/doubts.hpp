@@ -40,6 +40,9 @@ PROFCORE_DETAIL_COLD std::vector<shortfall> find_doubts(const project<>& all,
   for (const profile_report& each : all.account.profiles) {
     if (each.fate == profile_fate::mixed_builds)
       add(first, each.path, {"it may hold the counts of another build; ", mixed_advice});
+    for (const lost_data_text& text : lost_data_texts) {
+      if (each.fate == text.fate) add(first, each.path, {each.cause, "; ", text.advice});
+    }
   }
   for (const source_report& each : all.account.sources) {
     if (each.fate == source_fate::changed)

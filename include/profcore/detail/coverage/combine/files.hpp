@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "profcore/detail/coverage/combine/function_stems.hpp"
 #include "profcore/detail/coverage/combine/records.hpp"
 
 namespace profcore::inline v1::coverage::detail {
@@ -50,6 +51,53 @@ std::vector<segment> segments_of_lines(const std::vector<line>& lines) {
   return segments;
 }
 
+/// Makes one of the functions whose names have one stem and whose lines overlap, and puts them in order. Compilers
+/// differ on where a function starts: GCC has its name, and clang its brace.
+template <class = void>
+void join_functions(std::vector<function>& functions) {
+  struct entry {
+    word_pair place;  // Its stem and its start.
+    std::uint32_t index;
+  };
+  std::vector<entry> order;
+  order.reserve(functions.size());
+  for (std::uint32_t i = 0; i < functions.size(); ++i)
+    order.push_back({{stem_of(functions[i].name), functions[i].range.begin.line}, i});
+  std::sort(order.begin(), order.end(), [](const entry& a, const entry& b) { return a.place < b.place; });
+  std::vector<function> joined;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    function& next = functions[order[i].index];
+    if (i == 0 || order[i].place.first != order[i - 1].place.first ||
+        next.range.begin.line > std::max(joined.back().range.begin.line, joined.back().range.end.line)) {
+      joined.push_back(std::move(next));
+      continue;
+    }
+    function& sum = joined.back();
+    sum.name = std::min(sum.name, next.name);
+    sum.range = {std::min(sum.range.begin, next.range.begin), std::max(sum.range.end, next.range.end)};
+    sum.count = saturating_add(sum.count, next.count);
+    sum.instantiations.insert(sum.instantiations.end(), next.instantiations.begin(), next.instantiations.end());
+  }
+  for (function& each : joined) {
+    std::vector<instantiation>& made = each.instantiations;
+    std::sort(made.begin(), made.end(),
+              [](const instantiation& a, const instantiation& b) { return a.name < b.name; });
+    const auto absorbs = [](instantiation& kept, const instantiation& more) {
+      if (kept.name == more.name) kept.count = saturating_add(kept.count, more.count);
+      return kept.name == more.name;
+    };
+    std::size_t kept = 0;
+    for (const instantiation& more : made) {
+      if (kept == 0 || !absorbs(made[kept - 1], more)) made[kept++] = more;
+    }
+    made.resize(kept);
+  }
+  stable_sort_by(joined, [](const function& a, const function& b) {
+    return std::tie(a.range.begin, a.name) < std::tie(b.range.begin, b.name);
+  });
+  functions = std::move(joined);
+}
+
 /// Segments and compiled code don't add up, so the sum has none.
 template <class = void>
 void add_file(file& sum, file more) {
@@ -63,16 +111,8 @@ void add_file(file& sum, file more) {
   add_records(
       sum.decisions, std::move(more.decisions),
       [&](const decision& each) { return std::pair(place_of(each), each.conditions.size()); }, add_decision<>);
-  add_records(
-      sum.functions, std::move(more.functions),
-      [](const function& each) { return std::tie(each.range.begin, each.name); },
-      [&](function& to, function from) {
-        add_count(to, from);
-        to.range.end = std::max(to.range.end, from.range.end);
-        add_records(
-            to.instantiations, std::move(from.instantiations), [](const instantiation& each) { return each.name; },
-            add_count);
-      });
+  std::ranges::move(more.functions, std::back_inserter(sum.functions));
+  join_functions(sum.functions);
   sum.segments.clear();
   sum.compiled.reset();
 }

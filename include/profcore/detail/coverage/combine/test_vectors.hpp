@@ -41,7 +41,7 @@ void find_pairs(decision& whole) {
         ++differences;
         column = i;
       }
-      if (differences != 1 || whole.conditions[column].is_covered()) continue;
+      if (differences != 1 || whole.conditions[column].true_vector != 0) continue;
       whole.conditions[column].false_vector = no + 1;
       whole.conditions[column].true_vector = yes + 1;
     }
@@ -82,8 +82,11 @@ decision evaluate_decision(const project<>& all, const counted_shape& code, cons
 /// Adds another measurement of the same decision.
 template <class = void>
 void add_decision(decision& sum, decision more) {
-  for (std::size_t i = 0; i < sum.conditions.size(); ++i)
+  for (std::size_t i = 0; i < sum.conditions.size(); ++i) {
     sum.conditions[i].is_folded &= more.conditions[i].is_folded;
+    sum.conditions[i].has_decided_true |= more.conditions[i].has_decided_true;
+    sum.conditions[i].has_decided_false |= more.conditions[i].has_decided_false;
+  }
   for (test_vector& each : more.vectors) {
     if (std::ranges::find(sum.vectors, each) == sum.vectors.end()) sum.vectors.push_back(std::move(each));
   }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/coverage/source/gcov/data_places.hpp"
 #include "profcore/detail/coverage/source_syntax.hpp"
 #include "profcore/detail/io/rolling/journal.hpp"
 #include "profcore/detail/object/object_file.hpp"
@@ -29,9 +30,9 @@ class operand_sorter {
       found.profiles.push_back(path);
       return {};
     }
-    const std::size_t before = found.binaries.size() + found.profiles.size();
+    const std::size_t before = useful_count();
     if (is_named || status.exists) PROFCORE_DETAIL_TRY(add_file(path, is_named));
-    if (found.binaries.size() + found.profiles.size() != before) useful_.insert(identify(path, status));
+    if (useful_count() != before) useful_.insert(identify(path, status));
     return {};
   }
 
@@ -66,7 +67,32 @@ class operand_sorter {
         .in_file(*merged);
   }
 
+  /// Notes that were named bring the data beside them, and data its notes.
+  void add_partners() {
+    for (const auto& [path, list] : partners_) {
+      if (os::status(path).is_regular && is_new(path)) (found.*list).push_back(path);
+    }
+  }
+
  private:
+  std::size_t useful_count() const noexcept {
+    return found.binaries.size() + found.profiles.size() + found.notes.size() + found.data.size();
+  }
+
+  /// A compiler or a run that was killed leaves an empty or damaged file, which only its name tells.
+  bool add_gcov_file(const std::string& path, file_format format, bool is_named) {
+    const bool is_notes =
+        format == file_format::gcov_notes || (format != file_format::gcov_data && path.ends_with(".gcno"));
+    if (!is_notes && format != file_format::gcov_data && !path.ends_with(".gcda")) return false;
+    is_new(path);
+    (is_notes ? found.notes : found.data).push_back(path);
+    if (is_named) {
+      partners_.emplace_back(concat({gcov::unit_of(path), is_notes ? ".gcda" : ".gcno"}),
+                             is_notes ? &inputs::data : &inputs::notes);
+    }
+    return true;
+  }
+
   /// Whether it is for a linker.
   PROFCORE_DETAIL_COLD bool is_object(const std::string& path) const {
     const result<mapped_file> file = mapped_file::open(path, options_.limits);
@@ -98,6 +124,7 @@ class operand_sorter {
       return {};
     }
     result<file_format> format = detect_format(head);
+    if (add_gcov_file(path, format ? *format : file_format::unknown, is_named)) return {};
     if (!format || (*format != file_format::instr_raw && *format != file_format::instr_indexed)) {
       result<file_stream> whole = file_stream::open(path);
       format = whole ? detect_format(*whole) : whole.error();
@@ -129,6 +156,7 @@ class operand_sorter {
   const read_options& options_;
   std::string directory_;
   std::vector<std::string> raw_, merged_;
+  std::vector<std::pair<std::string, std::vector<std::string> inputs::*>> partners_;
   table<std::string, bool> seen_;
   std::set<file_identity> useful_;
 };

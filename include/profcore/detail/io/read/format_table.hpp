@@ -41,8 +41,19 @@ inline bool is_extensible_sample(std::string_view head) {
 inline bool is_compact_sample(std::string_view head) {
   return begins_or_is_cut(head, "\x82\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53");
 }
+/// GCC's sample profiles have the magic of its data, but then a small version or a stamp of 0.
 inline bool is_gcov_sample(std::string_view head) {
-  return head.starts_with("adcg") && head.substr(0, 12).find('\0') != std::string_view::npos;
+  return head.starts_with("adcg") && (head.substr(0, 8).find('\0') != std::string_view::npos ||
+                                      (head.size() >= 12 && head.substr(8, 4) == std::string_view("\0\0\0\0", 4)));
+}
+/// Its version has a digit in the middle in either byte order, which sets it apart from text.
+inline bool has_gcov_header(std::string_view head, std::string_view magic, std::string_view swapped) {
+  return (head.starts_with(magic) || head.starts_with(swapped)) && head.size() >= 8 && is_digit(head[5]) &&
+         is_digit(head[6]);
+}
+inline bool is_gcov_notes(std::string_view head) { return has_gcov_header(head, "oncg", "gcno"); }
+inline bool is_gcov_data(std::string_view head) {
+  return has_gcov_header(head, "adcg", "gcda") && !is_gcov_sample(head);
 }
 inline bool is_perf_data(std::string_view head) {
   return head.starts_with("PERFILE2") || head.starts_with("2ELIFREP");
@@ -72,6 +83,8 @@ inline constexpr format_row format_table[] = {
     {file_format::bolt_yaml, "bolt-yaml", profile_family::bolt, {}, claims_bolt_yaml},
     {file_format::perf_script, "perf-script", profile_family::trace, {}, claims_perf_script},
     {file_format::perf_data, "perf-data", profile_family::trace, is_perf_data},
+    {file_format::gcov_notes, "gcov-notes", profile_family::none, is_gcov_notes},
+    {file_format::gcov_data, "gcov-data", profile_family::none, is_gcov_data},
     {file_format::elf, "elf", profile_family::none, is_elf},
 };
 

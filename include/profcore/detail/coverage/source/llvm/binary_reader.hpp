@@ -39,19 +39,6 @@ void revisit_binary(const binary_input& input, const limits& bounds, function_re
       visit_binary(input, bounds, {}, [&](const object_file& object) { return visit(object), result<void>{}; }));
 }
 
-/// CMake builds its probes under `CMakeFiles`, and a target's objects under `CMakeFiles/TARGET.dir`.
-constexpr bool is_compiler_probe(std::string_view path) noexcept {
-  const auto take_part = [&] {
-    const std::string_view part = path.substr(0, path.find_first_of("/\\"));
-    path.remove_prefix(std::min(part.size() + 1, path.size()));
-    return part;
-  };
-  while (!path.empty()) {
-    if (take_part() == "CMakeFiles") return !take_part().ends_with(".dir");
-  }
-  return false;
-}
-
 /// Reads the mappings of the given binaries, and of the libraries that they link.
 template <class = void>
 class binary_reader {

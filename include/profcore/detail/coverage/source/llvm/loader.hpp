@@ -18,7 +18,8 @@
 
 namespace profcore::inline v1::coverage::detail {
 
-/// The LLVM source. It indexes the mappings, adds the counts, and gives the project a reader of its files.
+/// The LLVM source. It indexes the mappings, adds the counts, and gives the project a reader of its files. It comes
+/// last, and so chooses the files.
 template <class = void>
 class llvm_loader {
  public:
@@ -26,7 +27,12 @@ class llvm_loader {
       : all_(all), from_(from), options_(options), threads_(threads) {}
 
   result<void> load() {
-    PROFCORE_DETAIL_TRY(read_binaries());
+    const bool is_needed = all_.readers.empty() || !from_.profiles.empty() || !from_.profiles_in_memory.empty();
+    const result<void> read = read_binaries();
+    // Beside another source of coverage, the programs need not have mappings.
+    if (!read && !is_needed && read.error().code() == errc::needs_binary && found->candidates.empty())
+      return file_chooser<>(all_, from_.sources, options_).choose();
+    PROFCORE_DETAIL_TRY(read);
     std::optional<source_versions<>> versions;
     if (options_.patch != nullptr && all_.keeps_mismatched) versions.emplace(all_, *found, *options_.patch);
     const source_versions<>* const witness = versions && !all_.follows_llvm() ? &*versions : nullptr;

@@ -1,0 +1,241 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "profcore/detail/coverage/source/gcov/data_places.hpp"
+#include "profcore/detail/coverage/source/gcov/unit_counter.hpp"
+#include "profcore/detail/io/files/file_times.hpp"
+#include "profcore/detail/io/read/read_input.hpp"
+#include "profcore/detail/io/share_out.hpp"
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// All of a file, whatever size the system gives for it: the kernel makes its data as it is read. `buffer` is
+/// reused.
+template <class = void>
+result<byte_span> read_whole(const std::string& path, const limits& bounds, byte_buffer& buffer) {
+  return load_with(path, [&](file_stream& file) -> result<byte_span> {
+    input in(file, bounds);
+    const result<byte_span> bytes = in.whole(buffer);
+    if (!bytes || bytes->data() == buffer.data()) return bytes;
+    buffer.clear();
+    buffer.put(*bytes);
+    return buffer.bytes();
+  });
+}
+
+/// The source of GCC's notes and data. It starts from the notes, so that code which never ran counts.
+template <class = void>
+class loader {
+ public:
+  /// Its part of the account goes to `reports`.
+  loader(project<>& all, const inputs& from, const load_options& options, account& reports)
+      : all_(all), from_(from), options_(options), reports_(reports) {}
+
+  result<void> load(executor_ref threads) {
+    if (from_.notes.empty() && from_.data.empty()) return {};
+    if (from_.notes.empty()) {
+      return fail(errc::needs_binary, {"this data needs its notes; name the directory of the build too"})
+          .in_file(from_.data.front());
+    }
+    list_units();
+    std::vector<lane> lanes(threads.concurrency());
+    PROFCORE_DETAIL_TRY(try_share_out(threads, units_.size(), [&](std::size_t worker, std::size_t i) {
+      result<void> outcome = in_file(read_unit(units_[i], lanes[worker]), reports_.binaries[units_[i].report].path);
+      const std::scoped_lock held(guard_);
+      if (!outcome) set_fate(reports_.binaries[units_[i].report], binary_fate::unreadable, outcome.error());
+      if (options_.on_progress) options_.on_progress(++done_, units_.size());
+      return outcome;
+    }));
+    index_files();
+    return {};
+  }
+
+ private:
+  struct unit {
+    std::size_t report = 0;
+    std::uint64_t size = 0;
+    std::vector<std::size_t> data = {};  // Their reports.
+  };
+
+  struct lane {
+    byte_buffer notes_bytes, data_bytes;
+    gcov::notes notes;
+    gcov::data data;
+    std::vector<function_counters> counters;
+    unit_counter<> counter;
+  };
+
+  /// A place that the notes name, and its sum.
+  struct place {
+    std::uint32_t file = 0;
+    file_sum<>* sum = nullptr;
+  };
+
+  template <class Report, class Fate>
+  static void set_fate(Report& report, Fate fate, const diagnostic& cause) {
+    report.fate = fate;
+    report.cause = diagnostic(cause.code(), cause.message(), cause.where()).text();
+  }
+
+  void list_units() {
+    std::set<std::string> known;
+    std::vector<std::string> paths;
+    for (const std::string& path : from_.notes) {
+      if (!known.insert(joined(directory_, path)).second) continue;
+      units_.push_back({reports_.binaries.size(), os::status(path).size});
+      reports_.binaries.push_back({path});
+      paths.push_back(path);
+    }
+    notes_finder<> finder(paths);
+    for (const std::string& path : from_.data) {
+      profile_report& report = reports_.profiles.emplace_back(profile_report{path});
+      const result<std::uint32_t> owner = finder.find(path);
+      owner ? units_[*owner].data.push_back(reports_.profiles.size() - 1)
+            : set_fate(report, profile_fate::no_notes, owner.error());
+    }
+    std::erase_if(units_, [&](const unit& each) {
+      binary_report& report = reports_.binaries[each.report];
+      if (is_compiler_probe(report.path) && each.data.empty()) report.fate = binary_fate::compiler_probe;
+      return report.fate == binary_fate::compiler_probe;
+    });
+    // The largest go first, so that none is left for the end.
+    stable_sort_by(units_, [](const unit& a, const unit& b) { return a.size > b.size; });
+  }
+
+  result<void> read_unit(const unit& which, lane& own) {
+    binary_report& report = reports_.binaries[which.report];
+    const result<byte_span> bytes = read_whole(report.path, options_.limits, own.notes_bytes);
+    if (!bytes) return bytes.error();
+    PROFCORE_DETAIL_TRY(notes_parser<>(*bytes, own.notes).parse());
+    const std::vector<place> places = find_sources(own.notes, report.path);
+    for (const std::size_t index : which.data) {
+      profile_report& run = reports_.profiles[index];
+      if (const result<void> read = read_data(run.path, own); !read) {
+        set_fate(run, read.error().code() == errc::stale ? profile_fate::stale : profile_fate::damaged,
+                 read.error());
+        continue;
+      }
+      run.fate = profile_fate::used;
+      run.binaries = {which.report};
+      report.fate = binary_fate::ran;
+      PROFCORE_DETAIL_TRY(add_counts(own, places, report.path));
+    }
+    if (report.fate == binary_fate::ran) return {};
+    if (!which.data.empty()) return report.fate = binary_fate::counts_lost, result<void>{};
+    own.counters.assign(own.notes.functions.size(), {});
+    return add_counts(own, places, report.path);
+  }
+
+  result<void> read_data(const std::string& path, lane& own) const {
+    constexpr unsigned impossible_bit = 60;
+    const result<byte_span> bytes = read_whole(path, options_.limits, own.data_bytes);
+    if (!bytes) return bytes.error();
+    PROFCORE_DETAIL_TRY(data_parser<>(*bytes, own.data).parse());
+    PROFCORE_DETAIL_TRY(join(own.notes, own.data, own.counters));
+    for (std::size_t i = 0; i < own.counters.size(); ++i) {
+      const counter_record& arcs = own.counters[i].arcs;
+      for (std::uint32_t j = 0; !arcs.bytes.empty() && j < arcs.size; ++j) {
+        if (arcs[j] >> impossible_bit == 0) continue;
+        return fail(errc::malformed, {"a counter of ", quoted{own.notes.functions[i].name}, " is ", hex{arcs[j]},
+                                      ", which no program counts to"});
+      }
+    }
+    return {};
+  }
+
+  /// Each data file is counted alone, so the result is the same as from the sum of their exports.
+  result<void> add_counts(lane& own, std::span<const place> places, const std::string& path) {
+    PROFCORE_DETAIL_TRY(own.counter.count(own.notes, own.counters, options_.keep_exception_branches));
+    for (std::size_t i = 0; i < places.size(); ++i) places[i].sum->add(own.counter.parts[i]);
+    const std::scoped_lock held(guard_);
+    for (const std::uint32_t index : own.counter.negatives) {
+      const function_note& each = own.notes.functions[index];
+      const source_range& range = each.range;
+      negatives_.emplace(path, each.name, places[each.source].file, range.begin.line,
+                         std::max(range.begin.line, range.end.line));
+    }
+    return {};
+  }
+
+  /// Where a unit's relative paths start. GCC 8 and clang do not record that, so it is the nearest directory above
+  /// the notes, or else the current one, where most of them exist.
+  std::string directory_of(const notes& noted, const std::string& path) const {
+    if (!options_.compilation_directory.empty()) return options_.compilation_directory;
+    if (is_absolute(noted.directory)) return std::string(noted.directory);
+    const auto found_in = [&](const std::string& directory) {
+      return std::ranges::count_if(noted.sources, [&](const auto& each) {
+        return !is_absolute(each.key) && os::status(joined(directory, each.key)).is_regular;
+      });
+    };
+    const auto wanted =
+        std::ranges::count_if(noted.sources, [](const auto& each) { return !is_absolute(each.key); });
+    std::string best = joined(joined(directory_, path), "..");
+    auto most = found_in(best);
+    const auto consider = [&](const std::string& directory) {
+      if (const auto found = most < wanted ? found_in(directory) : 0; found > most) most = found, best = directory;
+    };
+    for (std::string above = best; above != joined(above, "..");) consider(above = joined(above, ".."));
+    consider(directory_);
+    return best;
+  }
+
+  std::vector<place> find_sources(const notes& noted, const std::string& path) {
+    const std::string directory = directory_of(noted, path);
+    std::vector<std::string> recorded;
+    for (const auto& each : noted.sources) recorded.push_back(joined(directory, each.key));
+    std::vector<place> places;
+    const std::scoped_lock held(guard_);
+    for (const std::string& each : recorded) {
+      const std::uint32_t index = all_.files.add(each, options_, combine_mode::united);
+      while (sums_->size() <= index) sums_->emplace_back();
+      places.push_back({index, &(*sums_)[index]});
+      if (options_.patch != nullptr) judge_version(all_.files[index], path);
+    }
+    return places;
+  }
+
+  /// Notes have no checksum of their sources, so only the files' times can show an edit since the build.
+  static void judge_version(source_file& source, const std::string& notes_path) {
+    if (source.has_source && written_at(source.local_path) > written_at(notes_path))
+      source.version = source_version::outdated;
+  }
+
+  void index_files() {
+    for (std::uint32_t index = 0; index < sums_->size(); ++index) {
+      if ((*sums_)[index].empty()) continue;
+      source_file& source = all_.files[index];
+      source.is_mapped = true;
+      source.items.push_back({static_cast<std::uint32_t>(all_.readers.size()), index});
+      (*sums_)[index].describe(source, all_);
+    }
+    all_.readers.emplace_back(
+        [&all = all_, sums = sums_](std::uint32_t item, const file_parts& wanted, compiled_code&) {
+          return (*sums)[item].records(all.files[item].path, wanted);
+        });
+    for (const auto& [notes_path, name, file, first, last] : negatives_) {
+      reports_.functions.push_back(
+          {name, notes_path, std::string(all_.files[file].path), {first, last}, function_fate::negative_counts});
+    }
+  }
+
+  project<>& all_;
+  const inputs& from_;
+  const load_options& options_;
+  account& reports_;
+  std::string directory_ = current_directory();
+  std::vector<unit> units_;
+  std::mutex guard_;  // For the index of files, and all below.
+  std::shared_ptr<std::deque<file_sum<>>> sums_ = std::make_shared<std::deque<file_sum<>>>();  // By file.
+  std::set<std::tuple<std::string, std::string, std::uint32_t, std::uint32_t, std::uint32_t>> negatives_;
+  std::size_t done_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
