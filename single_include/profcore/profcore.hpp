@@ -34443,7 +34443,7 @@ class notes_parser {
   }
 
  private:
-  result<void> read_record() {
+  PROFCORE_DETAIL_FLATTEN result<void> read_record() {
     const std::uint64_t start = in_.offset();
     const std::uint32_t kind = in_.u32("record");
     // Only clang marks the end of its notes.
@@ -35067,7 +35067,7 @@ class unit_counter {
       starts_[key_of(each.source, each.range.begin.line)] += each.is_artificial ? 0 : 1;
     for (std::uint32_t i = 0; i < unit.functions.size(); ++i) {
       const function_note& each = unit.functions[i];
-      if (each.is_artificial) continue;
+      if (each.is_artificial && !unit.is_clang) continue;
       if (!flow_.solve(unit, each, counters[i].arcs)) {
         return fail(errc::malformed, at_offset(each.offset),
                     {"the counts of ", quoted{each.name}, " do not follow from its counters"});
@@ -35127,8 +35127,8 @@ class unit_counter {
       add_branches(line.members.of(counter_.members), first, parts[line.source]);
       if (!decision_of_.empty()) add_decisions(function, line, conditions, first);
     }
-    // Clang gives line 0 to the functions that construct globals.
-    if (range.begin.line == 0) return;
+    // The lines of a function that clang makes up count, as in llvm-cov. It has line 0, or no lines.
+    if (range.begin.line == 0 || counter_.lines.empty()) return;
     range.end = std::max(range.begin, range.end);
     parts[function.source].functions.push_back({{hash_text(seed_, function.name), function.name, range.begin.line},
                                                 {range, at_least_zero(flow_.block_counts[0])}});

@@ -34,7 +34,7 @@ sed -n '/^SF:.*shapes.hpp/,/end_of_record/p' out >shapes.info
 holds shapes.info DA:15,8 FNDA:8,_Z6larger
 equal "1 2" "$(grep -c '^FN:14,' shapes.info) $(grep -c '^BRDA:15,' shapes.info)"
 quietly lcov first.gcno
-equal "" "$(sed '/end_of_record/q' out | grep -E '^BRDA:(14|19|20),')"
+equal "" "$(sed -nE '/end_of_record/q; /^BRDA:(14|19|20),/p' out)"
 quietly lcov --exception-branches first.gcno
 holds out BRDA:19,0,0,3 BRDA:19,0,1,1 BRDA:20,0,0,1
 

@@ -12,7 +12,7 @@ import sys
 from collections import Counter
 
 lines, calls, taken = Counter(), Counter(), Counter()
-has_paths = True
+functions, has_paths = [], True
 for output in sys.argv[2:]:
     for text in open(output):
         key, _, rest = text.strip().partition(":")
@@ -28,8 +28,10 @@ for output in sys.argv[2:]:
             path, has_paths = os.path.basename(rest), False
         elif key == "lcount":
             lines[path, int(rest.split(",")[0])] += int(rest.split(",")[1])
-        elif key == "function" and not rest.startswith("0,"):
-            calls[path] += int(rest.split(",")[-2])
+        elif key == "function":
+            functions.append((path, int(rest.split(",")[0]), int(rest.split(",")[-2])))
+for path, line, count in functions:
+    calls[path] += count if (path, line) in lines else 0  # Those without a line are the compiler's own.
 
 our_lines, our_calls, our_taken = Counter(), Counter(), Counter()
 for text in open(sys.argv[1]):

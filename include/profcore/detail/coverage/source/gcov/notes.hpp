@@ -95,7 +95,7 @@ class notes_parser {
   }
 
  private:
-  result<void> read_record() {
+  PROFCORE_DETAIL_FLATTEN result<void> read_record() {
     const std::uint64_t start = in_.offset();
     const std::uint32_t kind = in_.u32("record");
     // Only clang marks the end of its notes.
