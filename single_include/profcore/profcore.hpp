@@ -1649,6 +1649,7 @@ enum class file_format : std::uint8_t {
   heap_yaml,   ///< The text form of a heap profile.
   gcov_notes,  ///< The `.gcno` file that a compiler writes under `--coverage`.
   gcov_data,   ///< The `.gcda` file that its program writes.
+  lcov,        ///< A tracefile.
 };
 
 /// The family that reads `format`, or `none`.
@@ -1806,6 +1807,12 @@ inline claim claims_perf_script(const text_start& text) {
   return looks_like_perf_script(text.head) ? claim::trace_entry : claim::none;
 }
 
+inline claim claims_lcov(const text_start& text) {
+  const std::string_view first = trim_left(text.first);
+  const bool has_key = first.starts_with("TN:") || first.starts_with("SF:");
+  return has_key && !looks_like_sample_header(first) ? claim::known_keys : claim::none;
+}
+
 // A stray note may begin like a profile, but not for two lines.
 
 inline bool is_surely_instr_text(const text_start& text) {
@@ -1903,6 +1910,7 @@ inline constexpr format_row format_table[] = {
     {file_format::perf_data, "perf-data", profile_family::trace, is_perf_data},
     {file_format::gcov_notes, "gcov-notes", profile_family::none, is_gcov_notes},
     {file_format::gcov_data, "gcov-data", profile_family::none, is_gcov_data},
+    {file_format::lcov, "lcov", profile_family::none, {}, claims_lcov},
     {file_format::elf, "elf", profile_family::none, is_elf},
 };
 
@@ -5667,8 +5675,10 @@ struct inputs {
 };
 
 /// Tells operands apart by their content. A directory gives the profiles, binaries, notes and data anywhere under
-/// it. Named notes bring the data beside them, and the other way round. A directory that has none of these, or only
-/// objects among its sources, is a directory of sources. A pipe is a profile. Profiles count as in `list_inputs`.
+/// it, and its tracefiles unless they lie among those or among sources. Named notes bring the data beside them, and
+/// the other way round. A directory that gives nothing, or only objects among its sources, is a directory of
+/// sources. A pipe is a profile beside a binary, and else a tracefile. Profiles and tracefiles count as in
+/// `list_inputs`.
 ///
 /// Errors: `io` for an operand that does not exist or can't be read, `wrong_family` for a profile of another kind,
 /// `not_a_profile` for a file that is neither a binary, a profile nor text, `duplicate` for a directory with both
@@ -30745,6 +30755,70 @@ PROFCORE_DEFINITION std::string to_json(const account& inputs) {
 #include <tuple>
 #include <vector>
 
+// Counting records.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+inline figure figure_of(const branch& each) noexcept {
+  figure arms;
+  for (std::size_t arm = 0; arm < each.arms(); ++arm) {
+    if (!each.is_folded(arm)) arms.count(each.count(arm) != 0);
+  }
+  return arms;
+}
+
+inline figure figure_of(const decision& whole) noexcept {
+  figure conditions;
+  for (const condition& each : whole.conditions) {
+    if (!each.is_folded) conditions.count(each.is_covered());
+  }
+  return conditions;
+}
+
+inline figure figure_of(const std::vector<line>& lines) noexcept {
+  figure all;
+  for (const line& each : lines) all.count(each.count != 0);
+  return all;
+}
+
+inline summary sum_of(std::span<const summary> figures) noexcept {
+  summary total;
+  for (const summary& each : figures) total += each;
+  return total;
+}
+
+/// How often any of its arms was taken.
+inline std::uint64_t executions_of(const branch& each) noexcept {
+  std::uint64_t total = 0;
+  for (std::size_t arm = 0; arm < each.arms(); ++arm) total = saturating_add(total, each.count(arm));
+  return total;
+}
+
+/// A branch that a user gave may have only a line.
+inline source_range range_of(const branch& each) noexcept {
+  return each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
+}
+
+template <class = void>
+summary count_records(const file& whole) {
+  summary total;
+  total.lines = figure_of(whole.lines);
+  for (const region& each : whole.regions) total.regions.count(each.count != 0);
+  for (const branch& each : whole.branches) total.branches += figure_of(each);
+  for (const decision& each : whole.decisions) total.mcdc += figure_of(each);
+  for (const function& each : whole.functions) {
+    total.functions.count(each.count != 0);
+    for (const instantiation& made : each.instantiations) total.instantiations.count(made.count != 0);
+  }
+  return total;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
 // GCC's notes and tracefiles list each instantiation as a function. What their names share tells which are of one
 // function of the source.
 
@@ -31851,6 +31925,57 @@ void join_functions(std::vector<function>& functions) {
   functions = std::move(joined);
 }
 
+/// Whether two branches or two decisions could be one, if their lines agree throughout.
+inline bool is_alike(const branch& a, const branch& b) noexcept {
+  return a.arms() == b.arms() && a.is_true_folded == b.is_true_folded && a.is_false_folded == b.is_false_folded;
+}
+/// Outcomes say nothing of test vectors, which only decisions with columns have.
+inline bool is_alike(const decision& a, const decision& b) noexcept {
+  return a.conditions.size() == b.conditions.size() && a.range.begin.column == 0 && b.range.begin.column == 0;
+}
+
+/// Adds branches or decisions. Those without a range, as a tracefile's, have only their turn on a line to go by.
+/// They join the other side's if the whole line is alike, and else stand beside them.
+template <class Fork, class KeyOf, class Add>
+void add_forks(std::vector<Fork>& sum, std::vector<Fork> more, KeyOf key_of, Add add) {
+  const auto by_line = [](const Fork& a, const Fork& b) { return a.line < b.line; };
+  const auto lacks_range = [](const Fork& each) { return each.range.begin.line == 0; };
+  stable_sort_by(sum, by_line);
+  stable_sort_by(more, by_line);
+  // A tracefile does not list what is constant.
+  const auto counted_on = [&](std::vector<Fork>& forks, const Fork& where) {
+    std::vector<Fork*> found;
+    for (auto each = std::lower_bound(forks.begin(), forks.end(), where, by_line);
+         each != forks.end() && each->line == where.line; ++each) {
+      if (figure_of(*each).total != 0) found.push_back(&*each);
+    }
+    return found;
+  };
+  std::vector<bool> is_added(more.size());
+  for (std::size_t i = 0; i < more.size(); ++i) {
+    if (i != 0 && more[i].line == more[i - 1].line) continue;
+    const std::vector<Fork*> ours = counted_on(sum, more[i]), theirs = counted_on(more, more[i]);
+    const auto pairs_up = [&](const Fork* a, const Fork* b) {
+      return (lacks_range(*a) || lacks_range(*b)) && is_alike(*a, *b);
+    };
+    if (!std::ranges::equal(ours, theirs, pairs_up)) continue;
+    for (std::size_t j = 0; j < ours.size(); ++j) {
+      if (lacks_range(*ours[j])) std::swap(*ours[j], *theirs[j]);
+      add(*ours[j], *theirs[j]);
+      is_added[static_cast<std::size_t>(theirs[j] - more.data())] = true;
+    }
+  }
+  std::vector<Fork> ranged, more_ranged, loose;
+  for (Fork& each : sum) (lacks_range(each) ? loose : ranged).push_back(std::move(each));
+  for (std::size_t i = 0; i < more.size(); ++i) {
+    if (!is_added[i]) (lacks_range(more[i]) ? loose : more_ranged).push_back(std::move(more[i]));
+  }
+  add_records(ranged, std::move(more_ranged), key_of, add);
+  sum = std::move(ranged);
+  std::ranges::move(loose, std::back_inserter(sum));
+  stable_sort_by(sum, by_line);
+}
+
 /// Segments and compiled code don't add up, so the sum has none.
 template <class = void>
 void add_file(file& sum, file more) {
@@ -31858,10 +31983,10 @@ void add_file(file& sum, file more) {
   const auto place_of = [](const auto& each) { return std::tie(each.line, each.range, each.path); };
   add_records(sum.lines, std::move(more.lines), [](const line& each) { return each.number; }, add_count);
   add_records(sum.regions, std::move(more.regions), place_of, add_count);
-  add_records(
+  add_forks(
       sum.branches, std::move(more.branches),
       [&](const branch& each) { return std::pair(place_of(each), each.arms()); }, add_branch);
-  add_records(
+  add_forks(
       sum.decisions, std::move(more.decisions),
       [&](const decision& each) { return std::pair(place_of(each), each.conditions.size()); }, add_decision<>);
   std::ranges::move(more.functions, std::back_inserter(sum.functions));
@@ -31877,70 +32002,6 @@ void add_file(file& sum, file more) {
 #include <algorithm>
 #include <cstdint>
 #include <vector>
-
-// Counting records.
-
-#include <cstdint>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-inline figure figure_of(const branch& each) noexcept {
-  figure arms;
-  for (std::size_t arm = 0; arm < each.arms(); ++arm) {
-    if (!each.is_folded(arm)) arms.count(each.count(arm) != 0);
-  }
-  return arms;
-}
-
-inline figure figure_of(const decision& whole) noexcept {
-  figure conditions;
-  for (const condition& each : whole.conditions) {
-    if (!each.is_folded) conditions.count(each.is_covered());
-  }
-  return conditions;
-}
-
-inline figure figure_of(const std::vector<line>& lines) noexcept {
-  figure all;
-  for (const line& each : lines) all.count(each.count != 0);
-  return all;
-}
-
-inline summary sum_of(std::span<const summary> figures) noexcept {
-  summary total;
-  for (const summary& each : figures) total += each;
-  return total;
-}
-
-/// How often any of its arms was taken.
-inline std::uint64_t executions_of(const branch& each) noexcept {
-  std::uint64_t total = 0;
-  for (std::size_t arm = 0; arm < each.arms(); ++arm) total = saturating_add(total, each.count(arm));
-  return total;
-}
-
-/// A branch that a user gave may have only a line.
-inline source_range range_of(const branch& each) noexcept {
-  return each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
-}
-
-template <class = void>
-summary count_records(const file& whole) {
-  summary total;
-  total.lines = figure_of(whole.lines);
-  for (const region& each : whole.regions) total.regions.count(each.count != 0);
-  for (const branch& each : whole.branches) total.branches += figure_of(each);
-  for (const decision& each : whole.decisions) total.mcdc += figure_of(each);
-  for (const function& each : whole.functions) {
-    total.functions.count(each.count != 0);
-    for (const instantiation& made : each.instantiations) total.instantiations.count(made.count != 0);
-  }
-  return total;
-}
-
-}  // namespace profcore::inline v1::coverage::detail
 
 // The lines of a file when every instantiation counts.
 //
@@ -33118,53 +33179,6 @@ PROFCORE_DETAIL_COLD void append_change(changed_file& first, changed_file second
 
 namespace profcore::inline v1::coverage::detail {
 
-template <class = void>
-result<baseline> parse_lcov(std::string_view rest) {
-  table<std::string_view, std::vector<line>> files;
-  std::vector<line>* open = nullptr;
-  std::uint64_t number = 0;
-  bool has_total = false;
-  while (!rest.empty()) {
-    const std::string_view whole = trim(take_until(rest, '\n'));
-    std::string_view text = whole;
-    const std::string_view key = take_until(text, ':');
-    ++number;
-    const bool is_record =
-        key.size() != whole.size() && key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string_view::npos;
-    if (whole == "end_of_record") {
-      if (has_total && open != nullptr && open->empty())
-        return fail(errc::malformed, at_line(number),
-                    {"it has totals but no DA lines; export it without ", remedy::coverage_summary_only});
-      open = nullptr;
-      has_total = false;
-    } else if (!is_record && !whole.empty() && !whole.starts_with('#')) {
-      return fail(errc::malformed, at_line(number), {"not a line of an lcov file: ", quoted{whole}});
-    } else if (key == "LF") {
-      has_total = text != "0";
-    } else if (key == "SF") {
-      if (open != nullptr) return fail(errc::malformed, at_line(number), {"the file before has no end_of_record"});
-      open = &files[text];
-    } else if (key == "DA") {
-      std::uint64_t line_number = 0, count = 0;
-      if (open == nullptr || !parse_number(take_until(text, ','), line_number) || line_number - 1 >= largest_line ||
-          !parse_number(take_until(text, ','), count))
-        return fail(errc::malformed, at_line(number),
-                    {"expected DA:LINE,COUNT after an SF line, found ", quoted{whole}});
-      open->push_back({static_cast<std::uint32_t>(line_number), count});
-    }
-  }
-  if (open != nullptr) return fail(errc::truncated, at_line(number), {"the last file has no end_of_record"});
-  if (files.empty()) return fail(errc::malformed, at_line(1), {"not an lcov file: it has no SF line"});
-  baseline earlier;
-  for (auto& [path, lines] : files) {
-    stable_sort_by(lines, [](const line& a, const line& b) { return a.number < b.number; });
-    sum_repeated_lines(lines);
-    earlier.files.push_back({std::string(path), std::move(lines)});
-  }
-  stable_sort_by(earlier.files, [](const baseline_file& a, const baseline_file& b) { return a.path < b.path; });
-  return earlier;
-}
-
 /// The path that a file had before the patch renamed it.
 template <class = void>
 std::string earlier_path(const source_file& file) {
@@ -33486,6 +33500,471 @@ PROFCORE_DETAIL_COLD std::vector<shortfall> find_shortfalls(const project<>& all
 
 }  // namespace profcore::inline v1::coverage::detail
 
+// A tracefile as a baseline, which has only lines, under the paths as they are spelled.
+
+#include <string>
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+// The numbers in a tracefile's records.
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+namespace profcore::inline v1::coverage::detail::lcov {
+
+/// Takes a field of up to 19 digits, and its comma. Anything else is left where it is.
+PROFCORE_DETAIL_ALWAYS_INLINE bool take_digits(std::string_view& rest, std::uint64_t& value) noexcept {
+  std::size_t size = 0;
+  std::uint64_t number = 0;
+  for (; size < rest.size() && is_digit(rest[size]); ++size)
+    number = number * 10 + static_cast<std::uint64_t>(rest[size] - '0');
+  if (size == 0 || size >= max_digits || (size != rest.size() && rest[size] != ',')) return false;
+  rest.remove_prefix(std::min(size + 1, rest.size()));
+  value = number;
+  return true;
+}
+
+/// Tools in Perl, awk and JavaScript write counts such as `1.0e3`. It is rounded up, so that what ran is not
+/// missed, and stops at 2^64-1.
+template <class = void>
+PROFCORE_DETAIL_COLD bool parse_real_count(std::string_view text, std::uint64_t& count) noexcept {
+  const std::size_t mark = std::min(text.find_first_of("eE"), text.size());
+  std::string_view fraction = text.substr(0, mark), exponent = text.substr(std::min(mark + 1, text.size()));
+  const std::string_view whole = take_until(fraction, '.');
+  const bool is_small = exponent.starts_with('-');
+  if (is_small || exponent.starts_with('+')) exponent.remove_prefix(1);
+  std::uint64_t shift = 0;
+  if (whole.empty() || (mark != text.size() && (exponent.size() > 3 || !parse_number(exponent, shift))))
+    return false;
+  std::uint64_t places =
+      is_small ? whole.size() - std::min<std::uint64_t>(shift, whole.size()) : whole.size() + shift;
+  bool has_rest = false;
+  count = 0;
+  for (const std::string_view digits : {whole, fraction}) {
+    for (const char c : digits) {
+      if (!is_digit(c)) return false;
+      has_rest = has_rest || (places == 0 && c != '0');
+      if (places != 0) --places, count = saturating_add(saturating_multiply(count, 10), digit_value(c));
+    }
+  }
+  for (; places != 0; --places) count = saturating_multiply(count, 10);
+  count = saturating_add(count, has_rest ? 1 : 0);
+  return true;
+}
+
+}  // namespace profcore::inline v1::coverage::detail::lcov
+
+// What a tracefile says between `SF` and `end_of_record`, whatever its dialect.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail::lcov {
+
+/// It is fixed, since hashes decide the order of a line's shapes.
+inline constexpr std::uint64_t label_seed = 0xc0ac29b7c97c50dd;
+
+struct line_checksum {
+  std::uint32_t line = 0, length = 0;
+  std::uint64_t digest = 0;
+};
+
+struct listed_function {
+  std::size_t name_at = 0, name_size = 0;  ///< In `section::names`.
+  std::uint64_t digest = 0, count = 0;
+  std::uint32_t start = 0, end = 0;  ///< The end is 0 if the dialect has none.
+};
+
+/// A `BRDA` record.
+struct listed_arm {
+  std::uint32_t line = 0;
+  bool is_exception = false, is_unreachable = false, is_numbered = false;
+  std::uint64_t block = 0;
+  std::uint64_t origin = 0;  ///< Of a label `A -> B`, a hash of A. lcov 2.5 tells a line's branches apart only so.
+  std::uint64_t label = 0;   ///< A number, or a hash of text.
+  std::uint64_t count = 0;
+};
+
+/// An `MCDC` record.
+struct listed_outcome {
+  std::uint32_t line = 0, size = 0;
+  std::uint32_t slot = 0;  ///< Twice the index of its condition, and 1 more for false.
+  bool is_unreachable = false;
+  std::uint64_t count = 0;
+};
+
+/// Each list is in order of line.
+struct section {
+  std::string path, version;
+  std::vector<line> lines;  ///< Each stands once.
+  std::vector<line_checksum> checksums;
+  std::vector<listed_function> functions;  ///< In the order of the file.
+  std::vector<listed_arm> arms;
+  std::vector<listed_outcome> outcomes;  ///< Whole decisions, each in order of `slot`.
+  byte_buffer names;
+  bool has_negative_counts = false;
+
+  std::string_view name_of(const listed_function& each) const noexcept {
+    return {names.text().data() + each.name_at, each.name_size};
+  }
+
+  void clear() noexcept {
+    version.clear(), lines.clear(), checksums.clear(), functions.clear(), arms.clear(), outcomes.clear();
+    names.clear();
+    has_negative_counts = false;
+  }
+};
+
+}  // namespace profcore::inline v1::coverage::detail::lcov
+
+namespace profcore::inline v1::coverage::detail::lcov {
+
+/// Reads tracefiles a section at a time, and keeps its memory from one to the next. Records of unknown kinds are
+/// passed over, as lcov does, and so are those on line 0, where some tools put code without a place.
+template <class = void>
+class parser {
+ public:
+  using section_taker = function_ref<result<void>(const section&)>;
+
+  result<void> parse(input& in, const limits& bounds, section_taker take) {
+    line_reader lines(in, bounds);
+    is_open_ = false;
+    for (std::string_view text; lines.next(text);) {
+      number_ = lines.line_number();
+      text = trim(text);
+      if (!is_open_ || !take_record(text)) [[unlikely]] {
+        const result<void> taken = take_other(text, take);
+        if (!taken && lines.lacks_final_newline() && is_open_) return cut_short();
+        PROFCORE_DETAIL_TRY(taken);
+      }
+      if (is_open_ && section_bytes() > bounds.max_result_bytes) [[unlikely]]
+        return memory_budget(bounds).error(at_line(number_));
+    }
+    PROFCORE_DETAIL_TRY(lines.status());
+    return is_open_ ? cut_short() : result<void>{};
+  }
+
+ private:
+  /// An `FNDA` record that is not in the order of the `FN` records.
+  struct stray_count {
+    listed_function function;
+    std::uint64_t record = 0;
+  };
+
+  struct record_form {
+    std::string_view key, fields;
+  };
+  static constexpr record_form forms[] = {
+      {"DA", "LINE,COUNT"},
+      {"FN", "LINE,NAME"},
+      {"FNDA", "COUNT,NAME"},
+      {"FNL", "INDEX,LINE"},
+      {"FNA", "INDEX,COUNT,NAME with the index of an FNL line"},
+      {"BRDA", "LINE,BLOCK,BRANCH,COUNT"},
+      {"MCDC", "LINE,SIZE,t or f,COUNT,INDEX,TEXT"},
+  };
+
+  static bool take_prefix(std::string_view& text, std::string_view prefix) noexcept {
+    if (!text.starts_with(prefix)) return false;
+    text.remove_prefix(prefix.size());
+    return true;
+  }
+
+  std::uint64_t section_bytes() const noexcept {
+    constexpr std::uint64_t record_bytes = 64;
+    return open_.names.size() + record_bytes * (number_ - opened_at_);
+  }
+
+  PROFCORE_DETAIL_COLD result<void> cut_short() const {
+    return fail(errc::truncated, at_line(number_), {"it is cut short: the last file has no end_of_record"});
+  }
+
+  /// False for a line of another kind, and for a bad one.
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take_record(std::string_view text) {
+    if (take_prefix(text, "DA:")) return take_line(text);
+    if (take_prefix(text, "BRDA:")) return take_arm(text);
+    if (take_prefix(text, "FN:")) return take_function(text);
+    if (take_prefix(text, "FNDA:")) return take_function_count(text);
+    if (take_prefix(text, "FNL:")) return take_place(text);
+    if (take_prefix(text, "FNA:")) return take_alias(text);
+    return take_prefix(text, "MCDC:") && take_outcome(text);
+  }
+
+  result<void> take_other(std::string_view text, section_taker take) {
+    // Files that were joined with `cat` may lack a newline between them, and each may have a byte-order mark.
+    if (take_prefix(text, "end_of_record") && std::exchange(is_open_, false)) {
+      PROFCORE_DETAIL_TRY(close_section());
+      PROFCORE_DETAIL_TRY(take(open_));
+    }
+    take_prefix(text, "\xef\xbb\xbf");
+    if (text.empty() || text.starts_with('#')) return {};
+    std::string_view value = text;
+    const std::string_view key = take_until(value, ':');
+    if (key.size() == text.size() || key.empty() ||
+        !std::ranges::all_of(key, [](char c) { return c >= 'A' && c <= 'Z'; }))
+      return fail(errc::malformed, at_line(number_), {"not a line of an lcov file: ", quoted{text}});
+    if (key == "SF") return open_section(trim(value));
+    if (key == "LF") claims_lines_ = trim(value) != "0";
+    if (key == "VER") open_.version = value;
+    const auto form = std::ranges::find(forms, key, &record_form::key);
+    if (form == std::end(forms)) return {};
+    if (std::exchange(is_past_limit_, false))
+      return fail(errc::limit_exceeded, at_line(number_),
+                  {quoted{text}, " is past the limit of ", largest_line, " lines"});
+    return fail(
+        errc::malformed, at_line(number_),
+        {"expected ", key, ":", form->fields, is_open_ ? "" : " after an SF line", ", found ", quoted{text}});
+  }
+
+  result<void> open_section(std::string_view path) {
+    if (is_open_) return fail(errc::malformed, at_line(number_), {"the file before has no end_of_record"});
+    if (path.empty() || path.find('\0') != std::string_view::npos)
+      return fail(errc::malformed, at_line(number_), {"expected a path after SF:, found ", quoted{path}});
+    open_.clear(), counts_.clear(), places_.clear(), strays_.clear();
+    open_.path = path;
+    is_open_ = true;
+    claims_lines_ = may_have_suffixes_ = false;
+    counted_ = 0;
+    opened_at_ = number_;
+    return {};
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take_line_number(std::string_view& rest, std::uint32_t& line) noexcept {
+    std::uint64_t number = 0;
+    if (!take_digits(rest, number)) return false;
+    line = static_cast<std::uint32_t>(number);
+    is_past_limit_ = number > largest_line;
+    return !is_past_limit_;
+  }
+
+  /// A negative count comes from threads that raced, and is taken as 0.
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take_count(std::string_view& rest, std::uint64_t& count) {
+    if (take_digits(rest, count)) [[likely]]
+      return true;
+    std::string_view field = trim(take_until(rest, ','));
+    const bool is_negative = take_prefix(field, "-");
+    if (!parse_real_count(field, count)) return false;
+    if (is_negative && std::exchange(count, 0) != 0) open_.has_negative_counts = true;
+    return true;
+  }
+
+  bool take_line(std::string_view rest) {
+    std::uint32_t line = 0;
+    std::uint64_t count = 0;
+    if (!take_line_number(rest, line) || !take_count(rest, count)) return false;
+    if (line == 0) return true;
+    std::uint64_t& sum = counts_[line];
+    sum = saturating_add(sum, count);
+    if (!rest.empty())
+      open_.checksums.push_back({line, static_cast<std::uint32_t>(rest.size()), hash_text(label_seed, rest)});
+    return true;
+  }
+
+  bool take_arm(std::string_view rest) {
+    listed_arm arm;
+    if (!take_line_number(rest, arm.line)) return false;
+    for (; !rest.empty() && (rest[0] == 'e' || rest[0] == 'f' || rest[0] == 'U'); rest.remove_prefix(1)) {
+      arm.is_exception = arm.is_exception || rest[0] == 'e';
+      arm.is_unreachable = arm.is_unreachable || rest[0] == 'U';
+    }
+    if (!take_digits(rest, arm.block)) return false;
+    const std::size_t comma = rest.rfind(',');
+    if (comma == std::string_view::npos) return false;
+    std::string_view count = rest.substr(comma + 1), digits = rest.substr(0, comma);
+    if (count != "-" && !take_count(count, arm.count)) return false;
+    arm.is_numbered = take_digits(digits, arm.label) && digits.empty();
+    if (!arm.is_numbered) {
+      const std::string_view label = rest.substr(0, comma);
+      arm.label = hash_text(label_seed, label);
+      if (const std::size_t arrow = label.find(" -> "); arrow != std::string_view::npos)
+        arm.origin = hash_text(label_seed, label.substr(0, arrow));
+    }
+    if (arm.line != 0) open_.arms.push_back(arm);
+    return true;
+  }
+
+  bool take_outcome(std::string_view rest) {
+    listed_outcome outcome;
+    std::uint64_t size = 0, index = 0;
+    if (!take_line_number(rest, outcome.line)) return false;
+    outcome.is_unreachable = take_prefix(rest, "U");
+    if (!take_digits(rest, size) || size > largest_line) return false;
+    const bool is_false = take_prefix(rest, "f,");
+    if ((!is_false && !take_prefix(rest, "t,")) || !take_count(rest, outcome.count) || !take_digits(rest, index) ||
+        index >= size)
+      return false;
+    outcome.size = static_cast<std::uint32_t>(size);
+    outcome.slot = static_cast<std::uint32_t>(2 * index + (is_false ? 1 : 0));
+    if (outcome.line != 0) open_.outcomes.push_back(outcome);
+    return true;
+  }
+
+  listed_function keep_name(std::string_view name, std::uint64_t count, line_range place) {
+    const std::size_t at = open_.names.size();
+    open_.names.put(name);
+    return {at, name.size(), hash_text(seed_, name), count, place.first, place.last};
+  }
+
+  bool take_function(std::string_view rest) {
+    line_range place;
+    if (!take_line_number(rest, place.first) || rest.empty()) return false;
+    if (std::string_view name = rest; take_line_number(name, place.last) && !name.empty()) {
+      rest = name;
+    } else {
+      place.last = 0;
+      is_past_limit_ = false;
+    }
+    may_have_suffixes_ = may_have_suffixes_ || is_digit(rest.back());
+    open_.functions.push_back(keep_name(rest, 0, place));
+    return true;
+  }
+
+  /// Most tools give the counts in the order of the functions, which spares a search.
+  bool take_function_count(std::string_view rest) {
+    std::uint64_t count = 0;
+    if (!take_count(rest, count) || rest.empty()) return false;
+    if (strays_.empty() && counted_ < open_.functions.size() && open_.name_of(open_.functions[counted_]) == rest) {
+      open_.functions[counted_++].count = count;
+    } else {
+      strays_.push_back({keep_name(rest, count, {}), number_});
+    }
+    return true;
+  }
+
+  bool take_place(std::string_view rest) {
+    std::uint64_t index = 0;
+    line_range place;
+    if (!take_digits(rest, index) || !take_line_number(rest, place.first) ||
+        (!rest.empty() && !take_line_number(rest, place.last)))
+      return false;
+    places_[index] = place;
+    return true;
+  }
+
+  bool take_alias(std::string_view rest) {
+    std::uint64_t index = 0, count = 0;
+    if (!take_digits(rest, index) || !take_count(rest, count) || rest.empty()) return false;
+    const line_range* const place = places_.find(index);
+    if (place != nullptr) open_.functions.push_back(keep_name(rest, count, *place));
+    return place != nullptr;
+  }
+
+  result<void> close_section() {
+    if (claims_lines_ && counts_.empty())
+      return fail(errc::malformed, at_line(number_),
+                  {"it has totals but no DA lines; export it without ", remedy::coverage_summary_only});
+    for (const auto& [number, count] : counts_) open_.lines.push_back({number, count});
+    stable_sort_by(open_.lines, [](const line& a, const line& b) { return a.number < b.number; });
+    stable_sort_by(open_.arms, [](const listed_arm& a, const listed_arm& b) { return a.line < b.line; });
+    if (!strays_.empty()) PROFCORE_DETAIL_TRY(add_strays());
+    if (may_have_suffixes_) undo_suffixes();
+    std::erase_if(open_.functions, [](const listed_function& each) { return each.start == 0; });
+    return order_outcomes();
+  }
+
+  /// Functions of one name take their counts in turn, and the last takes any more.
+  result<void> add_strays() {
+    std::vector<listed_function>& functions = open_.functions;
+    table<std::string_view, std::size_t> due;
+    std::vector<std::size_t> namesake(functions.size());
+    for (std::size_t i = functions.size(); i-- != 0;) {
+      const auto [first, is_new] = due.insert(open_.name_of(functions[i]));
+      namesake[i] = is_new ? i : first;
+      if (is_new || i >= counted_) first = i;
+    }
+    for (const auto& [more, record] : strays_) {
+      std::size_t* const index = due.find(open_.name_of(more));
+      if (index == nullptr)
+        return fail(errc::malformed, at_line(record),
+                    {"no FN line has the function ", quoted{open_.name_of(more)}});
+      functions[*index].count = saturating_add(functions[*index].count, more.count);
+      *index = namesake[*index];
+    }
+    return {};
+  }
+
+  /// Our export calls the second function of a name `NAME.LINE`.
+  void undo_suffixes() {
+    table<std::string_view, std::uint64_t> digests;
+    for (listed_function& each : open_.functions) {
+      const std::string_view name = open_.name_of(each);
+      const std::size_t dot = is_digit(name.back()) ? name.find_last_not_of("0123456789") : name.npos;
+      std::uint64_t suffix = 0;
+      if (dot == name.npos || name[dot] != '.' || !parse_number(name.substr(dot + 1), suffix) ||
+          suffix != each.start)
+        continue;
+      if (digests.empty()) {
+        for (const listed_function& other : open_.functions) digests[open_.name_of(other)] = other.digest;
+      }
+      if (const std::uint64_t* const digest = digests.find(name.substr(0, dot)))
+        each.name_size = dot, each.digest = *digest;
+    }
+  }
+
+  /// A decision is the next records of its line, two for each condition.
+  result<void> order_outcomes() {
+    stable_sort_by(open_.outcomes,
+                   [](const listed_outcome& a, const listed_outcome& b) { return a.line < b.line; });
+    for (std::span<listed_outcome> rest = open_.outcomes; !rest.empty();) {
+      const listed_outcome first = rest.front();
+      std::span<listed_outcome> own = rest.first(std::min(rest.size(), 2 * std::size_t{first.size}));
+      stable_sort_by(own, [](const listed_outcome& a, const listed_outcome& b) { return a.slot < b.slot; });
+      for (std::size_t i = 0; i < 2 * std::size_t{first.size}; ++i) {
+        if (i < own.size() && own[i].line == first.line && own[i].size == first.size && own[i].slot == i) continue;
+        return fail(errc::malformed, at_line(number_),
+                    {"the MCDC records of line ", first.line, " don't give each of ",
+                     counted(first.size, "condition"), " both outcomes"});
+      }
+      rest = rest.subspan(own.size());
+    }
+    return {};
+  }
+
+  section open_;
+  table<std::uint32_t, std::uint64_t> counts_;  // By line.
+  table<std::uint64_t, line_range> places_;     // By the index of an `FNL` record.
+  std::vector<stray_count> strays_;
+  std::size_t counted_ = 0;  // The first functions, which have had their `FNDA` record.
+  std::uint64_t number_ = 0, opened_at_ = 0, seed_ = new_hash_seed();
+  bool is_open_ = false, claims_lines_ = false, may_have_suffixes_ = false, is_past_limit_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::lcov
+
+namespace profcore::inline v1::coverage::detail::lcov {
+
+template <class = void>
+result<baseline> read_baseline(stream_ref from, const limits& bounds) {
+  input in(std::move(from), bounds);
+  memory_budget budget(bounds);
+  table<std::string, table<std::uint32_t, std::uint64_t>> files;
+  PROFCORE_DETAIL_TRY(parser<>().parse(in, bounds, [&](const section& part) -> result<void> {
+    const auto [counts, is_new] = files.insert(part.path);
+    const std::size_t before = counts.size();
+    for (const line& each : part.lines) add_weighted(counts[each.number], each.count, 1);
+    if (budget.spend((is_new ? part.path.size() : 0) + 3 * sizeof(line) * (counts.size() - before))) return {};
+    return budget.error({});
+  }));
+  if (files.empty()) return fail(errc::malformed, at_line(1), {"not an lcov file: it has no SF line"});
+  baseline earlier;
+  for (const auto& [path, counts] : files) {
+    std::vector<line>& lines = earlier.files.emplace_back(baseline_file{path}).lines;
+    for (const auto& [number, count] : counts) lines.push_back({number, count});
+    stable_sort_by(lines, [](const line& a, const line& b) { return a.number < b.number; });
+  }
+  stable_sort_by(earlier.files, [](const baseline_file& a, const baseline_file& b) { return a.path < b.path; });
+  return earlier;
+}
+
+}  // namespace profcore::inline v1::coverage::detail::lcov
+
 namespace profcore::inline v1::coverage {
 
 PROFCORE_DEFINITION result<threshold> parse_threshold(std::string_view text, bool is_for_each_file) {
@@ -33532,15 +34011,14 @@ PROFCORE_DEFINITION std::vector<shortfall> check_results(const results& all, std
 }  // namespace detail
 
 PROFCORE_DEFINITION result<baseline> parse_baseline(std::string_view text, std::string_view name) {
-  PROFCORE_DETAIL_TRY(detail::in_file(detail::check_line_endings(text), name));
-  return detail::in_file(detail::parse_lcov(text), name);
+  memory_stream in(as_bytes(text));
+  return detail::in_file(detail::lcov::read_baseline(in, {}), name);
 }
 
 PROFCORE_DEFINITION result<baseline> load_baseline(const std::string& path, const limits& bounds) {
   result<file_stream> in = file_stream::open(path);
-  const result<std::string> text = in ? read_text(*in, bounds) : in.error();
-  if (!text) return text.error();
-  return parse_baseline(*text, in->name());
+  if (!in) return in.error();
+  return detail::in_file(detail::lcov::read_baseline(*in, bounds), in->name());
 }
 
 PROFCORE_DEFINITION result<comparison> compare(const results& now, const baseline& before,
@@ -33841,6 +34319,7 @@ class patch_parser {
 // Telling operands apart by their content.
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <string>
 #include <vector>
@@ -34009,6 +34488,7 @@ class operand_sorter {
     const file_status status = os::status(path);
     if (is_named && (path == "-" || (status.exists && !status.is_regular))) {
       found.profiles.push_back(path);
+      pipes_.insert(path);
       return {};
     }
     const std::size_t before = useful_count();
@@ -34032,7 +34512,11 @@ class operand_sorter {
     const auto is_program_elsewhere = [&](const binary_input& each) {
       return !is_under(each.path) && !is_object(each.path);
     };
-    if (!holds(is_useful) ||
+    const bool gives_tracefiles =
+        judge_tracefiles(directory, prefix, holds(is_useful), holds([](const std::string& path) {
+                           return is_translation_unit(path) || is_header(path) || path.ends_with(".rs");
+                         }));
+    if ((!gives_tracefiles && !holds(is_useful)) ||
         (holds([](const std::string& path) { return is_translation_unit(path) || path.ends_with(".rs"); }) &&
          !holds([&](const std::string& path) { return is_useful(path) && !is_object(path); }) &&
          std::ranges::any_of(found.binaries, is_program_elsewhere))) {
@@ -34055,7 +34539,54 @@ class operand_sorter {
     }
   }
 
+  /// A pipe can be read only once, so it is known by its company: a profile needs a binary, and notes explain the
+  /// binaries that a directory has.
+  void judge_pipes() {
+    const auto may_have_mapping = [&](const binary_input& each) {
+      return !each.is_optional || found.notes.empty();
+    };
+    if (std::ranges::any_of(found.binaries, may_have_mapping)) return;
+    const auto is_pipe = [&](const std::string& path) { return pipes_.contains(path); };
+    std::ranges::copy_if(found.profiles, std::back_inserter(found.tracefiles), is_pipe);
+    std::erase_if(found.profiles, is_pipe);
+  }
+
  private:
+  /// Tracefiles that lie among the files of a build were probably made of them, and those among sources are
+  /// left-overs. Returns whether the directory gives any.
+  bool judge_tracefiles(const std::string& directory, const std::string& prefix, bool has_build, bool has_sources) {
+    const auto is_under = [&](const std::string& path) { return path.starts_with(prefix); };
+    const auto first = std::ranges::find_if(unnamed_tracefiles_, is_under);
+    if (first == unnamed_tracefiles_.end()) return std::ranges::any_of(found.tracefiles, is_under) && !has_sources;
+    const bool has_raw = has_build && (!found.profiles.empty() || !found.notes.empty() || !found.data.empty());
+    if (!has_raw && !has_sources) return true;
+    if (has_raw) {
+      warn(options_.on_warning,
+           fail(errc::duplicate, {"tracefiles under ", directory,
+                                  " such as this are passed over, since they may "
+                                  "be made of the raw files there; name those that are to count"})
+               .in_file(*first));
+    }
+    const std::set<std::string> unnamed(first, unnamed_tracefiles_.end());
+    std::erase_if(found.tracefiles,
+                  [&](const std::string& path) { return is_under(path) && unnamed.contains(path); });
+    std::erase_if(unnamed_tracefiles_, is_under);
+    return false;
+  }
+
+  /// A job that was killed leaves an empty or damaged file, which only its name tells. Texinfo has that name too.
+  bool add_tracefile(const std::string& path, const result<file_format>& format, bool is_named) {
+    std::string_view name = path;
+    if (name.ends_with(".gz") || name.ends_with(".zst")) name = name.substr(0, name.rfind('.'));
+    const bool is_damaged =
+        (name.ends_with(".info") || name.ends_with(".lcov")) &&
+        (!format || *format == file_format::empty || (is_named && family_of(*format) != profile_family::instr));
+    if (!is_damaged && (!format || *format != file_format::lcov)) return false;
+    found.tracefiles.push_back(path);
+    if (!is_named) unnamed_tracefiles_.push_back(path);
+    return true;
+  }
+
   std::size_t useful_count() const noexcept {
     return found.binaries.size() + found.profiles.size() + found.notes.size() + found.data.size();
   }
@@ -34110,6 +34641,7 @@ class operand_sorter {
       result<file_stream> whole = file_stream::open(path);
       format = whole ? detect_format(*whole) : whole.error();
     }
+    if (add_tracefile(path, format, is_named)) return {};
     const profile_family family = format ? family_of(*format) : profile_family::none;
     const bool is_binary = format && (*format == file_format::instr_raw || *format == file_format::instr_indexed);
     const bool is_profile =
@@ -34136,7 +34668,8 @@ class operand_sorter {
 
   const read_options& options_;
   std::string directory_;
-  std::vector<std::string> raw_, merged_;
+  std::vector<std::string> raw_, merged_, unnamed_tracefiles_;
+  std::set<std::string> pipes_;
   std::vector<std::pair<std::string, std::vector<std::string> inputs::*>> partners_;
   table<std::string, bool> seen_;
   std::set<file_identity> useful_;
@@ -34157,6 +34690,7 @@ PROFCORE_DEFINITION result<inputs> find_inputs(std::span<const std::string> oper
   for (std::size_t i = 0; i < listed->inputs.size(); ++i)
     PROFCORE_DETAIL_TRY(sorter.add(listed->inputs[i].path, listed->is_named[i]));
   sorter.add_partners();
+  sorter.judge_pipes();
   for (const std::string& operand : operands) {
     if (detail::os::status(operand).is_directory) PROFCORE_DETAIL_TRY(sorter.judge_directory(operand, *listed));
   }
@@ -36271,6 +36805,555 @@ result<void> load_given_files(project<>& all, std::span<const file> files, const
 }
 
 }  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+// What all tracefiles say of one source file.
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+// The branches and decisions of one source file. A position on a line says nothing once the line has another
+// shape, so only lines of one shape are summed, and the others stand side by side.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail::lcov {
+
+template <class = void>
+class fork_sum {
+ public:
+  void add_arms(std::span<const listed_arm> rest, bool keeps_exceptions) {
+    while (!rest.empty()) {
+      // lcov 1 repeats a line's records for each instantiation.
+      const listed_arm& first = rest.front();
+      const auto end = std::find_if(rest.begin() + 1, rest.end(), [&](const listed_arm& each) {
+        return each.line != first.line || (each.block == first.block && each.label == first.label);
+      });
+      add_line({rest.begin(), end}, keeps_exceptions);
+      rest = {end, rest.end()};
+    }
+  }
+
+  void add_outcomes(std::span<const listed_outcome> rest) {
+    while (!rest.empty()) {
+      const std::uint32_t line = rest.front().line;
+      std::uint64_t shape = label_seed;
+      for (line_.clear(); !rest.empty() && rest.front().line == line; rest = rest.subspan(1)) {
+        const listed_outcome& each = rest.front();
+        line_.push_back({each.count, each.slot == 0, each.is_unreachable});
+        shape = hash_words(shape, each.slot, each.is_unreachable ? 1 : 0);
+      }
+      add_cells(decisions_, {line, shape});
+    }
+  }
+
+  bool has_branches() const noexcept { return !branches_.empty(); }
+  bool has_decisions() const noexcept { return !decisions_.empty(); }
+  std::size_t size() const noexcept { return cells_.size(); }
+
+  void list(std::string_view path, file& out) const {
+    each_fork(branches_, [&](std::uint32_t line, std::span<const cell> arms) {
+      branch& made = out.branches.emplace_back(branch{line, path, {}, arms[0].count, arms[1].count});
+      made.is_true_folded = arms[0].is_folded;
+      made.is_false_folded = arms[1].is_folded;
+      for (const cell& each : arms.subspan(2)) made.more_arms.push_back(each.count);
+    });
+    each_fork(decisions_, [&](std::uint32_t line, std::span<const cell> outcomes) {
+      decision& made = out.decisions.emplace_back(decision{line, path});
+      for (std::size_t i = 0; i < outcomes.size(); i += 2) {
+        made.conditions.push_back({.path = path,
+                                   .is_folded = outcomes[i].is_folded || outcomes[i + 1].is_folded,
+                                   .has_decided_true = outcomes[i].count != 0,
+                                   .has_decided_false = outcomes[i + 1].count != 0});
+      }
+    });
+  }
+
+ private:
+  /// An arm of a branch, or an outcome of a condition.
+  struct cell {
+    std::uint64_t count = 0;
+    bool starts_fork = false, is_folded = false;
+  };
+  struct cell_range {
+    std::size_t first = 0, size = 0;
+  };
+  using shapes = table<word_pair, cell_range>;  // By line and shape.
+
+  void add_line(std::span<const listed_arm> rest, bool keeps_exceptions) {
+    const std::uint32_t line = rest.front().line;
+    std::uint64_t shape = label_seed;
+    for (line_.clear(); !rest.empty();) {
+      const auto end = std::ranges::find_if(rest, [&](const listed_arm& each) {
+        return each.block != rest.front().block || each.origin != rest.front().origin;
+      });
+      add_fork({rest.begin(), end}, keeps_exceptions, shape);
+      rest = {end, rest.end()};
+    }
+    if (!line_.empty()) add_cells(branches_, {line, shape});
+  }
+
+  /// The partner of a throw is the arm before it, or else the one after.
+  static bool is_of_throw(std::span<const listed_arm> arms, std::size_t i) noexcept {
+    return arms[i].is_exception || (i + 1 < arms.size() && arms[i + 1].is_exception) ||
+           (i == 1 && arms[0].is_exception);
+  }
+
+  void add_fork(std::span<const listed_arm> arms, bool keeps_exceptions, std::uint64_t& shape) {
+    const std::size_t first = line_.size();
+    const listed_arm* last = nullptr;
+    for (std::size_t i = 0; i < arms.size(); ++i) {
+      if (arms[i].is_unreachable || (!keeps_exceptions && is_of_throw(arms, i))) continue;
+      last = &arms[i];
+      line_.push_back({last->count});
+      shape = hash_words(shape, last->block, last->label);
+    }
+    if (last == nullptr) return;
+    // A lone arm's number tells which of the two it is, so that our export gives it that number again.
+    if (line_.size() == first + 1) {
+      line_.push_back({.is_folded = true});
+      if (last->is_numbered && last->label == first + 1) std::swap(line_[first], line_[first + 1]);
+    }
+    line_[first].starts_fork = true;
+  }
+
+  void add_cells(shapes& known, const word_pair& key) {
+    const auto [range, is_new] = known.insert(key);
+    if (is_new) {
+      range = {cells_.size(), line_.size()};
+      cells_.insert(cells_.end(), line_.begin(), line_.end());
+      return;
+    }
+    for (std::size_t i = 0; i < std::min(range.size, line_.size()); ++i)
+      cells_[range.first + i].count = saturating_add(cells_[range.first + i].count, line_[i].count);
+  }
+
+  void each_fork(const shapes& known, function_ref<void(std::uint32_t, std::span<const cell>)> take) const {
+    const auto less = [&](std::uint32_t a, std::uint32_t b) { return known.begin()[a].key < known.begin()[b].key; };
+    for (const std::uint32_t index : sorted_indices(known.size(), less)) {
+      const auto& [key, range] = known.begin()[index];
+      for (std::span<const cell> rest(cells_.data() + range.first, range.size); !rest.empty();) {
+        const auto end =
+            std::find_if(rest.begin() + 1, rest.end(), [](const cell& each) { return each.starts_fork; });
+        take(static_cast<std::uint32_t>(key.first), {rest.begin(), end});
+        rest = {end, rest.end()};
+      }
+    }
+  }
+
+  shapes branches_, decisions_;
+  std::vector<cell> cells_, line_;  // Of all lines, and of the one at hand.
+};
+
+}  // namespace profcore::inline v1::coverage::detail::lcov
+
+// What shows that tracefiles are of different versions of a source. An input is known by its rank among the
+// inputs' paths, and the lowest is kept, so that the verdict never depends on their order.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail::lcov {
+
+struct version_clash {
+  std::uint32_t input = 0, other_input = 0;
+  std::string evidence;
+};
+
+/// The lines of a function up to the start of the next, counted from its own start.
+struct function_outline {
+  std::uint64_t pattern = 0;
+  std::uint32_t lines = 0, last = 0;
+};
+
+/// A function at one place, in all inputs.
+struct summed_function {
+  std::string_view name = {};
+  std::uint32_t start = 0, end = 0;
+  std::uint64_t count = 0;
+  std::uint32_t inputs = 0;   ///< That have it.
+  bool has_namesake = false;  ///< Some input has its name at another place too.
+};
+
+template <class = void>
+class version_evidence {
+ public:
+  void add_marks(const section& part, std::uint32_t input) {
+    if (!part.version.empty()) marks_[{}].add(hash_text(label_seed, part.version), input);
+    // Tools spell checksums in base 64 or in hex, so only those of one length compare.
+    for (const line_checksum& each : part.checksums) marks_[{each.line, each.length}].add(each.digest, input);
+  }
+
+  void add_outline(std::uint32_t function, std::uint32_t start, const function_outline& outline,
+                   std::uint32_t input) {
+    sighting& seen = sightings_[{function, outline.pattern}];
+    seen = {std::min(seen.input, input), outline.lines, outline.last - start + 1 == outline.lines};
+  }
+
+  std::size_t size() const noexcept { return marks_.size() + sightings_.size(); }
+
+  /// `inputs` is the number of those that have the source.
+  PROFCORE_DETAIL_COLD std::optional<version_clash> find_clash(std::span<const summed_function> functions,
+                                                               std::uint32_t inputs) const {
+    const typename decltype(marks_)::entry* first = nullptr;
+    for (const auto& each : marks_) {
+      if (each.value.least.first != each.value.most.first && (first == nullptr || each.key < first->key))
+        first = &each;
+    }
+    if (first == nullptr) return inputs > 1 ? find_shift(functions, inputs) : std::nullopt;
+    return version_clash{first->value.least.second, first->value.most.second,
+                         first->key.first == 0 ? "their VER lines differ"
+                                               : concat({"their checksums of line ", first->key.first, " differ"})};
+  }
+
+ private:
+  /// The least and the greatest of the values that should be one, each with its input.
+  struct extremes {
+    std::pair<std::uint64_t, std::uint32_t> least = {max_u64, no_index}, most = {0, no_index};
+
+    void add(std::uint64_t value, std::uint32_t input) noexcept {
+      least = std::min(least, {value, input});
+      if (value > most.first || (value == most.first && input < most.second)) most = {value, input};
+    }
+  };
+
+  struct sighting {
+    std::uint32_t input = no_index, lines = 0;
+    bool is_unbroken = false;
+  };
+
+  /// Looks for a function whose lines in one input are those of another, shifted.
+  std::optional<version_clash> find_shift(std::span<const summed_function> functions, std::uint32_t inputs) const {
+    // An edit moves all that follows it, and `#if` does not. So nothing counts before a function that is at one
+    // place in all inputs.
+    std::uint32_t last_fixed = 0;
+    for (const summed_function& each : functions) {
+      if (each.inputs == inputs && !each.has_namesake) last_fixed = std::max(last_fixed, each.start);
+    }
+    using entry = typename decltype(sightings_)::entry;
+    const auto function_of = [&](const entry* seen) -> const summed_function& {
+      return functions[to_size(seen->key.first)];
+    };
+    table<std::string_view, bool> repeated;
+    for (const summed_function& each : functions) {
+      if (each.has_namesake) repeated[each.name] = true;
+    }
+    std::vector<const entry*> order;
+    for (const entry& each : sightings_) {
+      if (function_of(&each).inputs != inputs && repeated.find(function_of(&each).name) == nullptr)
+        order.push_back(&each);
+    }
+    stable_sort_by(order, [&](const entry* a, const entry* b) {
+      return std::tie(function_of(a).name, a->key.second, function_of(a).start) <
+             std::tie(function_of(b).name, b->key.second, function_of(b).start);
+    });
+    std::optional<version_clash> by_one;
+    bool starts_differ = false;
+    for (std::size_t i = 1; i < order.size(); ++i) {
+      const summed_function &a = function_of(order[i - 1]), &b = function_of(order[i]);
+      if (a.name != b.name || a.start == b.start) continue;
+      const bool is_shifted = order[i - 1]->key.second == order[i]->key.second;
+      starts_differ = starts_differ || !is_shifted;
+      if (!is_shifted || order[i]->value.lines < 2 || a.start < last_fixed) continue;
+      version_clash clash{order[i - 1]->value.input, order[i]->value.input,
+                          concat({"the lines of ", quoted{a.name}, " start at ", a.start, " in the first and at ",
+                                  b.start, " in the second"})};
+      if (!order[i]->value.is_unbroken || b.start != a.start + 1) return clash;
+      if (!by_one) by_one = std::move(clash);
+    }
+    // GCC counts the line of a function's name, and clang that of its closing brace, which can look like a shift by
+    // one. Other functions then show that the compilers differ.
+    return starts_differ ? std::nullopt : by_one;
+  }
+
+  table<word_pair, extremes> marks_;      // By line and length. `VER` has line 0.
+  table<word_pair, sighting> sightings_;  // By function and pattern.
+};
+
+}  // namespace profcore::inline v1::coverage::detail::lcov
+
+namespace profcore::inline v1::coverage::detail::lcov {
+
+/// What a thread knows of the tracefile that it is reading.
+template <class = void>
+class input_state {
+ public:
+  std::uint32_t rank = 0;
+  table<std::uint32_t, bool> files;
+  table<word_pair, std::uint32_t> starts;           ///< Where each name was first seen, by file and digest.
+  table<std::uint32_t, function_outline> outlines;  ///< Of the section at hand, by start.
+
+  void begin(std::uint32_t input) noexcept { rank = input, files.clear(), starts.clear(); }
+
+  void outline(const section& part) {
+    outlines.clear();
+    sorted_starts_.clear();
+    for (const listed_function& each : part.functions) {
+      if (outlines.insert(each.start).is_new) sorted_starts_.push_back(each.start);
+    }
+    stable_sort_by(sorted_starts_, std::less<>());
+    auto next = part.lines.begin();
+    for (std::size_t i = 0; i < sorted_starts_.size(); ++i) {
+      const std::uint32_t start = sorted_starts_[i];
+      const std::uint32_t stop = i + 1 < sorted_starts_.size() ? sorted_starts_[i + 1] : no_index;
+      function_outline own{label_seed, 0, start};
+      for (; next != part.lines.end() && next->number < stop; ++next) {
+        if (next->number >= start)
+          own = {hash_words(own.pattern, next->number - start), own.lines + 1, next->number};
+      }
+      outlines[start] = own;
+    }
+  }
+
+ private:
+  std::vector<std::uint32_t> sorted_starts_;
+};
+
+/// All threads add to the one sum of a file, so memory grows neither with their number nor with that of the inputs.
+template <class = void>
+class file_sum {
+ public:
+  /// `index` is the file's. Returns about how many bytes the sum has grown by.
+  std::uint64_t add(const section& part, std::uint32_t index, input_state<>& input, bool keeps_exceptions) {
+    input.outline(part);
+    const std::scoped_lock held(guard_);
+    const std::uint64_t before = bytes();
+    if (input.files.insert(index).is_new) ++inputs_;
+    for (const line& each : part.lines) add_weighted(lines_[each.number], each.count, 1);
+    for (const listed_function& each : part.functions) {
+      const function_outline& outline = *input.outlines.find(each.start);
+      const std::uint32_t number = find_function(part.name_of(each), each);
+      summed_function& sum = functions_[number];
+      sum.end = std::max({sum.end, each.start, each.end != 0 ? each.end : outline.last});
+      sum.count = saturating_add(sum.count, each.count);
+      const auto [start, is_new] = input.starts.insert({index, each.digest});
+      if (is_new) start = each.start, ++sum.inputs;
+      sum.has_namesake = sum.has_namesake || start != each.start;
+      versions_.add_outline(number, each.start, outline, input.rank);
+    }
+    forks_.add_arms(part.arms, keeps_exceptions);
+    forks_.add_outcomes(part.outcomes);
+    versions_.add_marks(part, input.rank);
+    return bytes() - before;
+  }
+
+  bool empty() const noexcept { return inputs_ == 0; }
+  std::optional<version_clash> find_clash() const { return versions_.find_clash(functions_, inputs_); }
+
+  /// Tells the index what there is.
+  void describe(source_file& source, project<>& all) const {
+    std::uint32_t last = 0;
+    for (const auto& each : lines_) last = std::max(last, each.key);
+    if (last != 0) source.extents.push_back({{last, 0}, {last, 0}});
+    source.weight += functions_.size() + 1;
+    all.measures_branches = all.measures_branches || forks_.has_branches();
+    all.measures_decisions = all.measures_decisions || forks_.has_decisions();
+  }
+
+  file records(std::string_view path, const file_parts& wanted) const {
+    file out;
+    for (const auto& [number, count] : lines_) out.lines.push_back({number, count});
+    stable_sort_by(out.lines, [](const line& a, const line& b) { return a.number < b.number; });
+    if (!wanted.records) return out;
+    out.functions.reserve(functions_.size());
+    for (const summed_function& each : functions_)
+      out.functions.push_back({each.name, {{each.start, 0}, {each.end, 0}}, each.count, {{each.name, each.count}}});
+    join_functions(out.functions);
+    forks_.list(path, out);
+    return out;
+  }
+
+ private:
+  std::uint32_t find_function(std::string_view name, const listed_function& listed) {
+    const std::uint64_t hash = hash_words(listed.digest, listed.start);
+    const std::uint32_t found = by_name_.find(
+        hash, [&](std::uint32_t i) { return functions_[i].start == listed.start && functions_[i].name == name; });
+    if (found != no_index) return found;
+    const auto number = static_cast<std::uint32_t>(functions_.size());
+    functions_.push_back({names_.copy(name), listed.start});
+    by_name_.insert(hash, number);
+    name_bytes_ += name.size();
+    return number;
+  }
+
+  std::uint64_t bytes() const noexcept {
+    constexpr std::uint64_t record_bytes = 64;
+    return name_bytes_ + record_bytes * (lines_.size() + functions_.size() + forks_.size() + versions_.size());
+  }
+
+  std::mutex guard_;
+  table<std::uint32_t, std::uint64_t> lines_;
+  std::vector<summed_function> functions_;
+  hash_index by_name_;
+  arena names_;
+  fork_sum<> forks_;
+  version_evidence<> versions_;
+  std::uint64_t name_bytes_ = 0;
+  std::uint32_t inputs_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::lcov
+
+namespace profcore::inline v1::coverage::detail::lcov {
+
+/// The source of tracefiles. Each thread reads one at a time.
+template <class = void>
+class loader {
+ public:
+  /// Its part of the account goes to `reports`.
+  loader(project<>& all, const inputs& from, const load_options& options, account& reports)
+      : all_(all), paths_(from.tracefiles), options_(options), reports_(reports) {}
+
+  result<void> load(executor_ref threads) {
+    if (paths_.empty()) return {};
+    const std::size_t first_report = reports_.profiles.size();
+    for (const std::string& path : paths_) reports_.profiles.push_back({path});
+    ranked_ =
+        sorted_indices(paths_.size(), [&](std::uint32_t a, std::uint32_t b) { return paths_[a] < paths_[b]; });
+    std::vector<lane> lanes(threads.concurrency());
+    PROFCORE_DETAIL_TRY(try_share_out(threads, paths_.size(), [&](std::size_t worker, std::size_t rank) {
+      profile_report& report = reports_.profiles[first_report + ranked_[rank]];
+      lanes[worker].state.begin(static_cast<std::uint32_t>(rank));
+      result<void> outcome = load_with(
+          report.path, [&](file_stream& file) { return in_file(read(file, lanes[worker], report), file.name()); });
+      if (!outcome) {
+        report.fate = profile_fate::damaged;
+        report.cause =
+            diagnostic(outcome.error().code(), outcome.error().message(), outcome.error().where()).text();
+      }
+      const std::scoped_lock held(guard_);
+      if (options_.on_progress) options_.on_progress(++done_, paths_.size());
+      return outcome;
+    }));
+    negatives_.report(options_.on_warning, errc::overflow, "tracefile",
+                      "with negative counts, which are taken as 0",
+                      {"threads raced (-fprofile-update=atomic prevents that), or a call did not return"});
+    index_files();
+    return {};
+  }
+
+  /// This waits until the files are chosen, since one that is left out may have any version.
+  PROFCORE_DETAIL_COLD result<void> check_versions() const {
+    for (const std::uint32_t index : all_.selected) {
+      const std::optional<version_clash> clash =
+          index < sums_->size() ? (*sums_)[index].find_clash() : std::nullopt;
+      if (!clash) continue;
+      return fail(errc::stale, {paths_[ranked_[clash->input]], " and ", paths_[ranked_[clash->other_input]],
+                                " are of different versions of this source: ", clash->evidence,
+                                "; combine the tracefiles of one version, or leave this file out"})
+          .in_file(all_.files[index].path);
+    }
+    return {};
+  }
+
+ private:
+  struct place {
+    std::uint32_t file = 0;
+    file_sum<>* sum = nullptr;
+  };
+
+  struct lane {
+    parser<> reader;
+    input_state<> state;
+    table<std::string, place> places;  // By the paths in the tracefile at hand.
+  };
+
+  result<void> read(file_stream& file, lane& own, profile_report& report) {
+    input in(file, options_.limits);
+    const result<byte_span> head = in.peek(sniff_size);
+    if (!head) return head.error();
+    if (head->empty()) return fail(errc::empty, {"the tracefile is empty, as after a job that failed"});
+    if (family_of(sniff(*head, profile_family::none)) == profile_family::instr)
+      return fail(errc::needs_binary, {"this is a profile, and no tracefile; name the binaries that wrote it"});
+    own.places.clear();
+    bool has_negative_counts = false;
+    PROFCORE_DETAIL_TRY(own.reader.parse(in, options_.limits, [&](const section& part) -> result<void> {
+      const auto [where, is_new] = own.places.insert(part.path);
+      if (is_new) where = find_place(part.path, report.path);
+      report.fate = profile_fate::used;
+      has_negative_counts = has_negative_counts || part.has_negative_counts;
+      const std::uint64_t grown = where.sum->add(part, where.file, own.state, options_.keep_exception_branches);
+      if ((bytes_ += grown) <= options_.limits.max_result_bytes) return {};
+      return memory_budget(options_.limits).error({});
+    }));
+    const std::scoped_lock held(guard_);
+    if (has_negative_counts) negatives_.add(report.path);
+    return {};
+  }
+
+  /// A relative path starts in the nearest directory above the tracefile that has it, as in a repository of several
+  /// packages. It stays relative if there is none, or if it leads to the same text from the current directory.
+  std::string resolve(const std::string& path, const std::string& tracefile) const {
+    if (is_absolute(path)) return path;
+    if (!options_.compilation_directory.empty()) return joined(options_.compilation_directory, path);
+    if (!os::status(tracefile).is_regular) return path;
+    for (std::string above = joined(directory_, tracefile); above != joined(above, "..");) {
+      above = joined(above, "..");
+      if (above == directory_) break;
+      std::string found = joined(above, path);
+      if (!os::status(found).is_regular) continue;
+      if (!os::status(path).is_regular) return found;
+      const result<mapped_file> here = mapped_file::open(path, options_.limits);
+      const result<mapped_file> there = mapped_file::open(found, options_.limits);
+      return here && there && as_text(here->bytes()) == as_text(there->bytes()) ? path : found;
+    }
+    return path;
+  }
+
+  place find_place(const std::string& path, const std::string& tracefile) {
+    const std::string recorded = resolve(path, tracefile);
+    const std::scoped_lock held(guard_);
+    const std::uint32_t index = all_.files.add(recorded, options_, combine_mode::united);
+    for (; sums_->size() <= index; bytes_ += sizeof(file_sum<>) + sizeof(source_file) + 3 * recorded.size())
+      sums_->emplace_back();
+    return {index, &(*sums_)[index]};
+  }
+
+  void index_files() {
+    for (std::uint32_t index = 0; index < sums_->size(); ++index) {
+      if ((*sums_)[index].empty()) continue;
+      source_file& source = all_.files[index];
+      source.is_mapped = true;
+      source.items.push_back({static_cast<std::uint32_t>(all_.readers.size()), index});
+      (*sums_)[index].describe(source, all_);
+    }
+    all_.readers.emplace_back(
+        [&all = all_, sums = sums_](std::uint32_t item, const file_parts& wanted, compiled_code&) {
+          return (*sums)[item].records(all.files[item].path, wanted);
+        });
+  }
+
+  project<>& all_;
+  const std::vector<std::string>& paths_;
+  const load_options& options_;
+  account& reports_;
+  std::string directory_ = current_directory();
+  std::vector<std::uint32_t> ranked_;     // The inputs in order of path.
+  std::atomic<std::uint64_t> bytes_ = 0;  // Of all the sums.
+  std::mutex guard_;                      // For the index of files, and all below.
+  std::shared_ptr<std::deque<file_sum<>>> sums_ = std::make_shared<std::deque<file_sum<>>>();  // By file.
+  warning_list<> negatives_;
+  std::size_t done_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::lcov
 
 // Which profiles reached some lines. A line ran if one of a few regions did, so those are found once, and each
 // profile is then asked only about the functions that have them.
@@ -39836,7 +40919,10 @@ PROFCORE_DEFINITION result<results> load_results(const inputs& from, const load_
   all->keeps_mismatched = options.keep_mismatched || !all->follows_llvm();
   account others;
   result<void> outcome = gcov::loader<>(*all, from, options, others).load(threads);
+  lcov::loader<> tracefiles(*all, from, options, others);
+  if (outcome) outcome = tracefiles.load(threads);
   if (outcome) outcome = llvm_loader<>(*all, from, options, threads).load();
+  if (outcome) outcome = tracefiles.check_versions();
   all->is_single_byte = all->is_single_byte && has_only_llvm(from);
   append_account(*all, std::move(others));
   close_account(*all, options);
@@ -42342,7 +43428,7 @@ class lcov_writer {
                              .lines = has_details,
                              .guests = has_llvm_lists && !options_.unify_instantiations,
                              .ignores_regions = true});
-    if (!has_llvm_lists) drop_records_without_lines(whole);
+    if (!has_llvm_lists && (all_.has_patch || whole.compiled)) drop_records_without_lines(whole);
     out_.put("SF:");
     put_name(whole.path);
     if (has_details && !options_.skip_functions)
@@ -42354,6 +43440,7 @@ class lcov_writer {
         whole.branches = llvm_branch_list<>(*whole.compiled, options_.unify_instantiations).sorted();
       if (has_details) put_branches(whole.branches);
       put_all(out_, {"BRF:", whole.summary.branches.total, "\nBRH:", whole.summary.branches.covered, "\n"});
+      if (has_details) put_decisions(whole.decisions);
     }
     put_all(out_, {"LF:", whole.summary.lines.total, "\nLH:", whole.summary.lines.covered, "\nend_of_record\n"});
   }
@@ -42406,6 +43493,9 @@ class lcov_writer {
         std::erase_if(whole.functions, [&](const function& each) { return lacks_line(each.range.begin.line); });
     next = whole.lines.begin();
     dropped += std::erase_if(whole.branches, [&](const branch& each) { return lacks_line(each.line); });
+    next = whole.lines.begin();
+    dropped += std::erase_if(whole.decisions,
+                             [&](const decision& each) { return has_outcomes(each) && lacks_line(each.line); });
     if (dropped != 0) whole.summary = count_records(whole);
   }
 
@@ -42462,6 +43552,27 @@ class lcov_writer {
       ++block;
       first_arm += each.arms();
     }
+  }
+
+  /// The format has the outcomes of conditions, as GCC does. It has no place for LLVM's test vectors.
+  static bool has_outcomes(const decision& each) noexcept {
+    return each.range.begin.column == 0 && each.vectors.empty();
+  }
+
+  void put_decisions(const std::vector<decision>& decisions) {
+    figure outcomes;
+    for (const decision& each : decisions) {
+      for (std::size_t i = 0; has_outcomes(each) && i < each.conditions.size(); ++i) {
+        const condition& operand = each.conditions[i];
+        for (const bool value : {true, false}) {
+          const bool has_decided = value ? operand.has_decided_true : operand.has_decided_false;
+          put_all(out_, {"MCDC:", each.line, operand.is_folded ? ",U" : ",", each.conditions.size(),
+                         value ? ",t," : ",f,", has_decided ? "1," : "0,", i, ",", i, "\n"});
+          if (!operand.is_folded) outcomes.count(has_decided);
+        }
+      }
+    }
+    if (outcomes.total != 0) put_all(out_, {"MCF:", outcomes.total, "\nMCH:", outcomes.covered, "\n"});
   }
 
   const project<>& all_;

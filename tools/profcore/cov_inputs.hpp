@@ -141,6 +141,11 @@ class coverage_job {
       }
     }
     inputs = check(coverage::find_inputs(files, read_options()));
+    // A directory of tracefiles may hold the job's own output, or its baseline.
+    std::erase_if(inputs.tracefiles, [&](const std::string& path) {
+      return (is_job_output(path) || is_same_file(path, args.text("baseline"))) &&
+             std::find(files.begin(), files.end(), path) == files.end();
+    });
     inputs.sources.insert(inputs.sources.end(), sources.begin(), sources.end());
     if (!is_own_name()) {
       for (const std::string& path : args.all("object")) inputs.binaries.push_back({path});

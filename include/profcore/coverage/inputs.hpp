@@ -44,8 +44,10 @@ struct inputs {
 };
 
 /// Tells operands apart by their content. A directory gives the profiles, binaries, notes and data anywhere under
-/// it. Named notes bring the data beside them, and the other way round. A directory that has none of these, or only
-/// objects among its sources, is a directory of sources. A pipe is a profile. Profiles count as in `list_inputs`.
+/// it, and its tracefiles unless they lie among those or among sources. Named notes bring the data beside them, and
+/// the other way round. A directory that gives nothing, or only objects among its sources, is a directory of
+/// sources. A pipe is a profile beside a binary, and else a tracefile. Profiles and tracefiles count as in
+/// `list_inputs`.
 ///
 /// Errors: `io` for an operand that does not exist or can't be read, `wrong_family` for a profile of another kind,
 /// `not_a_profile` for a file that is neither a binary, a profile nor text, `duplicate` for a directory with both

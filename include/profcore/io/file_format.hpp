@@ -33,6 +33,7 @@ enum class file_format : std::uint8_t {
   heap_yaml,   ///< The text form of a heap profile.
   gcov_notes,  ///< The `.gcno` file that a compiler writes under `--coverage`.
   gcov_data,   ///< The `.gcda` file that its program writes.
+  lcov,        ///< A tracefile.
 };
 
 /// The family that reads `format`, or `none`.

@@ -5,8 +5,7 @@
 #include "profcore/coverage/checks.hpp"
 #include "profcore/detail/coverage/check/baseline.hpp"
 #include "profcore/detail/coverage/check/thresholds.hpp"
-#include "profcore/detail/io/read/line_reader.hpp"
-#include "profcore/io/read_text.hpp"
+#include "profcore/detail/coverage/source/lcov/baseline_reader.hpp"
 
 namespace profcore::inline v1::coverage {
 
@@ -54,15 +53,14 @@ PROFCORE_DEFINITION std::vector<shortfall> check_results(const results& all, std
 }  // namespace detail
 
 PROFCORE_DEFINITION result<baseline> parse_baseline(std::string_view text, std::string_view name) {
-  PROFCORE_DETAIL_TRY(detail::in_file(detail::check_line_endings(text), name));
-  return detail::in_file(detail::parse_lcov(text), name);
+  memory_stream in(as_bytes(text));
+  return detail::in_file(detail::lcov::read_baseline(in, {}), name);
 }
 
 PROFCORE_DEFINITION result<baseline> load_baseline(const std::string& path, const limits& bounds) {
   result<file_stream> in = file_stream::open(path);
-  const result<std::string> text = in ? read_text(*in, bounds) : in.error();
-  if (!text) return text.error();
-  return parse_baseline(*text, in->name());
+  if (!in) return in.error();
+  return detail::in_file(detail::lcov::read_baseline(*in, bounds), in->name());
 }
 
 PROFCORE_DEFINITION result<comparison> compare(const results& now, const baseline& before,

@@ -19,6 +19,7 @@ PROFCORE_DEFINITION result<inputs> find_inputs(std::span<const std::string> oper
   for (std::size_t i = 0; i < listed->inputs.size(); ++i)
     PROFCORE_DETAIL_TRY(sorter.add(listed->inputs[i].path, listed->is_named[i]));
   sorter.add_partners();
+  sorter.judge_pipes();
   for (const std::string& operand : operands) {
     if (detail::os::status(operand).is_directory) PROFCORE_DETAIL_TRY(sorter.judge_directory(operand, *listed));
   }

@@ -4,6 +4,7 @@
 #include "profcore/detail/coverage/account_text.hpp"
 #include "profcore/detail/coverage/source/gcov/loader.hpp"
 #include "profcore/detail/coverage/source/given_files.hpp"
+#include "profcore/detail/coverage/source/lcov/loader.hpp"
 #include "profcore/detail/coverage/source/llvm/reach.hpp"
 
 namespace profcore::inline v1::coverage {
@@ -99,7 +100,10 @@ PROFCORE_DEFINITION result<results> load_results(const inputs& from, const load_
   all->keeps_mismatched = options.keep_mismatched || !all->follows_llvm();
   account others;
   result<void> outcome = gcov::loader<>(*all, from, options, others).load(threads);
+  lcov::loader<> tracefiles(*all, from, options, others);
+  if (outcome) outcome = tracefiles.load(threads);
   if (outcome) outcome = llvm_loader<>(*all, from, options, threads).load();
+  if (outcome) outcome = tracefiles.check_versions();
   all->is_single_byte = all->is_single_byte && has_only_llvm(from);
   append_account(*all, std::move(others));
   close_account(*all, options);

@@ -11,53 +11,6 @@
 
 namespace profcore::inline v1::coverage::detail {
 
-template <class = void>
-result<baseline> parse_lcov(std::string_view rest) {
-  table<std::string_view, std::vector<line>> files;
-  std::vector<line>* open = nullptr;
-  std::uint64_t number = 0;
-  bool has_total = false;
-  while (!rest.empty()) {
-    const std::string_view whole = trim(take_until(rest, '\n'));
-    std::string_view text = whole;
-    const std::string_view key = take_until(text, ':');
-    ++number;
-    const bool is_record =
-        key.size() != whole.size() && key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string_view::npos;
-    if (whole == "end_of_record") {
-      if (has_total && open != nullptr && open->empty())
-        return fail(errc::malformed, at_line(number),
-                    {"it has totals but no DA lines; export it without ", remedy::coverage_summary_only});
-      open = nullptr;
-      has_total = false;
-    } else if (!is_record && !whole.empty() && !whole.starts_with('#')) {
-      return fail(errc::malformed, at_line(number), {"not a line of an lcov file: ", quoted{whole}});
-    } else if (key == "LF") {
-      has_total = text != "0";
-    } else if (key == "SF") {
-      if (open != nullptr) return fail(errc::malformed, at_line(number), {"the file before has no end_of_record"});
-      open = &files[text];
-    } else if (key == "DA") {
-      std::uint64_t line_number = 0, count = 0;
-      if (open == nullptr || !parse_number(take_until(text, ','), line_number) || line_number - 1 >= largest_line ||
-          !parse_number(take_until(text, ','), count))
-        return fail(errc::malformed, at_line(number),
-                    {"expected DA:LINE,COUNT after an SF line, found ", quoted{whole}});
-      open->push_back({static_cast<std::uint32_t>(line_number), count});
-    }
-  }
-  if (open != nullptr) return fail(errc::truncated, at_line(number), {"the last file has no end_of_record"});
-  if (files.empty()) return fail(errc::malformed, at_line(1), {"not an lcov file: it has no SF line"});
-  baseline earlier;
-  for (auto& [path, lines] : files) {
-    stable_sort_by(lines, [](const line& a, const line& b) { return a.number < b.number; });
-    sum_repeated_lines(lines);
-    earlier.files.push_back({std::string(path), std::move(lines)});
-  }
-  stable_sort_by(earlier.files, [](const baseline_file& a, const baseline_file& b) { return a.path < b.path; });
-  return earlier;
-}
-
 /// The path that a file had before the patch renamed it.
 template <class = void>
 std::string earlier_path(const source_file& file) {

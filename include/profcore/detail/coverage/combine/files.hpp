@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "profcore/detail/coverage/combine/figures.hpp"
 #include "profcore/detail/coverage/combine/function_stems.hpp"
 #include "profcore/detail/coverage/combine/records.hpp"
 
@@ -98,6 +99,57 @@ void join_functions(std::vector<function>& functions) {
   functions = std::move(joined);
 }
 
+/// Whether two branches or two decisions could be one, if their lines agree throughout.
+inline bool is_alike(const branch& a, const branch& b) noexcept {
+  return a.arms() == b.arms() && a.is_true_folded == b.is_true_folded && a.is_false_folded == b.is_false_folded;
+}
+/// Outcomes say nothing of test vectors, which only decisions with columns have.
+inline bool is_alike(const decision& a, const decision& b) noexcept {
+  return a.conditions.size() == b.conditions.size() && a.range.begin.column == 0 && b.range.begin.column == 0;
+}
+
+/// Adds branches or decisions. Those without a range, as a tracefile's, have only their turn on a line to go by.
+/// They join the other side's if the whole line is alike, and else stand beside them.
+template <class Fork, class KeyOf, class Add>
+void add_forks(std::vector<Fork>& sum, std::vector<Fork> more, KeyOf key_of, Add add) {
+  const auto by_line = [](const Fork& a, const Fork& b) { return a.line < b.line; };
+  const auto lacks_range = [](const Fork& each) { return each.range.begin.line == 0; };
+  stable_sort_by(sum, by_line);
+  stable_sort_by(more, by_line);
+  // A tracefile does not list what is constant.
+  const auto counted_on = [&](std::vector<Fork>& forks, const Fork& where) {
+    std::vector<Fork*> found;
+    for (auto each = std::lower_bound(forks.begin(), forks.end(), where, by_line);
+         each != forks.end() && each->line == where.line; ++each) {
+      if (figure_of(*each).total != 0) found.push_back(&*each);
+    }
+    return found;
+  };
+  std::vector<bool> is_added(more.size());
+  for (std::size_t i = 0; i < more.size(); ++i) {
+    if (i != 0 && more[i].line == more[i - 1].line) continue;
+    const std::vector<Fork*> ours = counted_on(sum, more[i]), theirs = counted_on(more, more[i]);
+    const auto pairs_up = [&](const Fork* a, const Fork* b) {
+      return (lacks_range(*a) || lacks_range(*b)) && is_alike(*a, *b);
+    };
+    if (!std::ranges::equal(ours, theirs, pairs_up)) continue;
+    for (std::size_t j = 0; j < ours.size(); ++j) {
+      if (lacks_range(*ours[j])) std::swap(*ours[j], *theirs[j]);
+      add(*ours[j], *theirs[j]);
+      is_added[static_cast<std::size_t>(theirs[j] - more.data())] = true;
+    }
+  }
+  std::vector<Fork> ranged, more_ranged, loose;
+  for (Fork& each : sum) (lacks_range(each) ? loose : ranged).push_back(std::move(each));
+  for (std::size_t i = 0; i < more.size(); ++i) {
+    if (!is_added[i]) (lacks_range(more[i]) ? loose : more_ranged).push_back(std::move(more[i]));
+  }
+  add_records(ranged, std::move(more_ranged), key_of, add);
+  sum = std::move(ranged);
+  std::ranges::move(loose, std::back_inserter(sum));
+  stable_sort_by(sum, by_line);
+}
+
 /// Segments and compiled code don't add up, so the sum has none.
 template <class = void>
 void add_file(file& sum, file more) {
@@ -105,10 +157,10 @@ void add_file(file& sum, file more) {
   const auto place_of = [](const auto& each) { return std::tie(each.line, each.range, each.path); };
   add_records(sum.lines, std::move(more.lines), [](const line& each) { return each.number; }, add_count);
   add_records(sum.regions, std::move(more.regions), place_of, add_count);
-  add_records(
+  add_forks(
       sum.branches, std::move(more.branches),
       [&](const branch& each) { return std::pair(place_of(each), each.arms()); }, add_branch);
-  add_records(
+  add_forks(
       sum.decisions, std::move(more.decisions),
       [&](const decision& each) { return std::pair(place_of(each), each.conditions.size()); }, add_decision<>);
   std::ranges::move(more.functions, std::back_inserter(sum.functions));

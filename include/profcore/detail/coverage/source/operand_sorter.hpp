@@ -3,6 +3,7 @@
 // Telling operands apart by their content.
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <string>
 #include <vector>
@@ -28,6 +29,7 @@ class operand_sorter {
     const file_status status = os::status(path);
     if (is_named && (path == "-" || (status.exists && !status.is_regular))) {
       found.profiles.push_back(path);
+      pipes_.insert(path);
       return {};
     }
     const std::size_t before = useful_count();
@@ -51,7 +53,11 @@ class operand_sorter {
     const auto is_program_elsewhere = [&](const binary_input& each) {
       return !is_under(each.path) && !is_object(each.path);
     };
-    if (!holds(is_useful) ||
+    const bool gives_tracefiles =
+        judge_tracefiles(directory, prefix, holds(is_useful), holds([](const std::string& path) {
+                           return is_translation_unit(path) || is_header(path) || path.ends_with(".rs");
+                         }));
+    if ((!gives_tracefiles && !holds(is_useful)) ||
         (holds([](const std::string& path) { return is_translation_unit(path) || path.ends_with(".rs"); }) &&
          !holds([&](const std::string& path) { return is_useful(path) && !is_object(path); }) &&
          std::ranges::any_of(found.binaries, is_program_elsewhere))) {
@@ -74,7 +80,54 @@ class operand_sorter {
     }
   }
 
+  /// A pipe can be read only once, so it is known by its company: a profile needs a binary, and notes explain the
+  /// binaries that a directory has.
+  void judge_pipes() {
+    const auto may_have_mapping = [&](const binary_input& each) {
+      return !each.is_optional || found.notes.empty();
+    };
+    if (std::ranges::any_of(found.binaries, may_have_mapping)) return;
+    const auto is_pipe = [&](const std::string& path) { return pipes_.contains(path); };
+    std::ranges::copy_if(found.profiles, std::back_inserter(found.tracefiles), is_pipe);
+    std::erase_if(found.profiles, is_pipe);
+  }
+
  private:
+  /// Tracefiles that lie among the files of a build were probably made of them, and those among sources are
+  /// left-overs. Returns whether the directory gives any.
+  bool judge_tracefiles(const std::string& directory, const std::string& prefix, bool has_build, bool has_sources) {
+    const auto is_under = [&](const std::string& path) { return path.starts_with(prefix); };
+    const auto first = std::ranges::find_if(unnamed_tracefiles_, is_under);
+    if (first == unnamed_tracefiles_.end()) return std::ranges::any_of(found.tracefiles, is_under) && !has_sources;
+    const bool has_raw = has_build && (!found.profiles.empty() || !found.notes.empty() || !found.data.empty());
+    if (!has_raw && !has_sources) return true;
+    if (has_raw) {
+      warn(options_.on_warning,
+           fail(errc::duplicate, {"tracefiles under ", directory,
+                                  " such as this are passed over, since they may "
+                                  "be made of the raw files there; name those that are to count"})
+               .in_file(*first));
+    }
+    const std::set<std::string> unnamed(first, unnamed_tracefiles_.end());
+    std::erase_if(found.tracefiles,
+                  [&](const std::string& path) { return is_under(path) && unnamed.contains(path); });
+    std::erase_if(unnamed_tracefiles_, is_under);
+    return false;
+  }
+
+  /// A job that was killed leaves an empty or damaged file, which only its name tells. Texinfo has that name too.
+  bool add_tracefile(const std::string& path, const result<file_format>& format, bool is_named) {
+    std::string_view name = path;
+    if (name.ends_with(".gz") || name.ends_with(".zst")) name = name.substr(0, name.rfind('.'));
+    const bool is_damaged =
+        (name.ends_with(".info") || name.ends_with(".lcov")) &&
+        (!format || *format == file_format::empty || (is_named && family_of(*format) != profile_family::instr));
+    if (!is_damaged && (!format || *format != file_format::lcov)) return false;
+    found.tracefiles.push_back(path);
+    if (!is_named) unnamed_tracefiles_.push_back(path);
+    return true;
+  }
+
   std::size_t useful_count() const noexcept {
     return found.binaries.size() + found.profiles.size() + found.notes.size() + found.data.size();
   }
@@ -129,6 +182,7 @@ class operand_sorter {
       result<file_stream> whole = file_stream::open(path);
       format = whole ? detect_format(*whole) : whole.error();
     }
+    if (add_tracefile(path, format, is_named)) return {};
     const profile_family family = format ? family_of(*format) : profile_family::none;
     const bool is_binary = format && (*format == file_format::instr_raw || *format == file_format::instr_indexed);
     const bool is_profile =
@@ -155,7 +209,8 @@ class operand_sorter {
 
   const read_options& options_;
   std::string directory_;
-  std::vector<std::string> raw_, merged_;
+  std::vector<std::string> raw_, merged_, unnamed_tracefiles_;
+  std::set<std::string> pipes_;
   std::vector<std::pair<std::string, std::vector<std::string> inputs::*>> partners_;
   table<std::string, bool> seen_;
   std::set<file_identity> useful_;

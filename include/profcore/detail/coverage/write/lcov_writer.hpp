@@ -26,7 +26,7 @@ class lcov_writer {
                              .lines = has_details,
                              .guests = has_llvm_lists && !options_.unify_instantiations,
                              .ignores_regions = true});
-    if (!has_llvm_lists) drop_records_without_lines(whole);
+    if (!has_llvm_lists && (all_.has_patch || whole.compiled)) drop_records_without_lines(whole);
     out_.put("SF:");
     put_name(whole.path);
     if (has_details && !options_.skip_functions)
@@ -38,6 +38,7 @@ class lcov_writer {
         whole.branches = llvm_branch_list<>(*whole.compiled, options_.unify_instantiations).sorted();
       if (has_details) put_branches(whole.branches);
       put_all(out_, {"BRF:", whole.summary.branches.total, "\nBRH:", whole.summary.branches.covered, "\n"});
+      if (has_details) put_decisions(whole.decisions);
     }
     put_all(out_, {"LF:", whole.summary.lines.total, "\nLH:", whole.summary.lines.covered, "\nend_of_record\n"});
   }
@@ -90,6 +91,9 @@ class lcov_writer {
         std::erase_if(whole.functions, [&](const function& each) { return lacks_line(each.range.begin.line); });
     next = whole.lines.begin();
     dropped += std::erase_if(whole.branches, [&](const branch& each) { return lacks_line(each.line); });
+    next = whole.lines.begin();
+    dropped += std::erase_if(whole.decisions,
+                             [&](const decision& each) { return has_outcomes(each) && lacks_line(each.line); });
     if (dropped != 0) whole.summary = count_records(whole);
   }
 
@@ -146,6 +150,27 @@ class lcov_writer {
       ++block;
       first_arm += each.arms();
     }
+  }
+
+  /// The format has the outcomes of conditions, as GCC does. It has no place for LLVM's test vectors.
+  static bool has_outcomes(const decision& each) noexcept {
+    return each.range.begin.column == 0 && each.vectors.empty();
+  }
+
+  void put_decisions(const std::vector<decision>& decisions) {
+    figure outcomes;
+    for (const decision& each : decisions) {
+      for (std::size_t i = 0; has_outcomes(each) && i < each.conditions.size(); ++i) {
+        const condition& operand = each.conditions[i];
+        for (const bool value : {true, false}) {
+          const bool has_decided = value ? operand.has_decided_true : operand.has_decided_false;
+          put_all(out_, {"MCDC:", each.line, operand.is_folded ? ",U" : ",", each.conditions.size(),
+                         value ? ",t," : ",f,", has_decided ? "1," : "0,", i, ",", i, "\n"});
+          if (!operand.is_folded) outcomes.count(has_decided);
+        }
+      }
+    }
+    if (outcomes.total != 0) put_all(out_, {"MCF:", outcomes.total, "\nMCH:", outcomes.covered, "\n"});
   }
 
   const project<>& all_;

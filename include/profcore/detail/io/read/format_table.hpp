@@ -85,6 +85,7 @@ inline constexpr format_row format_table[] = {
     {file_format::perf_data, "perf-data", profile_family::trace, is_perf_data},
     {file_format::gcov_notes, "gcov-notes", profile_family::none, is_gcov_notes},
     {file_format::gcov_data, "gcov-data", profile_family::none, is_gcov_data},
+    {file_format::lcov, "lcov", profile_family::none, {}, claims_lcov},
     {file_format::elf, "elf", profile_family::none, is_elf},
 };
 

@@ -146,6 +146,12 @@ inline claim claims_perf_script(const text_start& text) {
   return looks_like_perf_script(text.head) ? claim::trace_entry : claim::none;
 }
 
+inline claim claims_lcov(const text_start& text) {
+  const std::string_view first = trim_left(text.first);
+  const bool has_key = first.starts_with("TN:") || first.starts_with("SF:");
+  return has_key && !looks_like_sample_header(first) ? claim::known_keys : claim::none;
+}
+
 // A stray note may begin like a profile, but not for two lines.
 
 inline bool is_surely_instr_text(const text_start& text) {

@@ -1,0 +1,134 @@
+#pragma once
+
+// What all tracefiles say of one source file.
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "profcore/detail/coverage/combine/files.hpp"
+#include "profcore/detail/coverage/source/lcov/fork_sum.hpp"
+#include "profcore/detail/coverage/source/lcov/versions.hpp"
+
+namespace profcore::inline v1::coverage::detail::lcov {
+
+/// What a thread knows of the tracefile that it is reading.
+template <class = void>
+class input_state {
+ public:
+  std::uint32_t rank = 0;
+  table<std::uint32_t, bool> files;
+  table<word_pair, std::uint32_t> starts;           ///< Where each name was first seen, by file and digest.
+  table<std::uint32_t, function_outline> outlines;  ///< Of the section at hand, by start.
+
+  void begin(std::uint32_t input) noexcept { rank = input, files.clear(), starts.clear(); }
+
+  void outline(const section& part) {
+    outlines.clear();
+    sorted_starts_.clear();
+    for (const listed_function& each : part.functions) {
+      if (outlines.insert(each.start).is_new) sorted_starts_.push_back(each.start);
+    }
+    stable_sort_by(sorted_starts_, std::less<>());
+    auto next = part.lines.begin();
+    for (std::size_t i = 0; i < sorted_starts_.size(); ++i) {
+      const std::uint32_t start = sorted_starts_[i];
+      const std::uint32_t stop = i + 1 < sorted_starts_.size() ? sorted_starts_[i + 1] : no_index;
+      function_outline own{label_seed, 0, start};
+      for (; next != part.lines.end() && next->number < stop; ++next) {
+        if (next->number >= start)
+          own = {hash_words(own.pattern, next->number - start), own.lines + 1, next->number};
+      }
+      outlines[start] = own;
+    }
+  }
+
+ private:
+  std::vector<std::uint32_t> sorted_starts_;
+};
+
+/// All threads add to the one sum of a file, so memory grows neither with their number nor with that of the inputs.
+template <class = void>
+class file_sum {
+ public:
+  /// `index` is the file's. Returns about how many bytes the sum has grown by.
+  std::uint64_t add(const section& part, std::uint32_t index, input_state<>& input, bool keeps_exceptions) {
+    input.outline(part);
+    const std::scoped_lock held(guard_);
+    const std::uint64_t before = bytes();
+    if (input.files.insert(index).is_new) ++inputs_;
+    for (const line& each : part.lines) add_weighted(lines_[each.number], each.count, 1);
+    for (const listed_function& each : part.functions) {
+      const function_outline& outline = *input.outlines.find(each.start);
+      const std::uint32_t number = find_function(part.name_of(each), each);
+      summed_function& sum = functions_[number];
+      sum.end = std::max({sum.end, each.start, each.end != 0 ? each.end : outline.last});
+      sum.count = saturating_add(sum.count, each.count);
+      const auto [start, is_new] = input.starts.insert({index, each.digest});
+      if (is_new) start = each.start, ++sum.inputs;
+      sum.has_namesake = sum.has_namesake || start != each.start;
+      versions_.add_outline(number, each.start, outline, input.rank);
+    }
+    forks_.add_arms(part.arms, keeps_exceptions);
+    forks_.add_outcomes(part.outcomes);
+    versions_.add_marks(part, input.rank);
+    return bytes() - before;
+  }
+
+  bool empty() const noexcept { return inputs_ == 0; }
+  std::optional<version_clash> find_clash() const { return versions_.find_clash(functions_, inputs_); }
+
+  /// Tells the index what there is.
+  void describe(source_file& source, project<>& all) const {
+    std::uint32_t last = 0;
+    for (const auto& each : lines_) last = std::max(last, each.key);
+    if (last != 0) source.extents.push_back({{last, 0}, {last, 0}});
+    source.weight += functions_.size() + 1;
+    all.measures_branches = all.measures_branches || forks_.has_branches();
+    all.measures_decisions = all.measures_decisions || forks_.has_decisions();
+  }
+
+  file records(std::string_view path, const file_parts& wanted) const {
+    file out;
+    for (const auto& [number, count] : lines_) out.lines.push_back({number, count});
+    stable_sort_by(out.lines, [](const line& a, const line& b) { return a.number < b.number; });
+    if (!wanted.records) return out;
+    out.functions.reserve(functions_.size());
+    for (const summed_function& each : functions_)
+      out.functions.push_back({each.name, {{each.start, 0}, {each.end, 0}}, each.count, {{each.name, each.count}}});
+    join_functions(out.functions);
+    forks_.list(path, out);
+    return out;
+  }
+
+ private:
+  std::uint32_t find_function(std::string_view name, const listed_function& listed) {
+    const std::uint64_t hash = hash_words(listed.digest, listed.start);
+    const std::uint32_t found = by_name_.find(
+        hash, [&](std::uint32_t i) { return functions_[i].start == listed.start && functions_[i].name == name; });
+    if (found != no_index) return found;
+    const auto number = static_cast<std::uint32_t>(functions_.size());
+    functions_.push_back({names_.copy(name), listed.start});
+    by_name_.insert(hash, number);
+    name_bytes_ += name.size();
+    return number;
+  }
+
+  std::uint64_t bytes() const noexcept {
+    constexpr std::uint64_t record_bytes = 64;
+    return name_bytes_ + record_bytes * (lines_.size() + functions_.size() + forks_.size() + versions_.size());
+  }
+
+  std::mutex guard_;
+  table<std::uint32_t, std::uint64_t> lines_;
+  std::vector<summed_function> functions_;
+  hash_index by_name_;
+  arena names_;
+  fork_sum<> forks_;
+  version_evidence<> versions_;
+  std::uint64_t name_bytes_ = 0;
+  std::uint32_t inputs_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::lcov
