@@ -104,6 +104,15 @@ FUZZ_TARGET(coverage_sections, "coverage/containers", ".wasm") {
   exercise({{{shared_project().files.put("input.o", input)}}}, false);
 }
 
+/// The notes of a unit, and then its data.
+FUZZ_TARGET(coverage_notes_and_data, "coverage/seeds", ".unit") {
+  const workspace& files = shared_project().files;
+  const std::size_t data = std::min(input.rfind("adcg"), input.size());
+  exercise({.notes = {files.put("input.gcno", input.substr(0, data))},
+            .data = {files.put("input.gcda", input.substr(data))}},
+           false);
+}
+
 FUZZ_TARGET(coverage_markers, "coverage/seeds", ".c") {
   const project& made = shared_project();
   made.files.put("main.c", input);

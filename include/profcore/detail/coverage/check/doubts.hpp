@@ -67,7 +67,7 @@ PROFCORE_DETAIL_COLD std::vector<shortfall> find_doubts(const project<>& all,
   }
   for (const threshold& each : thresholds) {
     if (each.metric == metric::mcdc && !all.measures_decisions)
-      add(each, {}, {"nothing measures it; compile with -fcoverage-mcdc"});
+      add(each, {}, {"nothing measures it; compile with -fcoverage-mcdc, or GCC's -fcondition-coverage"});
     if ((each.metric == metric::branches && !all.measures_branches) ||
         (each.metric == metric::regions && !all.measures_regions))
       add(each, {}, {"no input has any, so the compiler may not measure them"});

@@ -15,8 +15,8 @@ namespace profcore::inline v1::coverage::detail {
 
 inline constexpr std::uint64_t stem_seed = 0xbe5466cf34e90c6c;
 
-/// Hashes an Itanium symbol without its template arguments. Demangling would take twenty times as long as all the
-/// rest of reading GCC's notes.
+/// Hashes an Itanium symbol without its template arguments. Demangling each name would take longer than all the
+/// rest of reading GCC's notes. A symbol that it misreads only stays a function of its own.
 template <class = void>
 class mangled_stem {
  public:
@@ -24,12 +24,19 @@ class mangled_stem {
   static std::uint64_t of(std::string_view symbol) noexcept {
     mangled_stem scan(symbol.substr(0, symbol.find('.', symbol.rfind('E') + 1)));
     scan.take_name(0);
-    if (!scan.is_template_) scan.mix(scan.rest_);
+    // The friends of a class template are no templates, but their parameters have its arguments.
+    for (const bool has_overloads = !scan.is_template_; has_overloads && !scan.rest_.empty();) {
+      const char c = scan.peek();
+      is_digit(c) || c == 'I' || c == 'S' ? scan.take_component(0) : scan.mix(scan.take(1));
+    }
     return scan.hash_;
   }
 
  private:
   static constexpr unsigned deepest = 200;
+
+  /// What a letter means depends on this. In a name `L` marks internal linkage, and elsewhere it starts a literal.
+  enum context : std::uint8_t { types, name, expression };
 
   explicit mangled_stem(std::string_view symbol) noexcept : rest_(symbol) {}
 
@@ -51,7 +58,7 @@ class mangled_stem {
     if (peek() == 'Z' && depth < deepest) {
       take(1);
       take_name(depth + 1);
-      skip_list(depth, false);
+      skip_list(depth, types);
       return take_name(depth + 1);
     }
     if (peek() == 'N') {
@@ -71,36 +78,35 @@ class mangled_stem {
       if (word.size() != 17 || word[0] != 'h' || rest_ != "E") mix(word);
     } else if (c == 'I' || c == 'T' || (c == 'S' && next != 't')) {
       is_template_ = is_template_ || c == 'I';
-      skip_item(depth, true);
+      skip_item(depth, name);
     } else if (c == 'U') {
       // A lambda is known by its number, which follows its parameters.
-      if (take(2) == "Ul") skip_list(depth, false);
+      if (take(2) == "Ul") skip_list(depth, types);
       mix(take_through('_'));
     } else if (c == 'C' || c == 'D') {
       // A constructor or destructor has several symbols.
       mix(take(2).substr(0, 1));
-      if (next == 'I') take(1), skip_item(depth, false);
+      if (next == 'I') take(1), skip_item(depth, types);
     } else if (c == 'B') {
       take(1), take_identifier();
     } else if (c == 'S' || (c >= 'a' && c <= 'z')) {
       mix(take(2));
       if (c == 'c' && next == 'v') {
         while (std::string_view("KPRO").find(peek()) != std::string_view::npos) take(1);
-        skip_item(depth, false);
+        skip_item(depth, types);
       }
     } else {
       mix(take(1));
     }
   }
 
-  void skip_list(unsigned depth, bool is_name) noexcept {
+  void skip_list(unsigned depth, context within) noexcept {
     if (depth >= deepest) rest_ = {};
-    while (peek() != 'E') skip_item(depth + 1, is_name);
+    while (peek() != 'E') skip_item(depth + 1, within);
     take(1);
   }
 
-  /// Within a name, `L` marks internal linkage. Elsewhere it starts a literal.
-  void skip_item(unsigned depth, bool is_in_name) noexcept {
+  void skip_item(unsigned depth, context within) noexcept {
     const char c = peek(), next = peek(1);
     if (is_digit(c)) return void(take_identifier());
     take(1);
@@ -111,19 +117,19 @@ class mangled_stem {
       case 'J':
       case 'F':
       case 'X':
-        return skip_list(depth, c == 'N');
+        return skip_list(depth, c == 'N' ? name : c == 'X' ? expression : types);
       case 'Z':
         if (next == 'L') take(1);
-        skip_list(depth, false);
+        skip_list(depth, types);
         if (peek() == 'L') take(1);
-        skip_item(depth + 1, true);
+        skip_item(depth + 1, name);
         // A number tells local namesakes apart.
         return void(take(peek() == '_' && is_digit(peek(1)) ? 2 : 0));
       case 'L':
-        if (is_in_name || depth >= deepest) return;
-        if (next == '_') return take(2), skip_list(depth, true);
+        if (within == name || depth >= deepest) return;
+        if (next == '_') return take(2), skip_list(depth, name);
         if (next == 'S' && peek(1) == 't') take(2);
-        skip_item(depth + 1, false);
+        skip_item(depth + 1, types);
         return void(take_through('E'));
       case 'S':
         return void(next >= 'a' ? take(1) : take_through('_'));
@@ -131,24 +137,21 @@ class mangled_stem {
       case 'A':
         return void(is_numbered ? take_through('_') : take(c == 'T' ? 1 : 0));
       case 'U':
-        if (next == 'l') take(1), skip_list(depth, false);
+        if (next == 'l') take(1), skip_list(depth, types);
         return void(next == 'l' || next == 't' ? take_through('_') : take(0));
       case 'C':
         return void(take(is_digit(next) ? 1 : 0));
       case 'D':
         take(1);
-        if (next == 'T' || next == 't' || next == 'O') return skip_list(depth, false);
+        if (next == 'T' || next == 't' || next == 'O') return skip_list(depth, expression);
         return void(next == 'v' || next == 'F' ? take_through('_') : take(0));
       default:
-        // In an expression, a call and a list in braces end with `E`, and a parameter has a number.
+        if (within != expression) return;
+        // A parameter has a number, and a call or a list in braces ends with `E`.
         if (c == 'f' && next == 'p') take_through('_');
-        if (next == 'l' && (c == 'c' || c == 't') && depth < deepest && is_expression_ahead())
-          take(1), skip_list(depth, false);
+        if (next == 'l' && (c == 'c' || c == 't' || c == 'i')) take(1), skip_list(depth, expression);
     }
   }
-
-  /// Whether the `l` at hand is followed by a name or a type, and so is not the type `long` after `char`.
-  bool is_expression_ahead() const noexcept { return peek(1) != 'E'; }
 
   std::string_view rest_;
   std::uint64_t hash_ = stem_seed;
