@@ -2440,8 +2440,9 @@ struct plain_key {
 /// All JSON is written through this, which puts in the commas and the escapes.
 ///
 /// Into a `std::string` it writes as `json_writer` describes. Into a `byte_buffer&` it writes as LLVM does: without
-/// spaces, and with U+FFFD for a byte that is not UTF-8.
-template <class Buffer>
+/// spaces, and with U+FFFD for a byte that is not UTF-8. `IsSpaced` adds one after each comma and colon, as gcov
+/// does.
+template <class Buffer, bool IsSpaced = false>
 class json_encoder {
   static constexpr bool is_indented = std::same_as<Buffer, std::string>;
 
@@ -2552,7 +2553,7 @@ class json_encoder {
   /// Comes before each key and value.
   void separate() {
     const token last = std::exchange(last_, token::item);
-    if (last == token::item && (!is_indented || depth_ != 0)) put(',');
+    if (last == token::item && (!is_indented || depth_ != 0)) IsSpaced ? put(", ") : put(',');
     if (last != token::key && depth_ != 0) indent();
   }
 
@@ -2577,7 +2578,7 @@ class json_encoder {
   }
 
   json_encoder& end_key() {
-    put(is_indented ? ": " : ":");
+    put(is_indented || IsSpaced ? ": " : ":");
     last_ = token::key;
     return *this;
   }
@@ -5954,6 +5955,86 @@ struct comparison {
 /// in common.
 PROFCORE_API result<comparison> compare(const results& now, const baseline& before,
                                         const warning_handler& on_warning = {});
+
+}  // namespace profcore::inline v1::coverage
+
+// What `gcov` and `llvm-cov gcov` write, for the programs that read it.
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::coverage {
+
+/// The kind of file to make. Two of gcov's flags changed their meaning, which the release of the notes settles.
+enum class gcov_format : std::uint8_t {
+  text,                   ///< Each source with its counts.
+  json,                   ///< One for each input, also for releases that had none.
+  intermediate,           ///< `-i`: JSON from GCC 9, and otherwise lines such as `lcount:4,1`.
+  json_or_short_numbers,  ///< `-j`: text with `short_numbers` for GCC 8 to 10, and otherwise JSON.
+};
+
+/// gcov's flags. Those that the release of the notes did not have work all the same.
+struct gcov_options {
+  gcov_format format = gcov_format::text;
+  bool as_llvm = false;  ///< Writes LLVM's dialect for GCC's notes too.
+  /// Clang 11 to 19 write the same notes. Without a release, they are shown as LLVM 19 shows them.
+  unsigned llvm_release = 0;
+
+  bool all_blocks = false;              ///< `-a`
+  bool branches = false;                ///< `-b`
+  bool branch_counts = false;           ///< `-c`
+  bool unconditional_branches = false;  ///< `-u`
+  bool conditions = false;              ///< `-g`. JSON then has format 2, whatever the release.
+  bool function_summaries = false;      ///< `-f`
+  bool block_numbers = false;           ///< `-w`
+  bool short_numbers = false;           ///< `-H`
+  bool demangled_names = false;         ///< `-m`
+  bool colors = false;                  ///< `-k`. With either kind of color, the sources are made `printable`.
+  bool hotness_colors = false;          ///< `-q`
+  bool progress = false;                ///< `-d`
+
+  bool summary_only = false;    ///< `-n`
+  bool prints_files = false;    ///< `-t`: their content takes the place of the summary, and JSON is not compressed.
+  bool long_names = false;      ///< `-l`
+  bool preserve_paths = false;  ///< `-p`
+  bool hash_names = false;      ///< `-x`
+  bool relative_only = false;   ///< `-r`
+  std::string source_prefix = {};  ///< `-s`
+  std::string object_path = {};    ///< `-o`: the directory of the notes and data, or a file with their stem.
+  std::string notes_path = {}, data_path = {};  ///< In place of those that an input leads to.
+
+  /// If set, only the functions whose symbols it accepts are shown, with only their lines.
+  std::function<bool(std::string_view symbol)> keeps_function = {};
+  demangler demangle = runtime_demangle;
+  warning_handler on_warning = {};
+  profcore::limits limits = {};
+};
+
+/// A piece of what gcov writes. Its texts last for the call that it is passed to.
+struct gcov_output {
+  enum class kind : std::uint8_t {
+    printed,   ///< The next part of standard output.
+    file,      ///< A whole file for the current directory.
+    obsolete,  ///< A source has no code, so gcov removes this file.
+  };
+
+  kind what = kind::printed;
+  std::string_view name = {}, content = {};
+};
+
+/// Takes each output. An error ends the job.
+using gcov_receiver = std::function<result<void>(const gcov_output&)>;
+
+/// Does what `gcov INPUT...` does, in the dialect of the release that wrote the notes, but writes nothing itself.
+/// An input is any name with the stem of a unit's notes and data. Text adds up the units of GCC.
+///
+/// A unit without data never ran, and a source that can't be read has no lines: both are warnings. Data that is
+/// stale, cut or empty is an error, and so is an output with the name of a file that the job reads.
+PROFCORE_API result<void> run_gcov(std::span<const std::string> inputs, const gcov_options& options,
+                                   const gcov_receiver& receive);
 
 }  // namespace profcore::inline v1::coverage
 
@@ -20003,6 +20084,17 @@ void deflate_zlib(byte_span plain, byte_buffer& out, unsigned most_tries = 48) {
   bits.aligned().put_u32(swap_bytes(adler32(plain)));
 }
 
+template <class = void>
+void deflate_gzip(byte_span plain, byte_buffer& out) {
+  byte_buffer zlib;
+  deflate_zlib(plain, zlib);
+  // gzip has the same blocks as zlib, between another header and another checksum.
+  out.put(std::string_view("\x1f\x8b\x08\0\0\0\0\0\0\xff", 10));
+  out.put(zlib.bytes().subspan(2, zlib.size() - 6));
+  out.put_u32(crc32(plain));
+  out.put_u32(static_cast<std::uint32_t>(plain.size()));
+}
+
 }  // namespace profcore::inline v1::detail
 
 #endif
@@ -34031,308 +34123,65 @@ PROFCORE_DEFINITION result<comparison> compare(const results& now, const baselin
 
 }  // namespace profcore::inline v1::coverage
 
+// One call of gcov: which units are shown together, and what is handed out for them.
+
+#include <chrono>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+// The text for programs that came before the JSON.
+
+#include <cstdint>
+
+// The functions of some units, arranged by source and line, with the figures of the summary.
+
 #include <algorithm>
 #include <cstdint>
+#include <deque>
+#include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
-namespace profcore::inline v1::coverage::detail {
-
-/// Hunks are read by the counts in their headers, so neither their content nor a commit message is taken for
-/// syntax.
-template <class = void>
-class patch_parser {
- public:
-  explicit patch_parser(std::string_view text) noexcept : rest_(text) {}
-
-  result<patch> parse() {
-    if (rest_.find_first_not_of(" \t\r\n") == std::string_view::npos)
-      return fail(errc::empty, {"the patch is empty, as it also is when the command that makes it fails"});
-    const std::string_view unended = rest_.substr(rest_.rfind('\n') + 1);
-    std::string_view last_header;
-    while (!rest_.empty()) PROFCORE_DETAIL_TRY(read_header(last_header = trim_right(next_line())));
-    PROFCORE_DETAIL_TRY(end_file());
-    if (!is_diff_) return fail(errc::malformed, at_line(1), {"not a unified diff; use `git diff` or `diff -u`"});
-    if (!has_changes_)
-      return fail(errc::empty, at_line(1), {"these commits are shown without their changes; use `git diff A B`"});
-    for (const std::string_view start : {"@@ -", "--- ", "diff --git ", "Binary files ", "Only in "}) {
-      if (last_header.data() == unended.data() && !unended.empty() && start.starts_with(unended))
-        return fail(errc::truncated, here(), {"the patch ends within a line"});
-    }
-    if (awaits_mailed_changes_ || mails_to_come_ != 0)
-      return fail(errc::truncated, here(), {"the series ends before its last commit's changes"});
-    std::erase_if(found_.files, [](const changed_file& each) { return each.path.empty(); });
-    return std::move(found_);
-  }
-
- private:
-  /// Git's ids of a file's content.
-  struct content_ids {
-    std::string_view before, after;
-  };
-  struct git_header {
-    std::string_view names = {};
-    std::uint64_t line = 0;
-    bool is_whole = false;  // It needs no hunks, or has them.
-    bool deletes = false, is_same_content = false;
-  };
-  struct known_file {
-    std::size_t index = 0;
-    content_ids ids;
-  };
-
-  /// The first line of a commit in `git format-patch` or `git show`.
-  static bool starts_commit(std::string_view text) noexcept {
-    const std::string_view word = take_until(text, ' '), id = take_until(text, ' ');
-    return (word == "From" || word == "commit") && id.size() >= 40 &&
-           id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-  }
-
-  result<void> read_header(std::string_view text) {
-    if (text.starts_with("diff --cc ") || text.starts_with("diff --combined ") ||
-        (text == "***************" && part_ != part::message))
-      return fail(errc::unsupported, here(),
-                  {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
-    if (text.starts_with("diff --git ") || starts_commit(text)) {
-      PROFCORE_DETAIL_TRY(end_file());
-      is_diff_ = true;
-      part_ = text.starts_with("diff") ? part::git_header : part::message;
-      awaits_mailed_changes_ = text.starts_with("From ");
-      has_changes_ = has_changes_ || part_ == part::git_header;
-      if (part_ == part::git_header) header_ = {.names = text.substr(11), .line = line_};
-    }
-    if (part_ == part::message) return read_message(text), result<void>{};
-    if (part_ == part::git_header) read_git_header(text);
-    if (text.starts_with("\033[")) return fail(errc::unsupported, here(), {"the diff has colours; use --no-color"});
-    if (text.starts_with("@@ -") && is_diff_)
-      return fail(errc::malformed, here(), {"this hunk does not follow the one before; its counts may be wrong"});
-    // Under `--submodule=diff` the changes follow this line, if git has them.
-    if (text.starts_with("Submodule ") && !rest_.starts_with("diff --git ") && !rest_.starts_with("Submodule ")) {
-      PROFCORE_DETAIL_TRY(end_file());
-      const std::size_t end = std::min(text.rfind(" contains "), text.rfind(' ', text.rfind("..")));
-      file_ = {.path = std::string(text.substr(10, end - std::min<std::size_t>(end, 10))), .is_submodule = true};
-      is_diff_ = has_changes_ = true;
-      return end_file();
-    }
-    if (text.starts_with("Only in ") || text.starts_with("Binary files ") || text.starts_with("Files ") ||
-        (text == "GIT binary patch" && part_ == part::git_header))
-      return read_hidden_change(text);
-    if (!text.starts_with("--- ")) return {};
-    if (rest_.starts_with("+++ ")) return read_changes(text.substr(4));
-    if (part_ == part::git_header) return fail(errc::truncated, here(), {"expected a line '+++ NAME' after this"});
-    return {};
-  }
-
-  /// `Subject: [PATCH v2 3/7]` says how many mails follow.
-  PROFCORE_DETAIL_COLD void read_message(std::string_view text) {
-    if (!awaits_mailed_changes_ || !text.starts_with("Subject: [")) return;
-    std::string_view place = text.substr(0, text.find(']'));
-    place.remove_prefix(place.find_last_of("[ ") + 1);
-    std::uint64_t number = 0, count = 0;
-    const bool is_numbered = parse_number(take_until(place, '/'), number) && parse_number(place, count);
-    // One mail of a series may be judged alone.
-    has_first_mail_ = is_numbered && (number <= 1 || has_first_mail_);
-    mails_to_come_ = has_first_mail_ && number < count ? count - number : 0;
-  }
-
-  PROFCORE_DETAIL_COLD void read_git_header(std::string_view text) {
-    const std::string_view word = take_until(text, ' '), next = take_until(text, ' ');
-    if (word == "index") {
-      ids_ = {next.substr(0, next.find('.')), next.substr(next.rfind('.') + 1)};
-      // These are the ids of no content, by SHA-1 and by SHA-256.
-      header_.is_whole = header_.deletes || ids_.after.starts_with("e69d") || ids_.after.starts_with("473a");
-      header_.is_whole =
-          header_.is_whole && (header_.deletes || ids_.before.find_first_not_of('0') == std::string_view::npos);
-    }
-    header_.deletes = header_.deletes || word == "deleted";
-    if (word == "new" && next == "mode") header_.is_whole = true;
-    if (word == "similarity") header_.is_same_content = text == "100%";
-    if (word != "rename" && word != "copy") return;
-    is_copy_ = word == "copy";
-    (next == "from" ? file_.old_path : file_.path) = unquote(text);
-    header_.is_whole = next == "to" && header_.is_same_content;
-  }
-
-  /// Where `both`, which is two names with `between` between them, divides. A name may hold that text too.
-  static std::size_t middle_of(std::string_view both, std::string_view between) {
-    const auto last_part = [](std::string_view name) { return name.substr(name.rfind('/') + 1); };
-    for (std::size_t at = both.find(between); at != both.npos; at = both.find(between, at + 1)) {
-      const std::string_view before = both.substr(0, at), after = both.substr(at + between.size());
-      if (before == "/dev/null" || after == "/dev/null" || last_part(before) == last_part(after)) return at;
-    }
-    return both.find(between);
-  }
-
-  PROFCORE_DETAIL_COLD result<void> read_hidden_change(std::string_view text) {
-    if (text.starts_with("Only in ")) {
-      const std::size_t colon = text.find(": ");
-      if (colon == text.npos) return {};
-      const std::string_view directory = text.substr(8, colon - 8);
-      file_.path = concat({directory, directory.ends_with('/') ? "" : "/", text.substr(colon + 2)});
-    } else {
-      const bool is_line_of_names = text.ends_with(" differ");
-      if (!is_line_of_names && part_ != part::git_header) return {};
-      const std::string_view between = is_line_of_names ? " and " : " ";
-      const std::size_t start = text.starts_with('B') ? 13 : 6;
-      const std::string_view both = is_line_of_names ? text.substr(0, text.size() - 7) : header_.names;
-      const std::string_view names = is_line_of_names ? both.substr(std::min(start, both.size())) : both;
-      const std::size_t middle = middle_of(names, between);
-      if (middle == names.npos) return fail(errc::malformed, here(), {"expected the names of two files"});
-      take_names(names.substr(0, middle), header_.deletes ? "/dev/null" : names.substr(middle + between.size()));
-    }
-    file_.is_hidden = header_.is_whole = is_diff_ = has_changes_ = true;
-    return end_file();
-  }
-
-  result<void> read_changes(std::string_view old_name) {
-    is_diff_ = has_changes_ = header_.is_whole = true;
-    take_names(old_name, trim_right(next_line().substr(4)));
-    if (!rest_.starts_with("@@ ")) return fail(errc::truncated, here(), {"expected a hunk after the file's names"});
-    while (rest_.starts_with("@@ ")) PROFCORE_DETAIL_TRY(read_hunk());
-    // To pass over added lines would hide them from a gate.
-    if (rest_.starts_with('+'))
-      return fail(errc::malformed, at_line(line_ + 1), {"the hunk has more lines than its header counts"});
-    return end_file();
-  }
-
-  std::string_view next_line() noexcept { return ++line_, take_until(rest_, '\n'); }
-  location here() const noexcept { return at_line(line_); }
-
-  /// A name as C quotes it, or up to the tab before a time stamp.
-  static std::string unquote(std::string_view text) {
-    if (!text.starts_with('"')) return std::string(text.substr(0, text.find('\t')));
-    std::string name;
-    for (text.remove_prefix(1); !text.empty() && text.front() != '"';) {
-      std::uint64_t code = static_cast<unsigned char>(text.front());
-      std::size_t length = 1;
-      if (code == '\\' && text.size() >= 4 && parse_number<8>(text.substr(1, 3), code)) {
-        length = 4;
-      } else if (code == '\\' && text.size() >= 2) {
-        const std::size_t known = std::string_view("abtnvfr").find(text[1]);
-        code = known == std::string_view::npos ? static_cast<unsigned char>(text[1]) : 7 + known;
-        length = 2;
-      }
-      name += static_cast<char>(code);
-      text.remove_prefix(length);
-    }
-    return name;
-  }
-
-  PROFCORE_DETAIL_COLD void take_names(std::string_view old_text, std::string_view new_text) {
-    if (!file_.path.empty()) return;  // A rename has given them, without prefixes.
-    std::string before = unquote(old_text), after = unquote(new_text);
-    if (before == "/dev/null") before.clear();
-    if (after == "/dev/null") after.clear();
-    // Git's prefixes are one letter each, and differ. With --no-prefix the names are equal.
-    const auto has_prefix = [&](const std::string& name) {
-      return name.empty() || (name.size() > 2 && name[1] == '/' &&
-                              std::string_view("abciwo12").find(name[0]) != std::string_view::npos);
-    };
-    const std::size_t prefix = before != after && has_prefix(before) && has_prefix(after) ? 2 : 0;
-    file_.old_path = before.erase(0, prefix);
-    file_.path = after.erase(0, prefix);
-  }
-
-  /// `-START,COUNT` or `+START`.
-  static bool parse_side(std::string_view text, char sign, std::uint64_t& start, std::uint64_t& count) noexcept {
-    if (!text.starts_with(sign)) return false;
-    text.remove_prefix(1);
-    count = 1;
-    return parse_number(take_until(text, ','), start) && (text.empty() || parse_number(text, count)) &&
-           std::max(start, count) < std::uint64_t{1} << 30 && (start != 0 || count == 0);
-  }
-
-  result<void> read_hunk() {
-    std::string_view header = next_line().substr(3);
-    std::uint64_t old_line = 0, old_left = 0, new_line = 0, new_left = 0;
-    if (!parse_side(take_until(header, ' '), '-', old_line, old_left) ||
-        !parse_side(take_until(header, ' '), '+', new_line, new_left))
-      return fail(errc::malformed, here(), {"expected '@@ -START,COUNT +START,COUNT @@'"});
-    if ((new_left != 0 && !file_.added.empty() && new_line <= file_.added.back()) ||
-        (old_left != 0 && !file_.removed.empty() && old_line <= file_.removed.back()))
-      return fail(errc::malformed, here(), {"this hunk overlaps the one before"});
-    while (old_left != 0 || new_left != 0 || rest_.starts_with('\\')) {
-      if (rest_.empty()) return fail(errc::truncated, here(), {"the patch ends within a hunk"});
-      const std::string_view text = next_line();
-      // Editors and mail take the space from an empty line of context.
-      const char sign = trim_right(text).empty() ? ' ' : text.front();
-      if (sign == '\\') continue;
-      const bool is_old = sign == ' ' || sign == '-', is_new = sign == ' ' || sign == '+';
-      if ((!is_old && !is_new) || (is_old && old_left-- == 0) || (is_new && new_left-- == 0))
-        return fail(errc::malformed, here(), {"the hunk does not have the lines that its header counts"});
-      if (new_line == 1 && text.starts_with("+Subproject commit ")) file_.is_submodule = true;
-      if (sign == '-') file_.removed.push_back(static_cast<std::uint32_t>(old_line));
-      if (sign == '+') file_.added.push_back(static_cast<std::uint32_t>(new_line));
-      if (is_new)
-        file_.shown.push_back(
-            {static_cast<std::uint32_t>(new_line), std::string(trim(text.substr(text.empty() ? 0 : 1)))});
-      if (sign == '+' && trim(text.substr(1)).size() > file_.sample_text.size()) {
-        file_.sample_line = file_.added.back();
-        file_.sample_text = trim(text.substr(1));
-      }
-      old_line += is_old ? 1 : 0;
-      new_line += is_new ? 1 : 0;
-    }
-    return {};
-  }
-
-  PROFCORE_DETAIL_COLD result<void> end_file() {
-    changed_file change = std::exchange(file_, {});
-    const content_ids ids = std::exchange(ids_, {});
-    const bool is_copy = std::exchange(is_copy_, false);
-    const git_header header = std::exchange(header_, {});
-    if (std::exchange(part_, part::other) == part::git_header && !header.is_whole)
-      return fail(errc::truncated, at_line(header.line), {"the changes that this header announces are missing"});
-    if (change.path.empty() && change.old_path.empty()) return {};
-    const std::string path = change.path;
-    const known_file* const earlier =
-        is_copy ? nullptr : by_path_.find(change.old_path.empty() ? path : change.old_path);
-    if (earlier != nullptr && !ids.after.empty() && ids.after == earlier->ids.before &&
-        ids.before != earlier->ids.after)
-      return fail(errc::unsupported, here(),
-                  {"the newest commit comes first; use `git log --reverse` or `git diff A B`"});
-    std::size_t index = found_.files.size();
-    if (earlier != nullptr && !change.old_path.empty() && found_.files[earlier->index].path == change.old_path) {
-      append_change(found_.files[index = earlier->index], std::move(change));
-    } else {
-      found_.files.push_back(std::move(change));
-    }
-    if (!path.empty()) by_path_[path] = {index, ids};
-    return {};
-  }
-
-  enum class part : std::uint8_t { other, message, git_header };
-
-  std::string_view rest_;
-  std::uint64_t line_ = 0;
-  patch found_;
-  table<std::string, known_file> by_path_;
-  changed_file file_;
-  content_ids ids_;
-  part part_ = part::other;
-  git_header header_;
-  std::uint64_t mails_to_come_ = 0;
-  bool is_diff_ = false, is_copy_ = false, has_changes_ = false, awaits_mailed_changes_ = false,
-       has_first_mail_ = false;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-// Telling operands apart by their content.
+// A function with its counts, and with what each arc is shown as.
 
 #include <algorithm>
-#include <iterator>
-#include <set>
+#include <bit>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
-// Which notes a data file belongs to. It lies beside them, unless GCOV_PREFIX or -fprofile-dir has moved it.
+// Whose output to write, and how that program spells its numbers.
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+
+// From the counts of a function's arcs to those of its lines.
 
 #include <algorithm>
 #include <cstdint>
 #include <span>
-#include <string>
+#include <vector>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// The data of a unit: the counters of each function.
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+// The notes of a unit: the graph of each function, and the lines of each block.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -34405,498 +34254,6 @@ inline std::string_view read_string(cursor& in, const header& head, const char* 
 }
 
 }  // namespace profcore::inline v1::coverage::detail::gcov
-
-namespace profcore::inline v1::coverage::detail::gcov {
-
-/// The path of a unit's object without its suffix, from that of its notes or data, which may be compressed.
-constexpr std::string_view unit_of(std::string_view path) noexcept {
-  const std::size_t suffix = base_name(path).rfind(".gc");
-  return suffix == std::string_view::npos ? path : path.substr(0, path.size() - base_name(path).size() + suffix);
-}
-
-template <class = void>
-class notes_finder {
- public:
-  explicit notes_finder(std::span<const std::string> notes) : notes_(notes), directory_(current_directory()) {
-    for (const std::string& each : notes) units_.push_back(joined(directory_, unit_of(each)));
-    for (std::uint32_t i = 0; i < units_.size(); ++i) {
-      by_unit_[units_[i]] = i;
-      by_name_[base_name(units_[i])].push_back(i);
-    }
-  }
-
-  /// Among the notes of its name, those with its stamp come first, and then those whose path ends most like its
-  /// own.
-  result<std::uint32_t> find(const std::string& data) {
-    std::string unit = joined(directory_, unit_of(data));
-    if (const std::uint32_t* const beside = by_unit_.find(unit)) return *beside;
-    // -fprofile-dir writes a whole path into the name.
-    std::replace(unit.end() - static_cast<std::ptrdiff_t>(base_name(unit).size()), unit.end(), '#', '/');
-    for (std::size_t up; (up = unit.find("/^/")) != std::string::npos;) unit.replace(up + 1, 1, "..");
-    unit = without_dots(unit);
-    const std::vector<std::uint32_t>* const namesakes = by_name_.find(base_name(unit));
-    if (namesakes == nullptr) return fail(errc::not_found, {"no notes have its name"});
-    if (namesakes->size() == 1) return namesakes->front();
-    const std::string stamp = stamp_of(data);
-    std::pair<bool, std::ptrdiff_t> best_rank;
-    std::uint32_t best = no_index, rival = no_index;
-    for (const std::uint32_t each : *namesakes) {
-      const auto [known, is_new] = stamps_.insert(each);
-      if (is_new) known = stamp_of(notes_[each]);
-      const auto differing = std::mismatch(unit.rbegin(), unit.rend(), units_[each].rbegin(), units_[each].rend());
-      const std::pair rank(known == stamp, std::count_if(unit.rbegin(), differing.first, is_separator));
-      if (best == no_index || rank > best_rank) {
-        best_rank = rank, best = each, rival = no_index;
-      } else if (rank == best_rank) {
-        rival = each;
-      }
-    }
-    // With one stamp they are copies, or at least have the same graphs.
-    if (rival == no_index || (best_rank.first && stamp != seeded_stamp)) return best;
-    return fail(errc::conflict, {"it could belong to ", notes_[best], " or ", notes_[rival]});
-  }
-
- private:
-  /// That of every unit under `-frandom-seed`.
-  static constexpr std::string_view seeded_stamp = "\xff\xff\xff\xff";
-
-  static std::string stamp_of(const std::string& path) {
-    const result<std::string> start = os::status(path).is_regular ? first_bytes(path) : std::string();
-    if (!start || start->size() < 12) return path;
-    std::string stamp = start->substr(8, 4);
-    if (start->starts_with("gc")) std::ranges::reverse(stamp);
-    return stamp;
-  }
-
-  std::span<const std::string> notes_;
-  std::string directory_;
-  std::vector<std::string> units_;
-  table<std::string_view, std::uint32_t> by_unit_;
-  table<std::string_view, std::vector<std::uint32_t>> by_name_;
-  table<std::uint32_t, std::string> stamps_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail::gcov
-
-namespace profcore::inline v1::coverage::detail {
-
-template <class = void>
-class operand_sorter {
- public:
-  explicit operand_sorter(const read_options& options) : options_(options), directory_(current_directory()) {}
-
-  inputs found;
-
-  result<void> add(const std::string& path, bool is_named) {
-    const file_status status = os::status(path);
-    if (is_named && (path == "-" || (status.exists && !status.is_regular))) {
-      found.profiles.push_back(path);
-      pipes_.insert(path);
-      return {};
-    }
-    const std::size_t before = useful_count();
-    if (is_named || status.exists) PROFCORE_DETAIL_TRY(add_file(path, is_named));
-    if (useful_count() != before) useful_.insert(identify(path, status));
-    return {};
-  }
-
-  /// A directory that leads to no binary or profile is one of sources. So is one where an in-tree build has left
-  /// only objects and archives among the sources, if a program is given as well.
-  result<void> judge_directory(const std::string& directory, const input_list& listed) {
-    const std::string prefix = directory.ends_with('/') ? directory : directory + "/";
-    const auto is_under = [&](const std::string& path) { return path.starts_with(prefix); };
-    const auto holds = [&](auto test) {
-      const auto is_one = [&](const auto& each) { return is_under(each.path) && test(each.path); };
-      return std::ranges::any_of(listed.inputs, is_one) || std::ranges::any_of(listed.passed_over, is_one);
-    };
-    const auto is_useful = [&](const std::string& path) {
-      return is_of_rolling_merge(path) || useful_.contains(identify(path, os::status(path)));
-    };
-    const auto is_program_elsewhere = [&](const binary_input& each) {
-      return !is_under(each.path) && !is_object(each.path);
-    };
-    const bool gives_tracefiles =
-        judge_tracefiles(directory, prefix, holds(is_useful), holds([](const std::string& path) {
-                           return is_translation_unit(path) || is_header(path) || path.ends_with(".rs");
-                         }));
-    if ((!gives_tracefiles && !holds(is_useful)) ||
-        (holds([](const std::string& path) { return is_translation_unit(path) || path.ends_with(".rs"); }) &&
-         !holds([&](const std::string& path) { return is_useful(path) && !is_object(path); }) &&
-         std::ranges::any_of(found.binaries, is_program_elsewhere))) {
-      found.sources.push_back(directory);
-      std::erase_if(found.binaries,
-                    [&](const binary_input& each) { return each.is_optional && is_under(each.path); });
-    }
-    const auto merged = std::ranges::find_if(merged_, is_under);
-    if (merged == merged_.end() || std::ranges::none_of(raw_, is_under)) return {};
-    return fail(errc::duplicate,
-                {"raw profiles lie beside this merged one, and would count twice if it was made of them; "
-                 "name the profiles that you mean"})
-        .in_file(*merged);
-  }
-
-  /// Notes that were named bring the data beside them, and data its notes.
-  void add_partners() {
-    for (const auto& [path, list] : partners_) {
-      if (os::status(path).is_regular && is_new(path)) (found.*list).push_back(path);
-    }
-  }
-
-  /// A pipe can be read only once, so it is known by its company: a profile needs a binary, and notes explain the
-  /// binaries that a directory has.
-  void judge_pipes() {
-    const auto may_have_mapping = [&](const binary_input& each) {
-      return !each.is_optional || found.notes.empty();
-    };
-    if (std::ranges::any_of(found.binaries, may_have_mapping)) return;
-    const auto is_pipe = [&](const std::string& path) { return pipes_.contains(path); };
-    std::ranges::copy_if(found.profiles, std::back_inserter(found.tracefiles), is_pipe);
-    std::erase_if(found.profiles, is_pipe);
-  }
-
- private:
-  /// Tracefiles that lie among the files of a build were probably made of them, and those among sources are
-  /// left-overs. Returns whether the directory gives any.
-  bool judge_tracefiles(const std::string& directory, const std::string& prefix, bool has_build, bool has_sources) {
-    const auto is_under = [&](const std::string& path) { return path.starts_with(prefix); };
-    const auto first = std::ranges::find_if(unnamed_tracefiles_, is_under);
-    if (first == unnamed_tracefiles_.end()) return std::ranges::any_of(found.tracefiles, is_under) && !has_sources;
-    const bool has_raw = has_build && (!found.profiles.empty() || !found.notes.empty() || !found.data.empty());
-    if (!has_raw && !has_sources) return true;
-    if (has_raw) {
-      warn(options_.on_warning,
-           fail(errc::duplicate, {"tracefiles under ", directory,
-                                  " such as this are passed over, since they may "
-                                  "be made of the raw files there; name those that are to count"})
-               .in_file(*first));
-    }
-    const std::set<std::string> unnamed(first, unnamed_tracefiles_.end());
-    std::erase_if(found.tracefiles,
-                  [&](const std::string& path) { return is_under(path) && unnamed.contains(path); });
-    std::erase_if(unnamed_tracefiles_, is_under);
-    return false;
-  }
-
-  /// A job that was killed leaves an empty or damaged file, which only its name tells. Texinfo has that name too.
-  bool add_tracefile(const std::string& path, const result<file_format>& format, bool is_named) {
-    std::string_view name = path;
-    if (name.ends_with(".gz") || name.ends_with(".zst")) name = name.substr(0, name.rfind('.'));
-    const bool is_damaged =
-        (name.ends_with(".info") || name.ends_with(".lcov")) &&
-        (!format || *format == file_format::empty || (is_named && family_of(*format) != profile_family::instr));
-    if (!is_damaged && (!format || *format != file_format::lcov)) return false;
-    found.tracefiles.push_back(path);
-    if (!is_named) unnamed_tracefiles_.push_back(path);
-    return true;
-  }
-
-  std::size_t useful_count() const noexcept {
-    return found.binaries.size() + found.profiles.size() + found.notes.size() + found.data.size();
-  }
-
-  /// A compiler or a run that was killed leaves an empty or damaged file, which only its name tells.
-  bool add_gcov_file(const std::string& path, file_format format, bool is_named) {
-    const bool is_notes =
-        format == file_format::gcov_notes || (format != file_format::gcov_data && path.ends_with(".gcno"));
-    if (!is_notes && format != file_format::gcov_data && !path.ends_with(".gcda")) return false;
-    is_new(path);
-    (is_notes ? found.notes : found.data).push_back(path);
-    if (is_named) {
-      partners_.emplace_back(concat({gcov::unit_of(path), is_notes ? ".gcda" : ".gcno"}),
-                             is_notes ? &inputs::data : &inputs::notes);
-    }
-    return true;
-  }
-
-  /// Whether it is for a linker.
-  PROFCORE_DETAIL_COLD bool is_object(const std::string& path) const {
-    const result<mapped_file> file = mapped_file::open(path, options_.limits);
-    const container format = file ? container_of(file->bytes()) : container::none;
-    if (format == container::archive || format == container::bitcode) return true;
-    const result<object_file> object = parse_object(file ? file->bytes() : byte_span(), path);
-    return object && !object->is_linked;
-  }
-
-  /// Text has no magic, so a project's own files can start like a profile. One that is only found must be one
-  /// throughout, or have LLVM's comments.
-  PROFCORE_DETAIL_COLD bool is_text_profile(const std::string& path, std::string_view head) const {
-    if (path.ends_with(".proftext") || head.find("# Func Hash:") != std::string_view::npos) return true;
-    result<file_stream> in = file_stream::open(path);
-    bool has_records = false;
-    return in && instr::scan(*in, [&](const instr::record&) { has_records = true; }, {options_.limits}) &&
-           has_records;
-  }
-
-  result<void> add_file(const std::string& path, bool is_named) {
-    // A little is enough for a binary or a raw profile, of which there can be thousands.
-    std::byte start[512];
-    const descriptor file(os::open(path, O_RDONLY));
-    const std::int64_t size = file ? file.read_some(start, sizeof start) : -1;
-    if (size < 0) return system_failure(file ? "read" : "open", path);
-    const byte_span head(start, static_cast<std::size_t>(size));
-    if (container_of(head) != container::none) {
-      if (is_new(path)) found.binaries.push_back({path, {}, !is_named});
-      return {};
-    }
-    result<file_format> format = detect_format(head);
-    if (add_gcov_file(path, format ? *format : file_format::unknown, is_named)) return {};
-    if (!format || (*format != file_format::instr_raw && *format != file_format::instr_indexed)) {
-      result<file_stream> whole = file_stream::open(path);
-      format = whole ? detect_format(*whole) : whole.error();
-    }
-    if (add_tracefile(path, format, is_named)) return {};
-    const profile_family family = format ? family_of(*format) : profile_family::none;
-    const bool is_binary = format && (*format == file_format::instr_raw || *format == file_format::instr_indexed);
-    const bool is_profile =
-        family == profile_family::instr &&
-        (is_named || is_binary || (*format == file_format::instr_text && is_text_profile(path, as_text(head))));
-    // A run that was killed leaves an empty or damaged file, which must not pass in silence.
-    if (is_profile || path.ends_with(".profraw") || path.ends_with(".profdata")) {
-      if (is_binary && !is_named) (*format == file_format::instr_raw ? raw_ : merged_).push_back(path);
-      found.profiles.push_back(path);
-      return {};
-    }
-    if (!is_named) return {};
-    if (!format) return format.error().in_file(path);
-    const bool is_text = as_text(head).find('\0') == std::string_view::npos;
-    if (family != profile_family::none && (!is_text || *format == file_format::sample_text))
-      return fail(errc::wrong_family, {"coverage needs instrumentation profiles, and this is ", to_string(*format)})
-          .in_file(path);
-    if (!is_text) return fail(errc::not_a_profile, {"not a binary, a profile or a source file"}).in_file(path);
-    found.sources.push_back(path);
-    return {};
-  }
-
-  bool is_new(const std::string& path) { return seen_.insert(joined(directory_, path)).is_new; }
-
-  const read_options& options_;
-  std::string directory_;
-  std::vector<std::string> raw_, merged_, unnamed_tracefiles_;
-  std::set<std::string> pipes_;
-  std::vector<std::pair<std::string, std::vector<std::string> inputs::*>> partners_;
-  table<std::string, bool> seen_;
-  std::set<file_identity> useful_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage {
-
-PROFCORE_DEFINITION result<inputs> find_inputs(std::span<const std::string> operands, const read_options& options) {
-  detail::operand_sorter<> sorter(options);
-  std::vector<merge_input> named;
-  for (const std::string& operand : operands) named.push_back({operand});
-  const result<input_list> listed = list_inputs(named, {}, [&](const diagnostic& warning) {
-    if (warning.code() != errc::empty) detail::warn(options.on_warning, warning);
-  });
-  if (!listed) return listed.error();
-  for (std::size_t i = 0; i < listed->inputs.size(); ++i)
-    PROFCORE_DETAIL_TRY(sorter.add(listed->inputs[i].path, listed->is_named[i]));
-  sorter.add_partners();
-  sorter.judge_pipes();
-  for (const std::string& operand : operands) {
-    if (detail::os::status(operand).is_directory) PROFCORE_DETAIL_TRY(sorter.judge_directory(operand, *listed));
-  }
-  return std::move(sorter.found);
-}
-
-PROFCORE_DEFINITION result<patch> parse_patch(std::string_view text, std::string_view name) {
-  PROFCORE_DETAIL_TRY(detail::in_file(detail::check_line_endings(text), name));
-  return detail::in_file(detail::patch_parser<>(text).parse(), name);
-}
-
-PROFCORE_DEFINITION result<patch> load_patch(const std::string& path, const limits& bounds) {
-  result<file_stream> in = file_stream::open(path);
-  const result<std::string> text = in ? read_text(*in, bounds) : in.error();
-  if (!text) return text.error();
-  return parse_patch(*text, in->name());
-}
-
-}  // namespace profcore::inline v1::coverage
-
-#include <algorithm>
-#include <cstdint>
-#include <deque>
-#include <memory>
-#include <mutex>
-#include <set>
-#include <string>
-#include <vector>
-
-// From a unit's notes and one of its data files to its part in each source file.
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-// What all units say of one source file.
-
-#include <algorithm>
-#include <cstdint>
-#include <mutex>
-#include <span>
-#include <string_view>
-#include <tuple>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail::gcov {
-
-/// Names a branch or a decision. Two copies of it are summed only if they are of one function of the source, and
-/// its line has the same shape in both, since a position alone says nothing once the shapes differ.
-struct fork_key {
-  std::uint32_t line = 0;
-  position function = {};  ///< Where it starts. None for a line that is inlined from elsewhere.
-  std::uint64_t shape = 0;
-  std::uint32_t nth = 0, size = 0;  ///< On the line; and its number of arms or conditions.
-
-  std::uint64_t hash(std::uint64_t seed) const noexcept {
-    return hash_words(seed, shape + nth, std::uint64_t{line} << 32 | function.column);
-  }
-  friend auto operator<=>(const fork_key&, const fork_key&) = default;
-};
-
-struct function_key {
-  std::uint64_t digest = 0;  ///< Names are long, so they are hashed before a lock is taken.
-  std::string_view name = {};
-  std::uint32_t line = 0;
-
-  std::uint64_t hash(std::uint64_t) const noexcept { return digest; }
-  friend bool operator==(const function_key&, const function_key&) = default;
-};
-
-struct function_count {
-  source_range range = {};
-  std::uint64_t count = 0;
-};
-
-/// For each condition of a decision, a bit that says that it has decided with that value.
-struct outcome_masks {
-  std::uint64_t when_true = 0, when_false = 0;
-};
-
-/// What one unit's runs say of one source file.
-struct file_part {
-  std::vector<line> lines;
-  std::vector<std::pair<function_key, function_count>> functions;
-  std::vector<fork_key> branches;
-  std::vector<std::uint64_t> arms;  ///< Of all the branches in turn.
-  std::vector<std::pair<fork_key, outcome_masks>> decisions;
-
-  void clear() noexcept { lines.clear(), functions.clear(), branches.clear(), arms.clear(), decisions.clear(); }
-};
-
-/// All threads add to the one sum of a file, so memory does not grow with their number.
-template <class = void>
-class file_sum {
- public:
-  void add(const file_part& part) {
-    const std::scoped_lock held(guard_);
-    for (const line& each : part.lines) add_weighted(lines_[each.number], each.count, 1);
-    for (const auto& [key, more] : part.functions) {
-      function_count* known = functions_.find(key);
-      if (known == nullptr) known = &(functions_[{key.digest, names_.copy(key.name), key.line}] = {more.range});
-      known->range = {std::min(known->range.begin, more.range.begin), std::max(known->range.end, more.range.end)};
-      add_weighted(known->count, more.count, 1);
-    }
-    const std::uint64_t* next = part.arms.data();
-    for (const fork_key& key : part.branches) {
-      const auto [first, is_new] = branches_.insert(key);
-      if (is_new) arms_.resize((first = arms_.size()) + key.size);
-      for (std::uint32_t arm = 0; arm < key.size; ++arm) add_weighted(arms_[first + arm], *next++, 1);
-    }
-    for (const auto& [key, more] : part.decisions) {
-      outcome_masks& known = decisions_[key];
-      known = {known.when_true | more.when_true, known.when_false | more.when_false};
-    }
-  }
-
-  /// Tells the index what there is.
-  void describe(source_file& source, project<>& all) const {
-    std::uint32_t last = 0;
-    for (const auto& each : lines_) last = std::max(last, each.key);
-    if (last != 0) source.extents.push_back({{last, 0}, {last, 0}});
-    source.weight += functions_.size() + 1;
-    all.measures_branches = true;
-    all.measures_decisions = all.measures_decisions || !decisions_.empty();
-  }
-
-  bool empty() const noexcept { return lines_.empty() && functions_.empty(); }
-
-  file records(std::string_view path, const file_parts& wanted) const {
-    file out;
-    for (const auto& [number, count] : lines_) out.lines.push_back({number, count});
-    stable_sort_by(out.lines, [](const line& a, const line& b) { return a.number < b.number; });
-    if (!wanted.records) return out;
-    out.functions.reserve(functions_.size());
-    for (const auto& [key, each] : functions_)
-      out.functions.push_back({key.name, each.range, each.count, {{key.name, each.count}}});
-    join_functions(out.functions);
-    for (const std::uint32_t index : order_of(branches_)) {
-      const auto& [key, first] = branches_.begin()[index];
-      const std::span<const std::uint64_t> arms(arms_.data() + first, key.size);
-      out.branches.push_back({key.line, path, whole_line(key), arms[0], arms[1]});
-      out.branches.back().more_arms.assign(arms.begin() + 2, arms.end());
-    }
-    for (const std::uint32_t index : order_of(decisions_)) {
-      const auto& [key, masks] = decisions_.begin()[index];
-      decision& made = out.decisions.emplace_back(decision{key.line, path, whole_line(key)});
-      for (std::uint32_t bit = 0; bit < key.size; ++bit) {
-        made.conditions.push_back({.path = path,
-                                   .range = made.range,
-                                   .has_decided_true = (masks.when_true >> bit & 1) != 0,
-                                   .has_decided_false = (masks.when_false >> bit & 1) != 0});
-      }
-    }
-    return out;
-  }
-
- private:
-  static source_range whole_line(const fork_key& key) noexcept { return {{key.line, 0}, {key.line, 0}}; }
-
-  template <class Value>
-  static std::vector<std::uint32_t> order_of(const table<fork_key, Value>& forks) {
-    return sorted_indices(forks.size(), [&](std::uint32_t a, std::uint32_t b) {
-      return forks.begin()[a].key < forks.begin()[b].key;
-    });
-  }
-
-  std::mutex guard_;
-  table<std::uint32_t, std::uint64_t> lines_;
-  table<function_key, function_count> functions_;
-  table<fork_key, std::size_t> branches_;  // The first of its arms.
-  std::vector<std::uint64_t> arms_;
-  table<fork_key, outcome_masks> decisions_;
-  arena names_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail::gcov
-
-// From the counts of a function's arcs to those of its lines.
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-#include <cstdint>
-#include <span>
-#include <vector>
-
-// The data of a unit: the counters of each function.
-
-#include <cstdint>
-#include <span>
-#include <string_view>
-#include <vector>
-
-// The notes of a unit: the graph of each function, and the lines of each block.
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <string_view>
-#include <vector>
 
 namespace profcore::inline v1::coverage::detail::gcov {
 
@@ -35587,6 +34944,1325 @@ class line_counter {
 
 namespace profcore::inline v1::coverage::detail::gcov {
 
+struct dialect {
+  enum class file_kind : std::uint8_t { text, intermediate, json };
+
+  const gcov_options* options = nullptr;
+  unsigned major = 0, minor = 0;  ///< Of the notes.
+  bool is_llvm = false;
+  bool marks_unexecuted = false;
+
+  static dialect of(const notes& unit, const gcov_options& options) noexcept {
+    return {&options, unit.head.major, unit.head.minor, unit.is_clang || options.as_llvm, unit.marks_unexecuted};
+  }
+
+  bool is_gcc_from(unsigned release) const noexcept { return !is_llvm && major >= release; }
+  bool is_gcc_before(unsigned release) const noexcept { return !is_llvm && major < release; }
+  /// LLVM 11 rewrote the program, and changed the version of its notes.
+  bool is_early_llvm() const noexcept { return is_llvm && major == 4 && minor < 7; }
+  bool is_llvm_before(unsigned release) const noexcept {
+    return is_early_llvm() ||
+           (is_llvm && major < 11 && options->llvm_release != 0 && options->llvm_release < release);
+  }
+
+  line_rule rule() const noexcept {
+    return is_llvm ? line_rule::every_line : major < 8 ? line_rule::last_so_far : line_rule::highest_of_run;
+  }
+
+  file_kind kind() const noexcept {
+    if (options->format == gcov_format::text || takes_j_for_numbers()) return file_kind::text;
+    return options->format == gcov_format::intermediate && !is_gcc_from(9) ? file_kind::intermediate
+                                                                           : file_kind::json;
+  }
+
+  bool has_file_for_each_source() const noexcept {
+    return kind() == file_kind::text || (kind() == file_kind::intermediate && is_gcc_before(8));
+  }
+
+  std::string release() const { return concat({major, ".", minor, ".0"}); }
+
+  std::string demangled(const std::string& symbol) const {
+    const std::string readable = options->demangle ? options->demangle(symbol) : std::string();
+    return readable.empty() ? symbol : readable;
+  }
+  std::string name_of(const std::string& symbol) const {
+    return printable(options->demangled_names ? demangled(symbol) : symbol);
+  }
+
+  std::string count(std::uint64_t number) const {
+    if (number < 1000 || !(options->short_numbers || takes_j_for_numbers())) return concat({number});
+    std::uint64_t unit = 1000;
+    std::string_view letters = "kMGTPE";
+    for (; letters.size() > 1 && number >= 1000 * unit - unit / 2; unit *= 1000) letters.remove_prefix(1);
+    return concat({fixed(static_cast<float>(number) / static_cast<float>(unit), 1), letters.substr(0, 1)});
+  }
+
+  /// For a summary. LLVM divides by zero for a function without lines.
+  std::string fine_percent(std::uint64_t part, std::uint64_t whole) const {
+    if (whole == 0) return part == 0 ? "-nan%" : "inf%";
+    if (is_llvm) return fixed(static_cast<double>(part) * 100 / static_cast<double>(whole), 2) + "%";
+    return gcc_percent(part, whole, 2);
+  }
+
+  std::string function_percent(std::uint64_t part, std::uint64_t whole) const {
+    if (!is_llvm) return gcc_percent(part, whole, 0);
+    const std::uint64_t percent = whole == 0 ? 0 : part * 100 / whole;
+    return concat({percent == 0 && part != 0 && whole != 0 && !is_early_llvm() ? 1 : percent, "%"});
+  }
+
+  /// How often an arc of a block that ran was taken.
+  std::string share(std::uint64_t part, std::uint64_t whole) const {
+    if (options->branch_counts) return count(part);
+    if (!is_llvm) return gcc_percent(part, whole, 0);
+    return concat({off_the_ends((part * 100 + whole / 2) / whole, 100, part, whole), "%"});
+  }
+
+ private:
+  bool takes_j_for_numbers() const noexcept {
+    return options->format == gcov_format::json_or_short_numbers && is_gcc_from(8) && major < 11;
+  }
+
+  static std::string fixed(double number, int places) {
+    return format_real(number, std::chars_format::fixed, places);
+  }
+
+  /// Only none is 0, and only all is `full`.
+  static std::uint64_t off_the_ends(std::uint64_t rounded, std::uint64_t full, std::uint64_t part,
+                                    std::uint64_t whole) noexcept {
+    return rounded == 0 && part != 0 ? 1 : rounded >= full && part != whole ? full - 1 : rounded;
+  }
+
+  /// In single precision, which decides the last digit.
+  std::string gcc_percent(std::uint64_t part, std::uint64_t whole, int places) const {
+    const auto top = static_cast<float>(part), bottom = static_cast<float>(whole);
+    if (major >= 9) {
+      const float percent = whole == 0 ? 0 : 100 * top / bottom;
+      return fixed(places == 0 && percent > 0 && percent < 0.5F ? 1 : percent, places) + "%";
+    }
+    if (whole != 0 && part > whole && major < 8) return "NAN %";
+    const unsigned full = places == 0 ? 100 : 10000;
+    const float scaled = whole == 0 ? 0 : top / bottom * static_cast<float>(full);
+    const std::uint64_t steps =
+        off_the_ends(static_cast<std::uint64_t>(std::floor(scaled + 0.5F)), full, part, whole);
+    return fixed(static_cast<double>(steps) * 100 / full, places) + "%";
+  }
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+struct shown_arc {
+  /// A step is the only way on from its block. gcov calls it unconditional.
+  enum class role : std::uint8_t { branch, call, step };
+
+  std::uint64_t count = 0;  ///< For a call, how often it returned.
+  std::uint32_t from = 0, to = 0;
+  role is = role::branch;
+  bool falls_through = false, throws = false;
+};
+
+struct shown_block {
+  std::uint64_t count = 0;
+  std::uint64_t seen_true = 0, seen_false = 0;  ///< A bit for each condition.
+  std::uint32_t conditions = 0;
+  slice arcs = {};
+  bool is_exceptional = false;
+  bool only_follows_call = false;  ///< gcov shows it as a part of the call's block.
+
+  std::uint32_t covered_outcomes() const noexcept {
+    return static_cast<std::uint32_t>(std::popcount(seen_true) + std::popcount(seen_false));
+  }
+};
+
+/// It outlives the unit's files.
+struct graph {
+  std::string symbol;
+  std::uint32_t source = 0;
+  source_range range = {};
+  std::uint64_t returns = 0;
+  std::uint32_t executed_blocks = 0, inner_blocks = 0;
+  bool has_prime_paths = false;
+  bool had_negative_count = false;  ///< It is 0 now.
+  std::vector<shown_block> blocks;
+  std::vector<shown_arc> arcs;
+  std::vector<counted_line> lines;
+  std::vector<line_member> members;
+
+  std::uint64_t calls() const noexcept { return blocks[0].count; }
+};
+
+/// Making the next graph reuses its memory.
+template <class = void>
+class graph_maker {
+ public:
+  result<graph> make(const notes& unit, const function_note& function, const function_counters& counters,
+                     const dialect& style) {
+    if (!flow_.solve(unit, function, counters.arcs)) {
+      return fail(errc::malformed, at_offset(function.offset),
+                  {"the counts of ", quoted{function.name}, " do not follow from its counters"});
+    }
+    if (style.is_llvm && std::ranges::any_of(flow_.arc_counts, is_negative)) solve_without_signs(function);
+    if (style.is_early_llvm()) count_dead_ends();
+    counter_.count(unit, function, flow_, style.rule());
+    graph made;
+    made.symbol = function.name;
+    made.source = function.source, made.range = function.range;
+    made.has_prime_paths = function.prime_paths != 0;
+    made.lines = counter_.lines, made.members = counter_.members;
+    for (const counted_line& line : made.lines) {
+      // Only GCC 8 and later record where a function ends.
+      if (!style.is_gcc_from(8) && line.source == function.source)
+        made.range.end.line = std::max(made.range.end.line, line.number);
+    }
+    made.range.end.line = std::max(made.range.begin.line, made.range.end.line);
+    if (style.is_gcc_before(8) && style.options->all_blocks) place_exit(function, made);
+    if (style.is_llvm) show_repeats(made);
+    add_blocks(function, style, made);
+    add_decisions(function.decisions.of(unit.decisions), counters.conditions, made);
+    return made;
+  }
+
+ private:
+  void add_blocks(const function_note& function, const dialect& style, graph& made) {
+    made.blocks.resize(function.blocks);
+    made.arcs.reserve(flow_.arcs.size());
+    entries_.assign(function.blocks, 0);
+    for (const arc& each : flow_.arcs) ++entries_[each.to];
+    // gcov leaves out the last block, which it takes for the exit.
+    const std::uint32_t last = style.is_llvm ? function.exit : function.blocks - 1;
+    for (std::uint32_t i = 0; i < function.blocks; ++i) {
+      shown_block& block = made.blocks[i];
+      block.count = at_least_zero(flow_.block_counts[i]);
+      block.arcs = flow_.arcs_from(i);
+      block.is_exceptional = flow_.is_exceptional(i);
+      add_arcs(i, function.exit, style, made);
+      std::span own = std::span(made.arcs).subspan(block.arcs.first);
+      if (style.is_early_llvm())
+        stable_sort_by(own, [](const shown_arc& a, const shown_arc& b) { return a.to < b.to; });
+      const bool is_inner = style.is_early_llvm() ? block.arcs.first != block.arcs.end : i != 0 && i != last;
+      if (is_inner && block.count != 0) ++made.executed_blocks;
+    }
+    made.inner_blocks = function.blocks - (style.is_early_llvm() ? 1 : 2);
+  }
+
+  void add_arcs(std::uint32_t block, std::uint32_t exit, const dialect& style, graph& made) const {
+    using role = shown_arc::role;
+    const auto [first, end] = flow_.arcs_from(block);
+    const auto is_fake = [&](const arc& each) { return each.is(arc::fake) && !style.is_llvm; };
+    const auto fakes =
+        static_cast<std::uint32_t>(std::ranges::count_if(flow_.arcs.subspan(first, end - first), is_fake));
+    for (std::uint32_t i = first; i < end; ++i) {
+      const arc& each = flow_.arcs[i];
+      const role is = is_fake(each) ? (block == 0 ? role::branch : role::call)
+                                    : (end - first - fakes == 1 ? role::step : role::branch);
+      const std::uint64_t count =
+          is == role::call ? flow_.block_counts[block] - flow_.arc_counts[i] : flow_.arc_counts[i];
+      made.had_negative_count = made.had_negative_count || is_negative(count);
+      made.arcs.push_back({at_least_zero(count), block, each.to, is, !style.is_llvm && each.is(arc::falls_through),
+                           !style.is_llvm && each.is(arc::throws)});
+      if (each.to == exit && !is_fake(each)) made.returns += at_least_zero(count);
+      if (is == role::step && fakes != 0 && block != 0 && each.is(arc::falls_through) && entries_[each.to] == 1)
+        made.blocks[each.to].only_follows_call = true;
+    }
+  }
+
+  /// gcov 7 shows the exit, which lists no line, under the function's first.
+  void place_exit(const function_note& function, graph& made) const {
+    const auto line = std::ranges::find_if(made.lines, [&](const counted_line& each) {
+      return each.source == function.source && each.number == function.range.begin.line;
+    });
+    if (line == made.lines.end() || function.exit + 1 == function.blocks) return;
+    const auto first = static_cast<std::uint32_t>(made.members.size());
+    made.members.push_back({function.exit, true});
+    line->entered += flow_.block_counts[function.exit];
+    for (const line_member& each : line->members.of(counter_.members)) {
+      made.members.push_back(each);
+      for (auto [i, end] = flow_.arcs_from(each.block); i < end; ++i)
+        line->entered -= flow_.arcs[i].to == function.exit ? flow_.arc_counts[i] : 0;
+    }
+    line->members = {first, static_cast<std::uint32_t>(made.members.size())};
+  }
+
+  /// LLVM shows a block under its last line as often as it lists that line.
+  static void show_repeats(graph& made) {
+    for (const counted_line& line : made.lines) {
+      const std::span own = std::span(made.members).first(line.members.end).subspan(line.members.first);
+      for (auto first = own.begin(); first != own.end();) {
+        const auto end =
+            std::find_if(first, own.end(), [&](const line_member& each) { return each.block != first->block; });
+        const bool is_last = std::any_of(first, end, [](const line_member& each) { return each.shows_branches; });
+        for (; first != end; ++first) first->shows_branches = is_last;
+      }
+    }
+  }
+
+  /// Where every arc has a counter, a block that nothing leaves counts what enters it.
+  void count_dead_ends() {
+    const auto is_dead_end = [this](std::uint32_t block) {
+      return flow_.arcs_from(block).first == flow_.arcs_from(block).end;
+    };
+    for (const arc& each : flow_.arcs) {
+      if (is_dead_end(each.to)) flow_.block_counts[each.to] = 0;
+    }
+    for (std::size_t i = 0; i < flow_.arcs.size(); ++i) {
+      if (is_dead_end(flow_.arcs[i].to)) flow_.block_counts[flow_.arcs[i].to] += flow_.arc_counts[i];
+    }
+  }
+
+  static void add_decisions(std::span<const decision_note> decisions, const counter_record& masks, graph& made) {
+    for (std::uint32_t i = 0; i < decisions.size(); ++i) {
+      if (decisions[i].conditions == 0) continue;
+      shown_block& block = made.blocks[decisions[i].block];
+      const std::uint64_t all = ~std::uint64_t{0} >> (64 - decisions[i].conditions);
+      block.conditions = decisions[i].conditions;
+      block.seen_true = masks[2 * i] & all, block.seen_false = masks[2 * i + 1] & all;
+    }
+  }
+
+  /// Clang's counters don't balance after `exit` or `longjmp`. LLVM then drops the sign of each arc of the tree as
+  /// it finds it, on its way from the leaves to the entry.
+  void solve_without_signs(const function_note& function) {
+    std::vector<arc> arcs(flow_.arcs.begin(), flow_.arcs.end());
+    arcs.push_back({function.exit, 0, arc::on_tree, no_index});
+    std::vector<std::uint64_t> surplus(function.blocks);
+    std::vector<std::uint32_t> unknown(function.blocks), last(function.blocks);  // As in `flow`.
+    const auto settle = [&](std::uint32_t i) {
+      surplus[arcs[i].from] -= flow_.arc_counts[i], surplus[arcs[i].to] += flow_.arc_counts[i];
+    };
+    for (std::uint32_t i = 0; i < arcs.size(); ++i) {
+      if (arcs[i].counter != no_index) {
+        settle(i);
+      } else {
+        for (const std::uint32_t end : {arcs[i].from, arcs[i].to}) ++unknown[end], last[end] ^= i;
+      }
+    }
+    for (std::uint32_t block = 1; block < function.blocks; ++block) {
+      for (std::uint32_t leaf = block; leaf != 0 && unknown[leaf] == 1;) {
+        const std::uint32_t i = last[leaf];
+        flow_.arc_counts[i] = is_negative(surplus[leaf]) ? 0 - surplus[leaf] : surplus[leaf];
+        settle(i);
+        for (const std::uint32_t end : {arcs[i].from, arcs[i].to}) --unknown[end], last[end] ^= i;
+        leaf = arcs[i].from == leaf ? arcs[i].to : arcs[i].from;
+      }
+    }
+    flow_.block_counts.assign(function.blocks, 0);
+    for (std::size_t i = 0; i < flow_.arcs.size(); ++i) flow_.block_counts[arcs[i].from] += flow_.arc_counts[i];
+  }
+
+  flow<> flow_;
+  line_counter<> counter_;
+  std::vector<std::uint32_t> entries_;  // By block: how many arcs lead there.
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+struct figures {
+  struct share {
+    std::uint64_t part = 0, whole = 0;
+
+    void add(bool is_part) noexcept { part += is_part ? 1 : 0, ++whole; }
+  };
+
+  share lines, branches, taken, calls, outcomes;
+
+  void add_arc(const shown_arc& way, bool is_reached) noexcept {
+    if (way.is == shown_arc::role::call) calls.add(is_reached);
+    if (way.is == shown_arc::role::branch) branches.add(is_reached), taken.add(way.count != 0);
+  }
+
+  void add_block(const graph& function, const shown_block& block, bool is_reached) noexcept {
+    for (const shown_arc& each : block.arcs.of(function.arcs)) add_arc(each, is_reached);
+    outcomes.part += block.covered_outcomes(), outcomes.whole += std::uint64_t{2} * block.conditions;
+  }
+};
+
+/// A block whose arcs are shown under a line.
+struct placed_block {
+  const graph* function;
+  std::uint32_t number;
+
+  const shown_block& block() const noexcept { return function->blocks[number]; }
+  std::span<const shown_arc> arcs() const noexcept { return block().arcs.of(function->arcs); }
+};
+
+struct shown_line {
+  std::uint64_t count = 0;
+  std::uint64_t listed = 0, entered = 0;  ///< The sums of those of `counted_line`.
+  bool has_members = false, has_unexecuted = false, is_exceptional = true;
+  std::vector<placed_block> blocks;
+};
+
+using shown_lines = std::map<std::uint32_t, shown_line>;
+
+struct shown_function : graph {
+  explicit shown_function(graph&& counted) noexcept : graph(std::move(counted)) {}
+
+  bool is_grouped = false;  ///< Another starts on its line, and so it has its own copy of the lines in its span.
+  shown_lines own_lines;
+  figures totals;
+};
+
+struct shown_source {
+  std::string path;  ///< Where it is read from.
+  std::string name;  ///< That, less the prefix.
+  std::string notes_path;
+  std::map<std::uint32_t, std::vector<shown_function*>> starts;  ///< By line, and then by column.
+  shown_lines lines;
+  std::uint32_t last_line = 0;
+  std::uint64_t largest_count = 0;
+  figures totals;
+};
+
+template <class = void>
+class listing {
+ public:
+  dialect style;
+  std::string input, notes_path, data_path;  ///< Of the last unit. There may be no data.
+  std::string directory;
+  std::uint64_t units = 0, runs = 0, programs = 0;
+  std::deque<shown_function> functions;
+  std::vector<shown_source> sources;
+
+  /// Follows the last unit.
+  void arrange() {
+    for (shown_function& each : functions) sources[each.source].starts[each.range.begin.line].push_back(&each);
+    for (shown_source& source : sources) {
+      for (auto& [line, group] : source.starts) order(group);
+    }
+    for (shown_function& each : functions) add_lines(each);
+    for (shown_source& each : sources) count(each);
+  }
+
+ private:
+  void order(std::vector<shown_function*>& group) const {
+    if (!style.is_gcc_from(8)) return;
+    stable_sort_by(group,
+                   [](const graph* a, const graph* b) { return a->range.begin.column < b->range.begin.column; });
+    for (shown_function* each : group) each->is_grouped = group.size() > 1;
+  }
+
+  void add_lines(shown_function& function) {
+    const bool counts_own_lines = style.is_early_llvm() || (style.is_llvm && !style.is_llvm_before(17));
+    const bool counts_shown_blocks =
+        style.is_early_llvm() || (style.is_gcc_before(8) && !style.options->all_blocks);
+    for (const counted_line& each : function.lines) {
+      shown_source& source = sources[each.source];
+      source.last_line = std::max(source.last_line, each.number);
+      const bool is_own = function.is_grouped && each.source == function.source &&
+                          each.number >= function.range.begin.line && each.number <= function.range.end.line;
+      const auto [place, is_new] = (is_own ? function.own_lines : source.lines).try_emplace(each.number);
+      shown_line& line = place->second;
+      if (counts_own_lines) {
+        if (each.source == function.source || style.is_early_llvm()) function.totals.lines.add(each.listed != 0);
+      } else if (!is_own || style.is_gcc_from(13)) {
+        // A line counts for the first function that has it, and as executed for the first that ran it.
+        function.totals.lines.whole += is_new ? 1 : 0;
+        function.totals.lines.part += line.listed == 0 && each.listed != 0 ? 1 : 0;
+      }
+      line.listed += each.listed, line.entered += each.entered;
+      line.has_members = line.has_members || each.has_members();
+      line.has_unexecuted = line.has_unexecuted || each.has_unexecuted;
+      line.is_exceptional = line.is_exceptional && each.is_exceptional && !style.is_llvm;
+      for (const line_member& member : each.members.of(function.members)) {
+        if (!member.shows_branches) continue;
+        const shown_block& block = line.blocks.emplace_back(placed_block{&function, member.block}).block();
+        if (counts_shown_blocks) function.totals.add_block(function, block, block.count != 0);
+      }
+    }
+    if (counts_entering_arcs()) add_entering_arcs(function);
+    if (!style.is_gcc_from(15)) return;
+    for (const shown_block& each : function.blocks) function.totals.add_block(function, each, each.count != 0);
+  }
+
+  /// When gcov 7 shows blocks, a file's summary is of the arcs that enter them.
+  bool counts_entering_arcs() const noexcept { return style.is_gcc_before(8) && style.options->all_blocks; }
+
+  void add_entering_arcs(const graph& function) {
+    std::vector<std::uint32_t> source_of(function.blocks.size(), no_index);
+    for (const counted_line& line : function.lines) {
+      for (const line_member& each : line.members.of(function.members)) source_of[each.block] = line.source;
+    }
+    for (const shown_arc& each : function.arcs) {
+      if (source_of[each.to] != no_index)
+        sources[source_of[each.to]].totals.add_arc(each, function.blocks[each.from].count != 0);
+    }
+  }
+
+  void count(shown_source& source) const {
+    figures unused;
+    count_lines(source.lines, source, source.totals);
+    for (const auto& [start, group] : source.starts) {
+      for (shown_function* each : group) {
+        count_lines(each->own_lines, source, style.is_gcc_from(13) ? source.totals : unused);
+        if (style.kind() == dialect::file_kind::text) add_to_source(each->own_lines, source);
+      }
+    }
+  }
+
+  void count_lines(shown_lines& lines, shown_source& source, figures& totals) const {
+    // gcov 7 sums the blocks, unless it is asked to show them.
+    const bool sums_blocks = style.is_gcc_before(8) && !style.options->all_blocks;
+    const bool asks_line = style.is_llvm && !style.is_early_llvm();
+    for (auto& [number, line] : lines) {
+      line.count = at_least_zero(line.has_members && !sums_blocks ? line.entered : line.listed);
+      if (line.has_members) source.largest_count = std::max(source.largest_count, line.count);
+      totals.lines.add(line.count != 0);
+      if (counts_entering_arcs()) continue;
+      for (const placed_block& each : line.blocks)
+        totals.add_block(*each.function, each.block(), (asks_line ? line.count : each.block().count) != 0);
+    }
+  }
+
+  static void add_to_source(const shown_lines& own_lines, shown_source& source) {
+    for (const auto& [number, own] : own_lines) {
+      const auto [place, is_new] = source.lines.try_emplace(number);
+      shown_line& sum = place->second;
+      source.totals.lines.whole += is_new ? 1 : 0;
+      source.totals.lines.part += sum.count == 0 && own.count != 0 ? 1 : 0;
+      sum.count = saturating_add(sum.count, own.count);
+      sum.has_unexecuted = sum.has_unexecuted || own.has_unexecuted;
+      sum.is_exceptional = sum.is_exceptional && own.is_exceptional;
+    }
+  }
+};
+
+/// Calls `visit(number, line, function)` in the order of the formats for programs: a group's own lines come where
+/// it starts. For another line the function is gcov's guess from where functions start and end, and may be null.
+template <class Visit>
+void for_each_line(const shown_source& source, const dialect& style, Visit visit) {
+  std::vector<const graph*> open;
+  auto start = source.starts.begin();
+  auto line = source.lines.begin();
+  for (std::uint32_t number = 0; start != source.starts.end() || line != source.lines.end();) {
+    const std::uint32_t next_start = start == source.starts.end() ? no_index : start->first;
+    const std::uint32_t next_line = line == source.lines.end() ? no_index : line->first;
+    std::uint32_t passed = std::exchange(number, std::min(next_start, next_line));
+    // From release 11, a line closes the innermost function if that ends there. One that misses its line stays
+    // open.
+    for (; !style.is_gcc_before(11) && !open.empty(); open.pop_back()) {
+      const std::uint32_t end = open.back()->range.end.line;
+      if (end < passed || end >= number) break;
+      passed = end + 1;
+    }
+    if (number == next_start) {
+      for (const shown_function* each : (start++)->second) {
+        if (!each->is_grouped) open.push_back(each);
+        for (const auto& [own_number, own] : each->own_lines) visit(own_number, own, each);
+      }
+    }
+    if (number == next_line) visit(number, (line++)->second, open.empty() ? nullptr : open.back());
+  }
+}
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+template <class = void>
+void write_intermediate(const shown_source& source, const dialect& style, byte_buffer& out) {
+  const bool is_longer = style.is_gcc_from(8);
+  if (is_longer) out.put(concat({"version:", style.release(), "\n"}));
+  out.put(concat({"file:", printable(source.path), "\n"}));
+  for (const auto& [start, group] : source.starts) {
+    for (const shown_function* each : group) {
+      out.put(concat({"function:", start, ",", is_longer ? concat({each->range.end.line, ","}) : "", each->calls(),
+                      ",", style.name_of(each->symbol), "\n"}));
+    }
+  }
+  for_each_line(source, style, [&](std::uint32_t number, const shown_line& line, const graph*) {
+    out.put(concat({"lcount:", number, ",", line.count,
+                    !is_longer            ? "\n"
+                    : line.has_unexecuted ? ",1\n"
+                                          : ",0\n"}));
+    for (const placed_block& each : line.blocks) {
+      for (const shown_arc& way : each.arcs()) {
+        if (style.options->branches && way.is == shown_arc::role::branch) {
+          out.put(concat({"branch:", number,
+                          each.block().count == 0 ? ",notexec\n"
+                          : way.count == 0        ? ",nottaken\n"
+                                                  : ",taken\n"}));
+        }
+      }
+    }
+  });
+}
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+// gcov's JSON.
+
+#include <cstdint>
+#include <span>
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+template <class = void>
+class json_writer {
+ public:
+  json_writer(const listing<>& all, byte_buffer& out) noexcept
+      : all_(all),
+        style_(all.style),
+        options_(*all.style.options),
+        is_format_2_(style_.is_gcc_from(14) || options_.conditions),
+        is_scrambled_(style_.is_gcc_from(9) && style_.major < 13 && !is_format_2_),
+        json_(out) {}
+
+  void write(std::span<const shown_source* const> sources) {
+    const auto format = [&] { put("format_version", is_format_2_ ? "2" : "1"); };
+    const auto release = [&] { put("gcc_version", style_.release()); };
+    const auto origin = [&] { put("current_working_directory", all_.directory), put("data_file", all_.input); };
+    const auto files = [&] {
+      json_.key("files").begin_array();
+      for (const shown_source* each : sources) write_source(*each);
+      json_.end_array();
+    };
+    json_.begin_object();
+    is_scrambled_ ? (release(), files(), format(), origin()) : (format(), release(), origin(), files());
+    json_.end_object();
+  }
+
+ private:
+  template <class T>
+  void put(plain_key key, const T& value) {
+    json_.key(key).value(value);
+  }
+
+  void write_source(const shown_source& source) {
+    const auto name = [&] { put("file", source.path); };
+    const auto functions = [&] {
+      json_.key("functions").begin_array();
+      for (const auto& [start, group] : source.starts) {
+        for (const shown_function* each : group) write_function(*each);
+      }
+      json_.end_array();
+    };
+    const auto lines = [&] {
+      json_.key("lines").begin_array();
+      for_each_line(source, style_, [this](std::uint32_t number, const shown_line& line, const graph* function) {
+        write_line(number, line, function);
+      });
+      json_.end_array();
+    };
+    json_.begin_object();
+    is_scrambled_ ? (lines(), functions(), name()) : (name(), functions(), lines());
+    json_.end_object();
+  }
+
+  void write_function(const graph& function) {
+    const auto& [begin, end] = function.range;
+    const std::string readable = style_.demangled(function.symbol);
+    json_.begin_object();
+    if (is_scrambled_) {
+      put("blocks", function.inner_blocks), put("end_column", end.column), put("start_line", begin.line);
+      put("name", function.symbol), put("blocks_executed", function.executed_blocks);
+      put("execution_count", function.calls()), put("demangled_name", readable);
+      put("start_column", begin.column), put("end_line", end.line);
+    } else {
+      put("name", function.symbol), put("demangled_name", readable);
+      put("start_line", begin.line), put("start_column", begin.column);
+      put("end_line", end.line), put("end_column", end.column);
+      put("blocks", function.inner_blocks), put("blocks_executed", function.executed_blocks);
+      put("execution_count", function.calls());
+    }
+    // We don't list prime paths, so we say nothing of a function that has any.
+    if (style_.is_gcc_from(15) && !function.has_prime_paths) {
+      put("total_prime_paths", 0), put("covered_prime_paths", 0);
+      json_.key("prime_path_coverage").begin_array().end_array();
+    }
+    json_.end_object();
+  }
+
+  void write_line(std::uint32_t number, const shown_line& line, const graph* function) {
+    const auto name = [&] {
+      if (function != nullptr) put("function_name", function->symbol);
+    };
+    json_.begin_object();
+    if (is_scrambled_) {
+      write_arcs("branches", line, shown_arc::role::branch);
+      put("count", line.count), put("line_number", number), put("unexecuted_block", line.has_unexecuted), name();
+    } else {
+      put("line_number", number), name(), put("count", line.count), put("unexecuted_block", line.has_unexecuted);
+      if (is_format_2_) write_block_numbers(line);
+      write_arcs("branches", line, shown_arc::role::branch);
+      if (is_format_2_) write_arcs("calls", line, shown_arc::role::call), write_decisions(line);
+    }
+    json_.end_object();
+  }
+
+  void write_block_numbers(const shown_line& line) {
+    json_.key("block_ids").begin_array();
+    for (const placed_block& each : line.blocks) json_.value(each.number);
+    json_.end_array();
+  }
+
+  void write_arcs(plain_key key, const shown_line& line, shown_arc::role wanted) {
+    json_.key(key).begin_array();
+    for (const placed_block& each : line.blocks) {
+      for (const shown_arc& way : each.arcs()) {
+        if (options_.branches && way.is == wanted) write_arc(each.number, way);
+      }
+    }
+    json_.end_array();
+  }
+
+  void write_arc(std::uint32_t from, const shown_arc& way) {
+    const bool is_call = way.is == shown_arc::role::call;
+    json_.begin_object();
+    if (is_scrambled_) put("fallthrough", way.falls_through);
+    if (!is_call) put("count", way.count), put("throw", way.throws);
+    if (!is_call && !is_scrambled_) put("fallthrough", way.falls_through);
+    if (is_format_2_) put("source_block_id", from), put("destination_block_id", way.to);
+    if (is_call) put("returned", way.count);
+    json_.end_object();
+  }
+
+  void write_decisions(const shown_line& line) {
+    json_.key("conditions").begin_array();
+    for (const placed_block& each : line.blocks) {
+      const shown_block& block = each.block();
+      if (!options_.conditions || block.conditions == 0) continue;
+      json_.begin_object();
+      put("count", 2 * block.conditions), put("covered", block.covered_outcomes());
+      write_unseen("not_covered_true", block.seen_true, block.conditions);
+      write_unseen("not_covered_false", block.seen_false, block.conditions);
+      json_.end_object();
+    }
+    json_.end_array();
+  }
+
+  void write_unseen(plain_key key, std::uint64_t seen, std::uint32_t conditions) {
+    json_.key(key).begin_array();
+    for (std::uint32_t i = 0; i < conditions; ++i) {
+      if ((seen >> i & 1) == 0) json_.value(i);
+    }
+    json_.end_array();
+  }
+
+  const listing<>& all_;
+  const dialect& style_;
+  const gcov_options& options_;
+  bool is_format_2_;
+  bool is_scrambled_;  // Releases 9 to 12 write the keys in the order of a hash table.
+  json_encoder<byte_buffer&, true> json_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+// What gcov prints about each function and file.
+
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// `none`, if there is one, takes the place of a share of nothing.
+template <class = void>
+std::string share_text(std::string_view title, figures::share of, const char* none, const dialect& style) {
+  if (of.whole == 0 && none != nullptr) return none;
+  return concat({title, ":", style.fine_percent(of.part, of.whole), " of ", of.whole, "\n"});
+}
+
+template <class = void>
+std::string lines_text(figures::share lines, const dialect& style) {
+  return share_text("Lines executed", lines, style.is_llvm ? nullptr : "No executable lines\n", style);
+}
+
+template <class = void>
+std::string figures_text(const figures& of, bool with_branches, bool with_conditions, const dialect& style) {
+  std::string text = lines_text(of.lines, style);
+  if (with_branches) {
+    text += share_text("Branches executed", of.branches, "No branches\n", style);
+    text += share_text("Taken at least once", of.taken, "", style);
+    text += share_text("Calls executed", of.calls, "No calls\n", style);
+  }
+  if (with_conditions) text += share_text("Condition outcomes covered", of.outcomes, "No conditions\n", style);
+  return text;
+}
+
+template <class = void>
+std::string function_summary(const shown_function& function, const dialect& style) {
+  const bool is_full = style.is_gcc_from(15);
+  const bool with_branches = is_full || (style.options->branches && !style.is_gcc_from(9));
+  return concat({"Function '", style.name_of(function.symbol), "'\n",
+                 figures_text(function.totals, with_branches, is_full && style.options->conditions, style), "\n"});
+}
+
+template <class = void>
+std::string source_summary(const shown_source& source, const dialect& style) {
+  return concat({"File '", printable(source.name), "'\n",
+                 figures_text(source.totals, style.options->branches, style.options->conditions, style)});
+}
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+// A source with its counts.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+template <class = void>
+class text_writer {
+ public:
+  text_writer(const listing<>& all, const shown_source& source, byte_buffer& out) noexcept
+      : all_(all), style_(all.style), options_(*all.style.options), source_(source), out_(out) {}
+
+  void write(std::string_view text) {
+    while (!text.empty()) texts_.push_back(take_until(text, '\n'));
+    // gcov 7 shows the lines that the source lacks.
+    if (style_.is_gcc_before(8) || style_.is_early_llvm())
+      texts_.resize(std::max<std::size_t>(texts_.size(), source_.last_line), "/*EOF*/");
+    write_head();
+    const bool is_filtered = static_cast<bool>(options_.keeps_function);
+    const std::size_t last = std::min<std::size_t>(texts_.size(), is_filtered ? source_.last_line : SIZE_MAX);
+    const std::vector<shown_function*>* group = nullptr;
+    std::uint32_t end = 0;  // Of the group or function at hand.
+    for (std::uint32_t number = 1; number <= last; ++number) {
+      const auto start = source_.starts.find(number);
+      if (group == nullptr && start != source_.starts.end() && number <= source_.last_line) {
+        end = end_of(start->second);
+        if (start->second.front()->is_grouped) group = &start->second;
+        for (const shown_function* each : start->second) {
+          if (group == nullptr) write_function(*each);
+        }
+      }
+      if (!is_filtered || number <= end) write_line(source_.lines, number);
+      if (group != nullptr && number == end && number <= source_.last_line)
+        write_group(*std::exchange(group, nullptr));
+    }
+  }
+
+ private:
+  static constexpr std::string_view red = "41", green = "42", yellow = "43", magenta = "45", cyan = "46";
+
+  void put(pieces parts) { out_.put(concat(parts)); }
+
+  static std::string padded(std::string text, std::size_t width) {
+    return text.insert(0, width - std::min(width, text.size()), ' ');
+  }
+  static std::string padded(std::uint32_t number, std::size_t width) { return padded(concat({number}), width); }
+
+  static std::string colored(std::string_view color, std::string_view text) {
+    return concat({color.empty() ? "" : "\33[", color, color.empty() ? "" : "m\33[K", text, "\33[m\33[K"});
+  }
+
+  void write_head() {
+    const auto head = [this](std::string_view key, const std::string& value) {
+      put({"        -:    0:", key, ":", printable(value), "\n"});
+    };
+    if (options_.colors && style_.is_gcc_from(9)) {
+      put({"        -:    0:Colorization: profile count: ", colored(cyan, "zero coverage (exceptional)"), " ",
+           colored(red, "zero coverage (unexceptional)"), " ", colored(magenta, "unexecuted block"), "\n"});
+    }
+    if (options_.hotness_colors) {
+      put({"        -:    0:Colorization: line numbers: hotness: ", colored(red, "> 50%"), " ",
+           colored(yellow, "> 20%"), " ", colored(green, "> 10%"), "\n"});
+    }
+    head("Source", source_.name);
+    if (all_.units == 1) {
+      head("Graph", all_.notes_path);
+      head("Data", all_.data_path.empty() ? "-" : all_.data_path);
+      head("Runs", concat({all_.runs}));
+    }
+    if (style_.major < 9) head("Programs", concat({all_.programs}));
+  }
+
+  std::uint32_t end_of(const std::vector<shown_function*>& functions) const noexcept {
+    std::uint32_t end = 0;
+    for (const shown_function* each : functions) end = std::max(end, each->range.end.line);
+    // Before release 15, a group that ends below the last line with code is never shown.
+    return style_.is_gcc_from(15) ? std::min(end, source_.last_line) : end;
+  }
+
+  void write_group(const std::vector<shown_function*>& group) {
+    constexpr std::string_view rule = "------------------\n";
+    for (const shown_function* each : group) {
+      const std::string name = style_.name_of(each->symbol);
+      put({rule, options_.colors ? colored("36", name) : name, ":\n"});
+      write_function(*each);
+      const std::size_t last = std::min<std::size_t>(each->range.end.line, texts_.size());
+      for (std::uint32_t number = each->range.begin.line; number <= last; ++number)
+        write_line(each->own_lines, number);
+    }
+    out_.put(rule);
+  }
+
+  void write_function(const graph& function) {
+    if (!options_.branches) return;
+    put({"function ", style_.name_of(function.symbol), " called ", style_.count(function.calls()), " returned ",
+         style_.function_percent(function.returns, function.calls()), " blocks executed ",
+         style_.function_percent(function.executed_blocks, function.inner_blocks), "\n"});
+  }
+
+  void write_line(const shown_lines& lines, std::uint32_t number) {
+    const auto found = lines.find(number);
+    const shown_line* const line = found == lines.end() ? nullptr : &found->second;
+    if (line == nullptr) {
+      out_.put("        -:");
+    } else {
+      write_count(line->count, line->has_unexecuted, line->is_exceptional ? "=====" : "#####",
+                  line->is_exceptional);
+    }
+    write_number(number, line == nullptr ? 0 : line->count);
+    out_.put(':');
+    const std::string_view text = texts_[number - 1];
+    options_.colors || options_.hotness_colors ? out_.put(printable(text)) : out_.put(text);
+    out_.put('\n');
+    if (line != nullptr) write_blocks(*line, number);
+  }
+
+  void write_count(std::uint64_t count, bool has_unexecuted, std::string_view zero, bool is_cyan) {
+    const bool is_marked = has_unexecuted && style_.marks_unexecuted && !style_.is_llvm;
+    if (options_.colors && (count == 0 || is_marked)) {
+      out_.put(colored(concat({count != 0 ? magenta
+                               : is_cyan  ? cyan
+                                          : red,
+                               ";37"}),
+                       padded(style_.count(count), 9)));
+    } else {
+      out_.put(padded(count == 0 ? std::string(zero) : style_.count(count) + (is_marked ? "*" : ""), 9));
+    }
+    out_.put(':');
+  }
+
+  void write_number(std::uint32_t number, std::uint64_t count) {
+    const std::uint64_t most = source_.largest_count;
+    if (!options_.hotness_colors || most == 0 || number > source_.last_line) return out_.put(padded(number, 5));
+    out_.put(colored(count > most / 2    ? red
+                     : count > most / 5  ? yellow
+                     : count > most / 10 ? green
+                                         : "",
+                     padded(number, 5)));
+  }
+
+  void write_blocks(const shown_line& line, std::uint32_t number) {
+    std::uint32_t blocks = 0, arcs = 0;
+    for (const placed_block& each : line.blocks) {
+      const shown_block& block = each.block();
+      if (options_.all_blocks && !block.only_follows_call) {
+        // Release 8 swapped the two marks.
+        const bool is_percent = !style_.is_llvm && block.is_exceptional != style_.is_gcc_from(8);
+        write_count(block.count, false, is_percent ? "%%%%%" : "$$$$$", !block.is_exceptional);
+        put({padded(number, 5), "-block ", style_.is_gcc_from(14) ? concat({each.number}) : padded(blocks++, 2)});
+        end_with_block(each.number);
+      }
+      for (const shown_arc& way : each.arcs()) {
+        if (options_.branches && is_shown(way, *each.function)) write_arc(way, block.count, arcs++);
+      }
+      if (options_.all_blocks) write_conditions(block);
+    }
+    if (options_.all_blocks) return;
+    for (const placed_block& each : line.blocks) write_conditions(each.block());
+  }
+
+  void end_with_block(std::uint32_t number) {
+    if (options_.block_numbers) put({" (BB ", number, ")"});
+    out_.put('\n');
+  }
+
+  bool is_shown(const shown_arc& way, const graph& function) const noexcept {
+    return way.is != shown_arc::role::step ||
+           (options_.unconditional_branches && !function.blocks[way.to].only_follows_call);
+  }
+
+  void write_arc(const shown_arc& way, std::uint64_t of, std::uint32_t index) {
+    const bool is_call = way.is == shown_arc::role::call, is_branch = way.is == shown_arc::role::branch;
+    put({is_call ? "call   " : is_branch ? "branch " : "unconditional ", padded(index, 2)});
+    of == 0 ? put({" never executed"}) : put({is_call ? " returned " : " taken ", style_.share(way.count, of)});
+    if (!is_branch) return out_.put('\n');
+    if (of != 0 || style_.is_gcc_from(13))
+      out_.put(way.falls_through ? " (fallthrough)" : way.throws ? " (throw)" : "");
+    end_with_block(way.to);
+  }
+
+  void write_conditions(const shown_block& block) {
+    if (!options_.conditions || block.conditions == 0) return;
+    put({"condition outcomes covered ", block.covered_outcomes(), "/", 2 * block.conditions, "\n"});
+    for (std::uint32_t i = 0; i < block.conditions; ++i) {
+      const bool was_true = (block.seen_true >> i & 1) != 0, was_false = (block.seen_false >> i & 1) != 0;
+      if (!was_true || !was_false)
+        put({"condition ", padded(i, 2), " not covered (",
+             was_true    ? "false"
+             : was_false ? "true"
+                         : "true false",
+             ")\n"});
+    }
+  }
+
+  const listing<>& all_;
+  const dialect& style_;
+  const gcov_options& options_;
+  const shown_source& source_;
+  byte_buffer& out_;
+  std::vector<std::string_view> texts_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+// From the name of an input to its functions in a listing.
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+// The names of the files that gcov reads and writes.
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+template <class = void>
+std::filesystem::file_type type_at(std::string_view path) {
+  std::error_code error;
+  return std::filesystem::status(to_path(path), error).type();
+}
+
+template <class = void>
+std::string base_name(std::string_view path) {
+  return from_path(to_path(path).filename());
+}
+
+template <class = void>
+std::string without_extension(std::string_view path) {
+  return std::string(path.substr(0, path.size() - from_path(to_path(path).extension()).size()));
+}
+
+/// The path of an input's notes and data, less their extensions.
+template <class = void>
+std::string stem_of(const std::string& input, const std::string& object_path) {
+  if (object_path.empty()) return without_extension(input);
+  if (type_at(object_path) != std::filesystem::file_type::directory) return without_extension(object_path);
+  return concat({object_path, object_path.ends_with('/') ? "" : "/", without_extension(base_name(input))});
+}
+
+/// gcov drops `.`, and `DIR/..` where it finds that directory. LLVM 17 and later drop both without looking.
+template <class = void>
+std::string tidy_path(std::string_view path, const dialect& style) {
+  if (style.is_llvm_before(17)) return std::string(path);
+  std::string tidy(path.starts_with('/') ? "/" : "");
+  const std::size_t root = tidy.size();
+  for (std::size_t fixed = root; !path.empty();) {
+    const std::string_view part = take_until(path, '/');
+    if (part.empty() || part == ".") continue;
+    if (part == ".." && tidy.size() > fixed &&
+        (style.is_llvm || type_at(tidy) == std::filesystem::file_type::directory)) {
+      const std::size_t slash = tidy.rfind('/');
+      tidy.resize(slash == std::string::npos ? 0 : std::max(slash, root));
+      continue;
+    }
+    tidy.append(tidy.size() > root ? "/" : "").append(part);
+    if (part == "..") fixed = tidy.size();
+  }
+  return tidy;
+}
+
+inline std::string without_prefix(const std::string& path, std::string_view prefix) {
+  const bool has_it = !prefix.empty() && path.starts_with(prefix) && path[prefix.size()] == '/';
+  return path.substr(has_it ? prefix.size() + 1 : 0);
+}
+
+/// A path as a part of a file's name.
+template <class = void>
+std::string flat_name(std::string_view path, const gcov_options& options) {
+  if (!options.preserve_paths) return base_name(path);
+  std::string flat;
+  while (!path.empty()) {
+    const std::string_view part = take_until(path, '/');
+    if (part != ".") flat.append(part == ".." ? "^" : part).append(path.empty() ? "" : "#");
+  }
+#if defined(_WIN32)
+  for (char& c : flat) c = c == '\\' ? '#' : c == ':' ? '~' : c;
+#endif
+  return flat;
+}
+
+template <class = void>
+std::string hash_suffix(std::string_view path) {
+  const md5 digest(path);
+  byte_buffer bytes;
+  bytes.put_u64(digest.low()), bytes.put_u64(digest.high());
+  return "##" + hex_string(bytes.text());
+}
+
+template <class = void>
+std::string text_file_name(const std::string& source, const std::string& input, const dialect& style) {
+  const gcov_options& options = *style.options;
+  const bool is_long = options.long_names && source != input && (style.is_llvm || !options.hash_names);
+  return concat({is_long ? flat_name(input, options) + "##" : "", flat_name(source, options),
+                 options.hash_names ? hash_suffix(source) : "", ".gcov"});
+}
+
+/// The name of the one file that holds all of an input's sources.
+template <class = void>
+std::string unit_file_name(const std::string& input, const dialect& style) {
+  const gcov_options& options = *style.options;
+  const std::string base = base_name(input);
+  if (style.kind() == dialect::file_kind::intermediate) return base + ".gcov";
+  if (style.is_gcc_from(9) && style.major < 11 && !options.conditions) return base + ".gcov.json.gz";
+  std::string name = without_extension(base);
+  if (options.hash_names) {
+    name += hash_suffix(input);
+  } else if (options.preserve_paths && base != input) {
+    name += "##" + flat_name(without_extension(input), options);
+  }
+  return name + ".gcov.json.gz";
+}
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+// Which notes a data file belongs to. It lies beside them, unless GCOV_PREFIX or -fprofile-dir has moved it.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// The path of a unit's object without its suffix, from that of its notes or data, which may be compressed.
+constexpr std::string_view unit_of(std::string_view path) noexcept {
+  const std::size_t suffix = base_name(path).rfind(".gc");
+  return suffix == std::string_view::npos ? path : path.substr(0, path.size() - base_name(path).size() + suffix);
+}
+
+template <class = void>
+class notes_finder {
+ public:
+  explicit notes_finder(std::span<const std::string> notes) : notes_(notes), directory_(current_directory()) {
+    for (const std::string& each : notes) units_.push_back(joined(directory_, unit_of(each)));
+    for (std::uint32_t i = 0; i < units_.size(); ++i) {
+      by_unit_[units_[i]] = i;
+      by_name_[base_name(units_[i])].push_back(i);
+    }
+  }
+
+  /// Among the notes of its name, those with its stamp come first, and then those whose path ends most like its
+  /// own.
+  result<std::uint32_t> find(const std::string& data) {
+    std::string unit = joined(directory_, unit_of(data));
+    if (const std::uint32_t* const beside = by_unit_.find(unit)) return *beside;
+    // -fprofile-dir writes a whole path into the name.
+    std::replace(unit.end() - static_cast<std::ptrdiff_t>(base_name(unit).size()), unit.end(), '#', '/');
+    for (std::size_t up; (up = unit.find("/^/")) != std::string::npos;) unit.replace(up + 1, 1, "..");
+    unit = without_dots(unit);
+    const std::vector<std::uint32_t>* const namesakes = by_name_.find(base_name(unit));
+    if (namesakes == nullptr) return fail(errc::not_found, {"no notes have its name"});
+    if (namesakes->size() == 1) return namesakes->front();
+    const std::string stamp = stamp_of(data);
+    std::pair<bool, std::ptrdiff_t> best_rank;
+    std::uint32_t best = no_index, rival = no_index;
+    for (const std::uint32_t each : *namesakes) {
+      const auto [known, is_new] = stamps_.insert(each);
+      if (is_new) known = stamp_of(notes_[each]);
+      const auto differing = std::mismatch(unit.rbegin(), unit.rend(), units_[each].rbegin(), units_[each].rend());
+      const std::pair rank(known == stamp, std::count_if(unit.rbegin(), differing.first, is_separator));
+      if (best == no_index || rank > best_rank) {
+        best_rank = rank, best = each, rival = no_index;
+      } else if (rank == best_rank) {
+        rival = each;
+      }
+    }
+    // With one stamp they are copies, or at least have the same graphs.
+    if (rival == no_index || (best_rank.first && stamp != seeded_stamp)) return best;
+    return fail(errc::conflict, {"it could belong to ", notes_[best], " or ", notes_[rival]});
+  }
+
+ private:
+  /// That of every unit under `-frandom-seed`.
+  static constexpr std::string_view seeded_stamp = "\xff\xff\xff\xff";
+
+  static std::string stamp_of(const std::string& path) {
+    const result<std::string> start = os::status(path).is_regular ? first_bytes(path) : std::string();
+    if (!start || start->size() < 12) return path;
+    std::string stamp = start->substr(8, 4);
+    if (start->starts_with("gc")) std::ranges::reverse(stamp);
+    return stamp;
+  }
+
+  std::span<const std::string> notes_;
+  std::string directory_;
+  std::vector<std::string> units_;
+  table<std::string_view, std::uint32_t> by_unit_;
+  table<std::string_view, std::vector<std::uint32_t>> by_name_;
+  table<std::uint32_t, std::string> stamps_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+// From a unit's notes and one of its data files to its part in each source file.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// What all units say of one source file.
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// Names a branch or a decision. Two copies of it are summed only if they are of one function of the source, and
+/// its line has the same shape in both, since a position alone says nothing once the shapes differ.
+struct fork_key {
+  std::uint32_t line = 0;
+  position function = {};  ///< Where it starts. None for a line that is inlined from elsewhere.
+  std::uint64_t shape = 0;
+  std::uint32_t nth = 0, size = 0;  ///< On the line; and its number of arms or conditions.
+
+  std::uint64_t hash(std::uint64_t seed) const noexcept {
+    return hash_words(seed, shape + nth, std::uint64_t{line} << 32 | function.column);
+  }
+  friend auto operator<=>(const fork_key&, const fork_key&) = default;
+};
+
+struct function_key {
+  std::uint64_t digest = 0;  ///< Names are long, so they are hashed before a lock is taken.
+  std::string_view name = {};
+  std::uint32_t line = 0;
+
+  std::uint64_t hash(std::uint64_t) const noexcept { return digest; }
+  friend bool operator==(const function_key&, const function_key&) = default;
+};
+
+struct function_count {
+  source_range range = {};
+  std::uint64_t count = 0;
+};
+
+/// For each condition of a decision, a bit that says that it has decided with that value.
+struct outcome_masks {
+  std::uint64_t when_true = 0, when_false = 0;
+};
+
+/// What one unit's runs say of one source file.
+struct file_part {
+  std::vector<line> lines;
+  std::vector<std::pair<function_key, function_count>> functions;
+  std::vector<fork_key> branches;
+  std::vector<std::uint64_t> arms;  ///< Of all the branches in turn.
+  std::vector<std::pair<fork_key, outcome_masks>> decisions;
+
+  void clear() noexcept { lines.clear(), functions.clear(), branches.clear(), arms.clear(), decisions.clear(); }
+};
+
+/// All threads add to the one sum of a file, so memory does not grow with their number.
+template <class = void>
+class file_sum {
+ public:
+  void add(const file_part& part) {
+    const std::scoped_lock held(guard_);
+    for (const line& each : part.lines) add_weighted(lines_[each.number], each.count, 1);
+    for (const auto& [key, more] : part.functions) {
+      function_count* known = functions_.find(key);
+      if (known == nullptr) known = &(functions_[{key.digest, names_.copy(key.name), key.line}] = {more.range});
+      known->range = {std::min(known->range.begin, more.range.begin), std::max(known->range.end, more.range.end)};
+      add_weighted(known->count, more.count, 1);
+    }
+    const std::uint64_t* next = part.arms.data();
+    for (const fork_key& key : part.branches) {
+      const auto [first, is_new] = branches_.insert(key);
+      if (is_new) arms_.resize((first = arms_.size()) + key.size);
+      for (std::uint32_t arm = 0; arm < key.size; ++arm) add_weighted(arms_[first + arm], *next++, 1);
+    }
+    for (const auto& [key, more] : part.decisions) {
+      outcome_masks& known = decisions_[key];
+      known = {known.when_true | more.when_true, known.when_false | more.when_false};
+    }
+  }
+
+  /// Tells the index what there is.
+  void describe(source_file& source, project<>& all) const {
+    std::uint32_t last = 0;
+    for (const auto& each : lines_) last = std::max(last, each.key);
+    if (last != 0) source.extents.push_back({{last, 0}, {last, 0}});
+    source.weight += functions_.size() + 1;
+    all.measures_branches = true;
+    all.measures_decisions = all.measures_decisions || !decisions_.empty();
+  }
+
+  bool empty() const noexcept { return lines_.empty() && functions_.empty(); }
+
+  file records(std::string_view path, const file_parts& wanted) const {
+    file out;
+    for (const auto& [number, count] : lines_) out.lines.push_back({number, count});
+    stable_sort_by(out.lines, [](const line& a, const line& b) { return a.number < b.number; });
+    if (!wanted.records) return out;
+    out.functions.reserve(functions_.size());
+    for (const auto& [key, each] : functions_)
+      out.functions.push_back({key.name, each.range, each.count, {{key.name, each.count}}});
+    join_functions(out.functions);
+    for (const std::uint32_t index : order_of(branches_)) {
+      const auto& [key, first] = branches_.begin()[index];
+      const std::span<const std::uint64_t> arms(arms_.data() + first, key.size);
+      out.branches.push_back({key.line, path, whole_line(key), arms[0], arms[1]});
+      out.branches.back().more_arms.assign(arms.begin() + 2, arms.end());
+    }
+    for (const std::uint32_t index : order_of(decisions_)) {
+      const auto& [key, masks] = decisions_.begin()[index];
+      decision& made = out.decisions.emplace_back(decision{key.line, path, whole_line(key)});
+      for (std::uint32_t bit = 0; bit < key.size; ++bit) {
+        made.conditions.push_back({.path = path,
+                                   .range = made.range,
+                                   .has_decided_true = (masks.when_true >> bit & 1) != 0,
+                                   .has_decided_false = (masks.when_false >> bit & 1) != 0});
+      }
+    }
+    return out;
+  }
+
+ private:
+  static source_range whole_line(const fork_key& key) noexcept { return {{key.line, 0}, {key.line, 0}}; }
+
+  template <class Value>
+  static std::vector<std::uint32_t> order_of(const table<fork_key, Value>& forks) {
+    return sorted_indices(forks.size(), [&](std::uint32_t a, std::uint32_t b) {
+      return forks.begin()[a].key < forks.begin()[b].key;
+    });
+  }
+
+  std::mutex guard_;
+  table<std::uint32_t, std::uint64_t> lines_;
+  table<function_key, function_count> functions_;
+  table<fork_key, std::size_t> branches_;  // The first of its arms.
+  std::vector<std::uint64_t> arms_;
+  table<fork_key, outcome_masks> decisions_;
+  arena names_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
 /// Counting the next unit reuses its memory.
 template <class = void>
 class unit_counter {
@@ -35998,6 +36674,872 @@ class loader {
 };
 
 }  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// A listing to which units can be added.
+struct open_listing {
+  listing<> all;
+  /// By name, and then by place: two directories can each have their `util.c`.
+  std::map<std::string, std::map<std::string, std::uint32_t>> sources;
+};
+
+/// Reading the next unit reuses its memory.
+template <class = void>
+class unit_reader {
+ public:
+  explicit unit_reader(const gcov_options& options) noexcept : options_(options) {}
+
+  result<dialect> read(const std::string& notes_path, const std::string& data_path) {
+    notes_path_ = notes_path;
+    const result<byte_span> bytes = read_whole(notes_path, options_.limits, notes_bytes_);
+    if (!bytes) return bytes.error();
+    PROFCORE_DETAIL_TRY(in_file(notes_parser<>(*bytes, notes_).parse(), notes_path));
+    const bool has_data = type_at(data_path) != std::filesystem::file_type::not_found;
+    data_path_ = has_data ? data_path : "";
+    counters_.assign(notes_.functions.size(), {});
+    if (has_data) {
+      PROFCORE_DETAIL_TRY(in_file(read_data(), data_path));
+    } else if (!notes_.functions.empty()) {
+      // lcov knows these words.
+      warn(errc::assumption, data_path, {"cannot open data file, assuming not executed"});
+    }
+    return dialect::of(notes_, options_);
+  }
+
+  /// Adds the unit that was read last.
+  result<void> add_to(open_listing& open, const std::string& input) {
+    const dialect style = dialect::of(notes_, options_);
+    describe(open.all, input, style);
+    std::vector<std::uint32_t> places;
+    for (const auto& each : notes_.sources) places.push_back(place_of(each.key, style, open));
+    for (std::size_t i = 0; i < notes_.functions.size(); ++i) {
+      const function_note& noted = notes_.functions[i];
+      if ((noted.is_artificial && !style.is_llvm) ||
+          (options_.keeps_function && !options_.keeps_function(noted.name)))
+        continue;
+      result<graph> made = maker_.make(notes_, noted, counters_[i], style);
+      if (!made) return made.error().in_file(notes_path_);
+      if (made->had_negative_count) {
+        warn(errc::conflict, data_path_,
+             {quoted{noted.name},
+              " has negative counts, which are shown as 0; if threads run it, compile with "
+              "-fprofile-update=atomic"});
+      }
+      made->source = places[made->source];
+      for (counted_line& line : made->lines) line.source = places[line.source];
+      open.all.functions.emplace_back(*std::move(made));
+    }
+    return {};
+  }
+
+ private:
+  void warn(errc code, const std::string& path, pieces message) const {
+    if (options_.on_warning) options_.on_warning(diagnostic(code, concat(message), {}, path));
+  }
+
+  result<void> read_data() {
+    const result<byte_span> bytes = read_whole(data_path_, options_.limits, data_bytes_);
+    if (!bytes) return bytes.error();
+    PROFCORE_DETAIL_TRY(data_parser<>(*bytes, data_).parse());
+    return join(notes_, data_, counters_);
+  }
+
+  /// Units of several releases are shown as the latest does.
+  void describe(listing<>& all, const std::string& input, const dialect& style) const {
+    if (all.units++ == 0 || style.major > all.style.major) all.style = style;
+    all.input = input, all.notes_path = notes_path_, all.data_path = data_path_;
+    if (style.kind() == dialect::file_kind::json) all.directory = compile_directory();
+    if (data_path_.empty()) return;
+    all.runs += data_.runs;
+    for (const summary_record& each : data_.summaries) all.programs += each.tag == tag::program_summary ? 1 : 0;
+  }
+
+  bool has_directory() const noexcept { return !notes_.directory.empty() && !notes_.is_clang; }
+
+  /// Where the notes don't say, it is the nearest above them that has a source, or else the current one.
+  std::string compile_directory() const {
+    if (has_directory()) return std::string(notes_.directory);
+    for (const auto& each : notes_.sources) {
+      if (to_path(each.key).is_absolute()) continue;
+      for (auto place = to_path(joined(current_directory(), notes_path_)); place.has_relative_path();) {
+        place = place.parent_path();
+        if (type_at(from_path(place / to_path(each.key))) == std::filesystem::file_type::regular)
+          return from_path(place);
+      }
+    }
+    return current_directory();
+  }
+
+  std::uint32_t place_of(std::string_view spelling, const dialect& style, open_listing& open) const {
+    std::vector<shown_source>& sources = open.all.sources;
+    std::string path = tidy_path(spelling, style);
+    auto& namesakes = open.sources[path];
+    // A unit that does not say where it was compiled is taken to mean the known file.
+    if (!has_directory() && !namesakes.empty()) return namesakes.begin()->second;
+    if (namesakes.contains("")) return namesakes[""];
+    const auto [entry, is_new] = namesakes.try_emplace(has_directory() ? joined(notes_.directory, spelling) : "",
+                                                       static_cast<std::uint32_t>(sources.size()));
+    if (!is_new) return entry->second;
+    sources.emplace_back().notes_path = notes_path_;
+    for (const auto& [place, index] : namesakes) {
+      sources[index].path = namesakes.size() > 1 ? place : path;
+      sources[index].name = without_prefix(sources[index].path, options_.source_prefix);
+    }
+    return entry->second;
+  }
+
+  const gcov_options& options_;
+  std::string notes_path_, data_path_;
+  byte_buffer notes_bytes_, data_bytes_;
+  notes notes_;
+  data data_;
+  std::vector<function_counters> counters_;
+  graph_maker<> maker_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+template <class = void>
+class job {
+ public:
+  job(const gcov_options& options, const gcov_receiver& receive) noexcept
+      : options_(options), receive_(receive), reader_(options) {}
+
+  result<void> run(std::span<const std::string> inputs) {
+    if (inputs.empty()) return fail(errc::invalid_argument, {"no input is given"});
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (options_.progress)
+        PROFCORE_DETAIL_TRY(print(concat({"Processing file ", i + 1, " out of ", inputs.size(), "\n"})));
+      PROFCORE_DETAIL_TRY(add(inputs[i]));
+    }
+    if (together_.all.units != 0) PROFCORE_DETAIL_TRY(write(together_.all));
+    const bool has_total = latest_.is_gcc_from(11) || (latest_.is_gcc_before(8) && together_.all.units > 1);
+    return has_total ? summarize(lines_text(total_, latest_)) : result<void>();
+  }
+
+ private:
+  using source_list = std::span<const shown_source* const>;
+
+  result<void> add(const std::string& input) {
+    const std::string stem = stem_of(input, options_.object_path);
+    const std::string notes_path = options_.notes_path.empty() ? stem + ".gcno" : options_.notes_path;
+    const std::string data_path = options_.data_path.empty() ? stem + ".gcda" : options_.data_path;
+    read_.insert(resolved(notes_path));
+    if (!read_.insert(resolved(data_path)).second)
+      return warn(errc::duplicate, input, {"its unit was already read"}), result<void>();
+    const result<dialect> style = reader_.read(notes_path, data_path);
+    if (!style) return style.error();
+    if (!style->is_llvm && style->major > latest_.major) latest_ = *style;
+    if (!style->is_llvm && style->has_file_for_each_source()) return reader_.add_to(together_, input);
+    open_listing alone;
+    PROFCORE_DETAIL_TRY(reader_.add_to(alone, input));
+    return write(alone.all);
+  }
+
+  result<void> write(listing<>& all) {
+    const dialect& style = all.style;
+    all.arrange();
+    std::vector<const shown_source*> sources;
+    for (const shown_source& each : all.sources) {
+      if (!options_.relative_only || !to_path(each.name).is_absolute()) sources.push_back(&each);
+    }
+    if (style.is_early_llvm())
+      stable_sort_by(sources, [](const shown_source* a, const shown_source* b) { return a->path < b->path; });
+    if (!style.is_llvm) {
+      all.input = as_source_name(tidy_path(all.input, style), all);
+      for (const shown_source* each : sources)
+        total_.part += each->totals.lines.part, total_.whole += each->totals.lines.whole;
+    }
+    if (options_.function_summaries && !(style.is_llvm && options_.prints_files))
+      PROFCORE_DETAIL_TRY(print(function_summaries(all)));
+    return style.has_file_for_each_source() ? write_texts(all, sources) : write_unit(all, sources);
+  }
+
+  /// An input that is one of the sources loses the prefix too.
+  static std::string as_source_name(const std::string& input, const listing<>& all) {
+    for (const shown_source& each : all.sources) {
+      if (each.path == input) return each.name;
+    }
+    return input;
+  }
+
+  static std::string function_summaries(const listing<>& all) {
+    std::string text;
+    if (!all.style.is_early_llvm()) {
+      for (const shown_function& each : all.functions) text += function_summary(each, all.style);
+      return text;
+    }
+    // LLVM 9 lists them as it meets their lines.
+    const auto first_line = [&](const graph* function) {
+      std::pair<std::string_view, std::uint32_t> first("", no_index);
+      for (const counted_line& each : function->lines) {
+        const decltype(first) place(all.sources[each.source].path, each.number);
+        if (first.second == no_index || place < first) first = place;
+      }
+      return first;
+    };
+    std::vector<const shown_function*> functions;
+    for (const shown_function& each : all.functions) {
+      if (!each.lines.empty()) functions.push_back(&each);
+    }
+    stable_sort_by(functions, [&](const graph* a, const graph* b) { return first_line(a) < first_line(b); });
+    for (const shown_function* each : functions) text += function_summary(*each, all.style);
+    return text;
+  }
+
+  result<void> write_texts(const listing<>& all, source_list sources) {
+    for (const shown_source* each : sources) read_.insert(resolved(each->path));
+    for (const shown_source* each : sources) {
+      PROFCORE_DETAIL_TRY(summarize(source_summary(*each, all.style)));
+      if (!options_.summary_only) PROFCORE_DETAIL_TRY(write_text(all, *each));
+      if (!options_.summary_only || all.style.is_llvm) PROFCORE_DETAIL_TRY(summarize("\n"));
+    }
+    return {};
+  }
+
+  result<void> write_text(const listing<>& all, const shown_source& source) {
+    const dialect& style = all.style;
+    // gcov 7 has no input to name the files after, if it has several.
+    const bool has_input = !style.is_gcc_before(8) || all.units == 1;
+    const std::string& own = style.is_llvm ? source.path : source.name;
+    const std::string name = text_file_name(own, has_input ? all.input : own, style);
+    if (source.totals.lines.whole == 0 && !style.is_llvm) {
+      if (options_.prints_files) return {};
+      PROFCORE_DETAIL_TRY(print(concat({"Removing '", printable(name), "'\n"})));
+      return written_.contains(name) ? result<void>() : hand_out({gcov_output::kind::obsolete, name});
+    }
+    out_.clear();
+    if (style.kind() == dialect::file_kind::text) {
+      text_writer<>(all, source, out_).write(text_of(source));
+    } else {
+      write_intermediate(source, style, out_);
+    }
+    if (options_.prints_files) return print(out_.text());
+    PROFCORE_DETAIL_TRY(create(name, out_));
+    return print(concat(
+        {style.is_early_llvm() ? printable(source.name) + ":creating '" : "Creating '", printable(name), "'\n"}));
+  }
+
+  std::string_view text_of(const shown_source& source) {
+    const result<std::string_view> text = read_source(source.path);
+    if (!text) {
+      // gcovr tries another directory when it reads the first four words.
+      warn(errc::io, {}, {"cannot open source file ", source.path, ": ", text.error().message()});
+      return {};
+    }
+    const file_time edited = written_at(source.path), compiled = written_at(source.notes_path);
+    if (edited && compiled && *edited > *compiled + std::chrono::seconds(1))
+      warn(errc::stale, source.path,
+           {"it is newer than ", source.notes_path, ", so the counts may be beside other lines"});
+    return *text;
+  }
+
+  /// The notes could name a pipe or a device.
+  result<std::string_view> read_source(const std::string& path) {
+    if (type_at(path) != std::filesystem::file_type::regular) return fail(errc::io, {"there is no such file"});
+    const result<byte_span> bytes = read_whole(path, options_.limits, source_bytes_);
+    if (!bytes) return bytes.error();
+    return as_text(*bytes);
+  }
+
+  result<void> write_unit(const listing<>& all, source_list sources) {
+    const dialect& style = all.style;
+    const bool is_json = style.kind() == dialect::file_kind::json;
+    const bool has_gaps = style.is_llvm || (!options_.summary_only && (style.major < 9 || style.major >= 11));
+    for (const shown_source* each : sources)
+      PROFCORE_DETAIL_TRY(summarize(source_summary(*each, style) + (has_gaps ? "\n" : "")));
+    if (options_.summary_only) return {};
+    out_.clear();
+    if (is_json) {
+      json_writer<>(all, out_).write(sources);
+    } else {
+      for (const shown_source* each : sources) write_intermediate(*each, style, out_);
+    }
+    if (options_.prints_files) return out_.put(is_json ? "\n" : ""), print(out_.text());
+    const std::string name = unit_file_name(all.input, style);
+    if (!is_json) return create(name, out_);
+    byte_buffer packed;
+    deflate_gzip(out_.bytes(), packed);
+    PROFCORE_DETAIL_TRY(create(name, packed));
+    return print(concat({"Creating '", printable(name), "'\n"}));
+  }
+
+  result<void> create(const std::string& name, const byte_buffer& content) {
+    if (!written_.insert(name).second)
+      warn(errc::data_loss, name, {"it is written twice, and only the second is kept"});
+    return hand_out({gcov_output::kind::file, name, content.text()});
+  }
+
+  result<void> hand_out(const gcov_output& file) const {
+    if (!read_.contains(resolved(file.name))) return receive_(file);
+    return fail(errc::invalid_argument,
+                {"the output ", quoted{file.name}, " would replace a file that this job reads"});
+  }
+
+  result<void> print(std::string_view text) const { return receive_({.content = text}); }
+  result<void> summarize(std::string_view text) const {
+    return options_.prints_files ? result<void>() : print(text);
+  }
+
+  void warn(errc code, const std::string& path, pieces message) const {
+    if (options_.on_warning) options_.on_warning(diagnostic(code, concat(message), {}, path));
+  }
+
+  const gcov_options& options_;
+  const gcov_receiver& receive_;
+  unit_reader<> reader_;
+  open_listing together_;
+  dialect latest_;  // Of GCC's units.
+  figures::share total_;
+  std::set<std::string> read_, written_;
+  byte_buffer out_, source_bytes_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage {
+
+PROFCORE_DEFINITION result<void> run_gcov(std::span<const std::string> inputs, const gcov_options& options,
+                                          const gcov_receiver& receive) {
+  return detail::gcov::job<>(options, receive).run(inputs);
+}
+
+}  // namespace profcore::inline v1::coverage
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Hunks are read by the counts in their headers, so neither their content nor a commit message is taken for
+/// syntax.
+template <class = void>
+class patch_parser {
+ public:
+  explicit patch_parser(std::string_view text) noexcept : rest_(text) {}
+
+  result<patch> parse() {
+    if (rest_.find_first_not_of(" \t\r\n") == std::string_view::npos)
+      return fail(errc::empty, {"the patch is empty, as it also is when the command that makes it fails"});
+    const std::string_view unended = rest_.substr(rest_.rfind('\n') + 1);
+    std::string_view last_header;
+    while (!rest_.empty()) PROFCORE_DETAIL_TRY(read_header(last_header = trim_right(next_line())));
+    PROFCORE_DETAIL_TRY(end_file());
+    if (!is_diff_) return fail(errc::malformed, at_line(1), {"not a unified diff; use `git diff` or `diff -u`"});
+    if (!has_changes_)
+      return fail(errc::empty, at_line(1), {"these commits are shown without their changes; use `git diff A B`"});
+    for (const std::string_view start : {"@@ -", "--- ", "diff --git ", "Binary files ", "Only in "}) {
+      if (last_header.data() == unended.data() && !unended.empty() && start.starts_with(unended))
+        return fail(errc::truncated, here(), {"the patch ends within a line"});
+    }
+    if (awaits_mailed_changes_ || mails_to_come_ != 0)
+      return fail(errc::truncated, here(), {"the series ends before its last commit's changes"});
+    std::erase_if(found_.files, [](const changed_file& each) { return each.path.empty(); });
+    return std::move(found_);
+  }
+
+ private:
+  /// Git's ids of a file's content.
+  struct content_ids {
+    std::string_view before, after;
+  };
+  struct git_header {
+    std::string_view names = {};
+    std::uint64_t line = 0;
+    bool is_whole = false;  // It needs no hunks, or has them.
+    bool deletes = false, is_same_content = false;
+  };
+  struct known_file {
+    std::size_t index = 0;
+    content_ids ids;
+  };
+
+  /// The first line of a commit in `git format-patch` or `git show`.
+  static bool starts_commit(std::string_view text) noexcept {
+    const std::string_view word = take_until(text, ' '), id = take_until(text, ' ');
+    return (word == "From" || word == "commit") && id.size() >= 40 &&
+           id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  }
+
+  result<void> read_header(std::string_view text) {
+    if (text.starts_with("diff --cc ") || text.starts_with("diff --combined ") ||
+        (text == "***************" && part_ != part::message))
+      return fail(errc::unsupported, here(),
+                  {"not a unified diff of two versions; use `git diff A B` or `diff -u`"});
+    if (text.starts_with("diff --git ") || starts_commit(text)) {
+      PROFCORE_DETAIL_TRY(end_file());
+      is_diff_ = true;
+      part_ = text.starts_with("diff") ? part::git_header : part::message;
+      awaits_mailed_changes_ = text.starts_with("From ");
+      has_changes_ = has_changes_ || part_ == part::git_header;
+      if (part_ == part::git_header) header_ = {.names = text.substr(11), .line = line_};
+    }
+    if (part_ == part::message) return read_message(text), result<void>{};
+    if (part_ == part::git_header) read_git_header(text);
+    if (text.starts_with("\033[")) return fail(errc::unsupported, here(), {"the diff has colours; use --no-color"});
+    if (text.starts_with("@@ -") && is_diff_)
+      return fail(errc::malformed, here(), {"this hunk does not follow the one before; its counts may be wrong"});
+    // Under `--submodule=diff` the changes follow this line, if git has them.
+    if (text.starts_with("Submodule ") && !rest_.starts_with("diff --git ") && !rest_.starts_with("Submodule ")) {
+      PROFCORE_DETAIL_TRY(end_file());
+      const std::size_t end = std::min(text.rfind(" contains "), text.rfind(' ', text.rfind("..")));
+      file_ = {.path = std::string(text.substr(10, end - std::min<std::size_t>(end, 10))), .is_submodule = true};
+      is_diff_ = has_changes_ = true;
+      return end_file();
+    }
+    if (text.starts_with("Only in ") || text.starts_with("Binary files ") || text.starts_with("Files ") ||
+        (text == "GIT binary patch" && part_ == part::git_header))
+      return read_hidden_change(text);
+    if (!text.starts_with("--- ")) return {};
+    if (rest_.starts_with("+++ ")) return read_changes(text.substr(4));
+    if (part_ == part::git_header) return fail(errc::truncated, here(), {"expected a line '+++ NAME' after this"});
+    return {};
+  }
+
+  /// `Subject: [PATCH v2 3/7]` says how many mails follow.
+  PROFCORE_DETAIL_COLD void read_message(std::string_view text) {
+    if (!awaits_mailed_changes_ || !text.starts_with("Subject: [")) return;
+    std::string_view place = text.substr(0, text.find(']'));
+    place.remove_prefix(place.find_last_of("[ ") + 1);
+    std::uint64_t number = 0, count = 0;
+    const bool is_numbered = parse_number(take_until(place, '/'), number) && parse_number(place, count);
+    // One mail of a series may be judged alone.
+    has_first_mail_ = is_numbered && (number <= 1 || has_first_mail_);
+    mails_to_come_ = has_first_mail_ && number < count ? count - number : 0;
+  }
+
+  PROFCORE_DETAIL_COLD void read_git_header(std::string_view text) {
+    const std::string_view word = take_until(text, ' '), next = take_until(text, ' ');
+    if (word == "index") {
+      ids_ = {next.substr(0, next.find('.')), next.substr(next.rfind('.') + 1)};
+      // These are the ids of no content, by SHA-1 and by SHA-256.
+      header_.is_whole = header_.deletes || ids_.after.starts_with("e69d") || ids_.after.starts_with("473a");
+      header_.is_whole =
+          header_.is_whole && (header_.deletes || ids_.before.find_first_not_of('0') == std::string_view::npos);
+    }
+    header_.deletes = header_.deletes || word == "deleted";
+    if (word == "new" && next == "mode") header_.is_whole = true;
+    if (word == "similarity") header_.is_same_content = text == "100%";
+    if (word != "rename" && word != "copy") return;
+    is_copy_ = word == "copy";
+    (next == "from" ? file_.old_path : file_.path) = unquote(text);
+    header_.is_whole = next == "to" && header_.is_same_content;
+  }
+
+  /// Where `both`, which is two names with `between` between them, divides. A name may hold that text too.
+  static std::size_t middle_of(std::string_view both, std::string_view between) {
+    const auto last_part = [](std::string_view name) { return name.substr(name.rfind('/') + 1); };
+    for (std::size_t at = both.find(between); at != both.npos; at = both.find(between, at + 1)) {
+      const std::string_view before = both.substr(0, at), after = both.substr(at + between.size());
+      if (before == "/dev/null" || after == "/dev/null" || last_part(before) == last_part(after)) return at;
+    }
+    return both.find(between);
+  }
+
+  PROFCORE_DETAIL_COLD result<void> read_hidden_change(std::string_view text) {
+    if (text.starts_with("Only in ")) {
+      const std::size_t colon = text.find(": ");
+      if (colon == text.npos) return {};
+      const std::string_view directory = text.substr(8, colon - 8);
+      file_.path = concat({directory, directory.ends_with('/') ? "" : "/", text.substr(colon + 2)});
+    } else {
+      const bool is_line_of_names = text.ends_with(" differ");
+      if (!is_line_of_names && part_ != part::git_header) return {};
+      const std::string_view between = is_line_of_names ? " and " : " ";
+      const std::size_t start = text.starts_with('B') ? 13 : 6;
+      const std::string_view both = is_line_of_names ? text.substr(0, text.size() - 7) : header_.names;
+      const std::string_view names = is_line_of_names ? both.substr(std::min(start, both.size())) : both;
+      const std::size_t middle = middle_of(names, between);
+      if (middle == names.npos) return fail(errc::malformed, here(), {"expected the names of two files"});
+      take_names(names.substr(0, middle), header_.deletes ? "/dev/null" : names.substr(middle + between.size()));
+    }
+    file_.is_hidden = header_.is_whole = is_diff_ = has_changes_ = true;
+    return end_file();
+  }
+
+  result<void> read_changes(std::string_view old_name) {
+    is_diff_ = has_changes_ = header_.is_whole = true;
+    take_names(old_name, trim_right(next_line().substr(4)));
+    if (!rest_.starts_with("@@ ")) return fail(errc::truncated, here(), {"expected a hunk after the file's names"});
+    while (rest_.starts_with("@@ ")) PROFCORE_DETAIL_TRY(read_hunk());
+    // To pass over added lines would hide them from a gate.
+    if (rest_.starts_with('+'))
+      return fail(errc::malformed, at_line(line_ + 1), {"the hunk has more lines than its header counts"});
+    return end_file();
+  }
+
+  std::string_view next_line() noexcept { return ++line_, take_until(rest_, '\n'); }
+  location here() const noexcept { return at_line(line_); }
+
+  /// A name as C quotes it, or up to the tab before a time stamp.
+  static std::string unquote(std::string_view text) {
+    if (!text.starts_with('"')) return std::string(text.substr(0, text.find('\t')));
+    std::string name;
+    for (text.remove_prefix(1); !text.empty() && text.front() != '"';) {
+      std::uint64_t code = static_cast<unsigned char>(text.front());
+      std::size_t length = 1;
+      if (code == '\\' && text.size() >= 4 && parse_number<8>(text.substr(1, 3), code)) {
+        length = 4;
+      } else if (code == '\\' && text.size() >= 2) {
+        const std::size_t known = std::string_view("abtnvfr").find(text[1]);
+        code = known == std::string_view::npos ? static_cast<unsigned char>(text[1]) : 7 + known;
+        length = 2;
+      }
+      name += static_cast<char>(code);
+      text.remove_prefix(length);
+    }
+    return name;
+  }
+
+  PROFCORE_DETAIL_COLD void take_names(std::string_view old_text, std::string_view new_text) {
+    if (!file_.path.empty()) return;  // A rename has given them, without prefixes.
+    std::string before = unquote(old_text), after = unquote(new_text);
+    if (before == "/dev/null") before.clear();
+    if (after == "/dev/null") after.clear();
+    // Git's prefixes are one letter each, and differ. With --no-prefix the names are equal.
+    const auto has_prefix = [&](const std::string& name) {
+      return name.empty() || (name.size() > 2 && name[1] == '/' &&
+                              std::string_view("abciwo12").find(name[0]) != std::string_view::npos);
+    };
+    const std::size_t prefix = before != after && has_prefix(before) && has_prefix(after) ? 2 : 0;
+    file_.old_path = before.erase(0, prefix);
+    file_.path = after.erase(0, prefix);
+  }
+
+  /// `-START,COUNT` or `+START`.
+  static bool parse_side(std::string_view text, char sign, std::uint64_t& start, std::uint64_t& count) noexcept {
+    if (!text.starts_with(sign)) return false;
+    text.remove_prefix(1);
+    count = 1;
+    return parse_number(take_until(text, ','), start) && (text.empty() || parse_number(text, count)) &&
+           std::max(start, count) < std::uint64_t{1} << 30 && (start != 0 || count == 0);
+  }
+
+  result<void> read_hunk() {
+    std::string_view header = next_line().substr(3);
+    std::uint64_t old_line = 0, old_left = 0, new_line = 0, new_left = 0;
+    if (!parse_side(take_until(header, ' '), '-', old_line, old_left) ||
+        !parse_side(take_until(header, ' '), '+', new_line, new_left))
+      return fail(errc::malformed, here(), {"expected '@@ -START,COUNT +START,COUNT @@'"});
+    if ((new_left != 0 && !file_.added.empty() && new_line <= file_.added.back()) ||
+        (old_left != 0 && !file_.removed.empty() && old_line <= file_.removed.back()))
+      return fail(errc::malformed, here(), {"this hunk overlaps the one before"});
+    while (old_left != 0 || new_left != 0 || rest_.starts_with('\\')) {
+      if (rest_.empty()) return fail(errc::truncated, here(), {"the patch ends within a hunk"});
+      const std::string_view text = next_line();
+      // Editors and mail take the space from an empty line of context.
+      const char sign = trim_right(text).empty() ? ' ' : text.front();
+      if (sign == '\\') continue;
+      const bool is_old = sign == ' ' || sign == '-', is_new = sign == ' ' || sign == '+';
+      if ((!is_old && !is_new) || (is_old && old_left-- == 0) || (is_new && new_left-- == 0))
+        return fail(errc::malformed, here(), {"the hunk does not have the lines that its header counts"});
+      if (new_line == 1 && text.starts_with("+Subproject commit ")) file_.is_submodule = true;
+      if (sign == '-') file_.removed.push_back(static_cast<std::uint32_t>(old_line));
+      if (sign == '+') file_.added.push_back(static_cast<std::uint32_t>(new_line));
+      if (is_new)
+        file_.shown.push_back(
+            {static_cast<std::uint32_t>(new_line), std::string(trim(text.substr(text.empty() ? 0 : 1)))});
+      if (sign == '+' && trim(text.substr(1)).size() > file_.sample_text.size()) {
+        file_.sample_line = file_.added.back();
+        file_.sample_text = trim(text.substr(1));
+      }
+      old_line += is_old ? 1 : 0;
+      new_line += is_new ? 1 : 0;
+    }
+    return {};
+  }
+
+  PROFCORE_DETAIL_COLD result<void> end_file() {
+    changed_file change = std::exchange(file_, {});
+    const content_ids ids = std::exchange(ids_, {});
+    const bool is_copy = std::exchange(is_copy_, false);
+    const git_header header = std::exchange(header_, {});
+    if (std::exchange(part_, part::other) == part::git_header && !header.is_whole)
+      return fail(errc::truncated, at_line(header.line), {"the changes that this header announces are missing"});
+    if (change.path.empty() && change.old_path.empty()) return {};
+    const std::string path = change.path;
+    const known_file* const earlier =
+        is_copy ? nullptr : by_path_.find(change.old_path.empty() ? path : change.old_path);
+    if (earlier != nullptr && !ids.after.empty() && ids.after == earlier->ids.before &&
+        ids.before != earlier->ids.after)
+      return fail(errc::unsupported, here(),
+                  {"the newest commit comes first; use `git log --reverse` or `git diff A B`"});
+    std::size_t index = found_.files.size();
+    if (earlier != nullptr && !change.old_path.empty() && found_.files[earlier->index].path == change.old_path) {
+      append_change(found_.files[index = earlier->index], std::move(change));
+    } else {
+      found_.files.push_back(std::move(change));
+    }
+    if (!path.empty()) by_path_[path] = {index, ids};
+    return {};
+  }
+
+  enum class part : std::uint8_t { other, message, git_header };
+
+  std::string_view rest_;
+  std::uint64_t line_ = 0;
+  patch found_;
+  table<std::string, known_file> by_path_;
+  changed_file file_;
+  content_ids ids_;
+  part part_ = part::other;
+  git_header header_;
+  std::uint64_t mails_to_come_ = 0;
+  bool is_diff_ = false, is_copy_ = false, has_changes_ = false, awaits_mailed_changes_ = false,
+       has_first_mail_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// Telling operands apart by their content.
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+class operand_sorter {
+ public:
+  explicit operand_sorter(const read_options& options) : options_(options), directory_(current_directory()) {}
+
+  inputs found;
+
+  result<void> add(const std::string& path, bool is_named) {
+    const file_status status = os::status(path);
+    if (is_named && (path == "-" || (status.exists && !status.is_regular))) {
+      found.profiles.push_back(path);
+      pipes_.insert(path);
+      return {};
+    }
+    const std::size_t before = useful_count();
+    if (is_named || status.exists) PROFCORE_DETAIL_TRY(add_file(path, is_named));
+    if (useful_count() != before) useful_.insert(identify(path, status));
+    return {};
+  }
+
+  /// A directory that leads to no binary or profile is one of sources. So is one where an in-tree build has left
+  /// only objects and archives among the sources, if a program is given as well.
+  result<void> judge_directory(const std::string& directory, const input_list& listed) {
+    const std::string prefix = directory.ends_with('/') ? directory : directory + "/";
+    const auto is_under = [&](const std::string& path) { return path.starts_with(prefix); };
+    const auto holds = [&](auto test) {
+      const auto is_one = [&](const auto& each) { return is_under(each.path) && test(each.path); };
+      return std::ranges::any_of(listed.inputs, is_one) || std::ranges::any_of(listed.passed_over, is_one);
+    };
+    const auto is_useful = [&](const std::string& path) {
+      return is_of_rolling_merge(path) || useful_.contains(identify(path, os::status(path)));
+    };
+    const auto is_program_elsewhere = [&](const binary_input& each) {
+      return !is_under(each.path) && !is_object(each.path);
+    };
+    const bool gives_tracefiles =
+        judge_tracefiles(directory, prefix, holds(is_useful), holds([](const std::string& path) {
+                           return is_translation_unit(path) || is_header(path) || path.ends_with(".rs");
+                         }));
+    if ((!gives_tracefiles && !holds(is_useful)) ||
+        (holds([](const std::string& path) { return is_translation_unit(path) || path.ends_with(".rs"); }) &&
+         !holds([&](const std::string& path) { return is_useful(path) && !is_object(path); }) &&
+         std::ranges::any_of(found.binaries, is_program_elsewhere))) {
+      found.sources.push_back(directory);
+      std::erase_if(found.binaries,
+                    [&](const binary_input& each) { return each.is_optional && is_under(each.path); });
+    }
+    const auto merged = std::ranges::find_if(merged_, is_under);
+    if (merged == merged_.end() || std::ranges::none_of(raw_, is_under)) return {};
+    return fail(errc::duplicate,
+                {"raw profiles lie beside this merged one, and would count twice if it was made of them; "
+                 "name the profiles that you mean"})
+        .in_file(*merged);
+  }
+
+  /// Notes that were named bring the data beside them, and data its notes.
+  void add_partners() {
+    for (const auto& [path, list] : partners_) {
+      if (os::status(path).is_regular && is_new(path)) (found.*list).push_back(path);
+    }
+  }
+
+  /// A pipe can be read only once, so it is known by its company: a profile needs a binary, and notes explain the
+  /// binaries that a directory has.
+  void judge_pipes() {
+    const auto may_have_mapping = [&](const binary_input& each) {
+      return !each.is_optional || found.notes.empty();
+    };
+    if (std::ranges::any_of(found.binaries, may_have_mapping)) return;
+    const auto is_pipe = [&](const std::string& path) { return pipes_.contains(path); };
+    std::ranges::copy_if(found.profiles, std::back_inserter(found.tracefiles), is_pipe);
+    std::erase_if(found.profiles, is_pipe);
+  }
+
+ private:
+  /// Tracefiles that lie among the files of a build were probably made of them, and those among sources are
+  /// left-overs. Returns whether the directory gives any.
+  bool judge_tracefiles(const std::string& directory, const std::string& prefix, bool has_build, bool has_sources) {
+    const auto is_under = [&](const std::string& path) { return path.starts_with(prefix); };
+    const auto first = std::ranges::find_if(unnamed_tracefiles_, is_under);
+    if (first == unnamed_tracefiles_.end()) return std::ranges::any_of(found.tracefiles, is_under) && !has_sources;
+    const bool has_raw = has_build && (!found.profiles.empty() || !found.notes.empty() || !found.data.empty());
+    if (!has_raw && !has_sources) return true;
+    if (has_raw) {
+      warn(options_.on_warning,
+           fail(errc::duplicate, {"tracefiles under ", directory,
+                                  " such as this are passed over, since they may "
+                                  "be made of the raw files there; name those that are to count"})
+               .in_file(*first));
+    }
+    const std::set<std::string> unnamed(first, unnamed_tracefiles_.end());
+    std::erase_if(found.tracefiles,
+                  [&](const std::string& path) { return is_under(path) && unnamed.contains(path); });
+    std::erase_if(unnamed_tracefiles_, is_under);
+    return false;
+  }
+
+  /// A job that was killed leaves an empty or damaged file, which only its name tells. Texinfo has that name too.
+  bool add_tracefile(const std::string& path, const result<file_format>& format, bool is_named) {
+    std::string_view name = path;
+    if (name.ends_with(".gz") || name.ends_with(".zst")) name = name.substr(0, name.rfind('.'));
+    const bool is_damaged =
+        (name.ends_with(".info") || name.ends_with(".lcov")) &&
+        (!format || *format == file_format::empty || (is_named && family_of(*format) != profile_family::instr));
+    if (!is_damaged && (!format || *format != file_format::lcov)) return false;
+    found.tracefiles.push_back(path);
+    if (!is_named) unnamed_tracefiles_.push_back(path);
+    return true;
+  }
+
+  std::size_t useful_count() const noexcept {
+    return found.binaries.size() + found.profiles.size() + found.notes.size() + found.data.size();
+  }
+
+  /// A compiler or a run that was killed leaves an empty or damaged file, which only its name tells.
+  bool add_gcov_file(const std::string& path, file_format format, bool is_named) {
+    const bool is_notes =
+        format == file_format::gcov_notes || (format != file_format::gcov_data && path.ends_with(".gcno"));
+    if (!is_notes && format != file_format::gcov_data && !path.ends_with(".gcda")) return false;
+    is_new(path);
+    (is_notes ? found.notes : found.data).push_back(path);
+    if (is_named) {
+      partners_.emplace_back(concat({gcov::unit_of(path), is_notes ? ".gcda" : ".gcno"}),
+                             is_notes ? &inputs::data : &inputs::notes);
+    }
+    return true;
+  }
+
+  /// Whether it is for a linker.
+  PROFCORE_DETAIL_COLD bool is_object(const std::string& path) const {
+    const result<mapped_file> file = mapped_file::open(path, options_.limits);
+    const container format = file ? container_of(file->bytes()) : container::none;
+    if (format == container::archive || format == container::bitcode) return true;
+    const result<object_file> object = parse_object(file ? file->bytes() : byte_span(), path);
+    return object && !object->is_linked;
+  }
+
+  /// Text has no magic, so a project's own files can start like a profile. One that is only found must be one
+  /// throughout, or have LLVM's comments.
+  PROFCORE_DETAIL_COLD bool is_text_profile(const std::string& path, std::string_view head) const {
+    if (path.ends_with(".proftext") || head.find("# Func Hash:") != std::string_view::npos) return true;
+    result<file_stream> in = file_stream::open(path);
+    bool has_records = false;
+    return in && instr::scan(*in, [&](const instr::record&) { has_records = true; }, {options_.limits}) &&
+           has_records;
+  }
+
+  result<void> add_file(const std::string& path, bool is_named) {
+    // A little is enough for a binary or a raw profile, of which there can be thousands.
+    std::byte start[512];
+    const descriptor file(os::open(path, O_RDONLY));
+    const std::int64_t size = file ? file.read_some(start, sizeof start) : -1;
+    if (size < 0) return system_failure(file ? "read" : "open", path);
+    const byte_span head(start, static_cast<std::size_t>(size));
+    if (container_of(head) != container::none) {
+      if (is_new(path)) found.binaries.push_back({path, {}, !is_named});
+      return {};
+    }
+    result<file_format> format = detect_format(head);
+    if (add_gcov_file(path, format ? *format : file_format::unknown, is_named)) return {};
+    if (!format || (*format != file_format::instr_raw && *format != file_format::instr_indexed)) {
+      result<file_stream> whole = file_stream::open(path);
+      format = whole ? detect_format(*whole) : whole.error();
+    }
+    if (add_tracefile(path, format, is_named)) return {};
+    const profile_family family = format ? family_of(*format) : profile_family::none;
+    const bool is_binary = format && (*format == file_format::instr_raw || *format == file_format::instr_indexed);
+    const bool is_profile =
+        family == profile_family::instr &&
+        (is_named || is_binary || (*format == file_format::instr_text && is_text_profile(path, as_text(head))));
+    // A run that was killed leaves an empty or damaged file, which must not pass in silence.
+    if (is_profile || path.ends_with(".profraw") || path.ends_with(".profdata")) {
+      if (is_binary && !is_named) (*format == file_format::instr_raw ? raw_ : merged_).push_back(path);
+      found.profiles.push_back(path);
+      return {};
+    }
+    if (!is_named) return {};
+    if (!format) return format.error().in_file(path);
+    const bool is_text = as_text(head).find('\0') == std::string_view::npos;
+    if (family != profile_family::none && (!is_text || *format == file_format::sample_text))
+      return fail(errc::wrong_family, {"coverage needs instrumentation profiles, and this is ", to_string(*format)})
+          .in_file(path);
+    if (!is_text) return fail(errc::not_a_profile, {"not a binary, a profile or a source file"}).in_file(path);
+    found.sources.push_back(path);
+    return {};
+  }
+
+  bool is_new(const std::string& path) { return seen_.insert(joined(directory_, path)).is_new; }
+
+  const read_options& options_;
+  std::string directory_;
+  std::vector<std::string> raw_, merged_, unnamed_tracefiles_;
+  std::set<std::string> pipes_;
+  std::vector<std::pair<std::string, std::vector<std::string> inputs::*>> partners_;
+  table<std::string, bool> seen_;
+  std::set<file_identity> useful_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage {
+
+PROFCORE_DEFINITION result<inputs> find_inputs(std::span<const std::string> operands, const read_options& options) {
+  detail::operand_sorter<> sorter(options);
+  std::vector<merge_input> named;
+  for (const std::string& operand : operands) named.push_back({operand});
+  const result<input_list> listed = list_inputs(named, {}, [&](const diagnostic& warning) {
+    if (warning.code() != errc::empty) detail::warn(options.on_warning, warning);
+  });
+  if (!listed) return listed.error();
+  for (std::size_t i = 0; i < listed->inputs.size(); ++i)
+    PROFCORE_DETAIL_TRY(sorter.add(listed->inputs[i].path, listed->is_named[i]));
+  sorter.add_partners();
+  sorter.judge_pipes();
+  for (const std::string& operand : operands) {
+    if (detail::os::status(operand).is_directory) PROFCORE_DETAIL_TRY(sorter.judge_directory(operand, *listed));
+  }
+  return std::move(sorter.found);
+}
+
+PROFCORE_DEFINITION result<patch> parse_patch(std::string_view text, std::string_view name) {
+  PROFCORE_DETAIL_TRY(detail::in_file(detail::check_line_endings(text), name));
+  return detail::in_file(detail::patch_parser<>(text).parse(), name);
+}
+
+PROFCORE_DEFINITION result<patch> load_patch(const std::string& path, const limits& bounds) {
+  result<file_stream> in = file_stream::open(path);
+  const result<std::string> text = in ? read_text(*in, bounds) : in.error();
+  if (!text) return text.error();
+  return parse_patch(*text, in->name());
+}
+
+}  // namespace profcore::inline v1::coverage
 
 // The source of files that a user has built.
 
@@ -69473,13 +71015,7 @@ result<void> write_pprof(const profile& viewed, output& out, const demangler& de
   if (total_weight(viewed) >= 0x1p63)
     return fail(errc::overflow, {"the total weight is past 2^63-1, the most that pprof holds"});
   const proto_message plain = pprof_message(viewed, demangle);
-  byte_buffer zlib;
-  deflate_zlib(plain.bytes(), zlib);
-  // gzip has the same blocks as zlib, between another header and another checksum.
-  out.put(std::string_view("\x1f\x8b\x08\0\0\0\0\0\0\xff", 10));
-  out.put(zlib.bytes().subspan(2, zlib.size() - 6));
-  out.put_u32(crc32(plain.bytes()));
-  out.put_u32(static_cast<std::uint32_t>(plain.size()));
+  deflate_gzip(plain.bytes(), out);
   return out.flush();
 }
 

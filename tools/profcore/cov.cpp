@@ -315,7 +315,8 @@ std::vector<verb> coverage_verbs() {
            "profcore cov tests build/tests profiles/ --line=src/parser.cpp:120",
            {tests_flags, coverage_input_flags},
            run_tests,
-           true}};
+           true},
+          gcov_verb()};
 }
 
 }  // namespace cli

@@ -64,14 +64,11 @@ std::string overview(const std::string& command, const std::vector<verb>& verbs)
 }
 
 void run_verb(const verb& chosen, const std::string& invocation, command_words line) {
+  if (chosen.run_on_words != nullptr) return chosen.run_on_words(invocation, line);
   if (asks_for(line, {"-version", "--version"})) return print_version();
   const bool with_hidden =
       asks_for(line, {"-help-hidden", "--help-hidden", "-help-list-hidden", "--help-list-hidden"});
-  if (with_hidden || asks_for_help(line)) {
-    return print("Usage: " + invocation + " [FLAG...] " + std::string(chosen.operands) + "\n" +
-                 std::string(chosen.summary) + "\n\n" + describe_flags(chosen.flags, with_hidden) +
-                 "Example: " + std::string(chosen.example) + "\n");
-  }
+  if (with_hidden || asks_for_help(line)) return print(help_text(chosen, invocation, with_hidden));
   const arguments args(line, chosen.flags);
   advise_for(chosen.flags);
   if (args.enabled("warnings-as-errors")) treat_warnings_as_errors();
@@ -108,6 +105,7 @@ void run(std::string_view program, const std::vector<std::string>& line) {
   const std::string name(program.substr(program.find_last_of("/\\") + 1));
   const std::vector<std::string> expanded = expand_response_files(line, response_files);
   if (name.find("llvm-") != std::string::npos || name.find("merge-fdata") != std::string::npos) borrow_llvm_name();
+  if (is_gcov_name(name)) return run_verb(gcov_verb(), name, expanded);
   if (name.find("llvm-profgen") != std::string::npos) return run_verb(gen_verb(), name, expanded);
   if (name.find("merge-fdata") != std::string::npos) return run_verb(merge_fdata_verb(), name, expanded);
   if (name.find("llvm-cov") != std::string::npos) return run_named_verb(name, coverage_verbs(), expanded);
@@ -134,6 +132,12 @@ std::vector<std::string> command_line([[maybe_unused]] int count, [[maybe_unused
 }
 
 }  // namespace
+
+std::string help_text(const verb& chosen, const std::string& invocation, bool with_hidden) {
+  return "Usage: " + invocation + " [FLAG...] " + std::string(chosen.operands) + "\n" +
+         std::string(chosen.summary) + "\n\n" + describe_flags(chosen.flags, with_hidden) +
+         "Example: " + std::string(chosen.example) + "\n";
+}
 
 std::vector<verb> all_verbs() {
   std::vector<verb> verbs;

@@ -19,6 +19,8 @@ struct verb {
   void (*run)(const arguments&);
   /// It picks its inputs from what the operands lead to, and shows only those to the overwrite guard.
   bool picks_inputs = false;
+  /// In place of `run`, for a verb whose command line follows the rules of another program.
+  void (*run_on_words)(const std::string& invocation, std::span<const std::string> words) = nullptr;
 };
 
 verb merge_verb();
@@ -31,6 +33,9 @@ verb retarget_verb();
 verb describe_verb();
 /// The verbs that follow `cov`, and those of the command when it is called `llvm-cov`.
 std::vector<verb> coverage_verbs();
+verb gcov_verb();
+/// Whether the command is that verb when it is called so: `gcov`, `gcov-15` or `aarch64-linux-gnu-gcov-15`.
+bool is_gcov_name(std::string_view name);
 verb top_verb();
 verb diff_verb();
 verb export_verb();
@@ -39,6 +44,8 @@ verb completion_verb();
 verb manual_verb();
 /// What the command does when it is called `merge-fdata`.
 verb merge_fdata_verb();
+
+std::string help_text(const verb& chosen, const std::string& invocation, bool with_hidden);
 
 /// The one table behind `--help`, the manual page and the completions. A name may be two words: `cov report`.
 std::vector<verb> all_verbs();

@@ -5,7 +5,7 @@ _profcore() {
   verb=$words[2] depth=1
   [[ $verb != cov ]] || verb+=" $words[3]" depth=2
   ((CURRENT > 2)) || { compadd help merge show overlap order gen cov stale retarget describe top diff export html completion manual; return }
-  [[ $CURRENT != 3 || $words[2] != cov ]] || { compadd report show export html tests; return }
+  [[ $CURRENT != 3 || $words[2] != cov ]] || { compadd report show export html tests gcov; return }
   shift $depth words
   ((CURRENT -= depth))
   case $verb in
@@ -225,6 +225,7 @@ _profcore() {
       '*--patch=[only the lines that this diff adds; - is standard input]:value:_files' \
       '*--no-markers[don'\''t obey LCOV_EXCL_ and GCOVR_EXCL_ comments]' \
       '*--combine=[how instantiations count\: together, or as in llvm-cov]:value:(union llvm)' \
+      '*--exception-branches[also count the branches that only an exception takes]' \
       '*--arch=[the part of a universal binary to read]:value:_files' \
       '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
       '*--report=[write what became of every input as JSON]:value:_files' \
@@ -270,6 +271,7 @@ _profcore() {
       '*--patch=[only the lines that this diff adds; - is standard input]:value:_files' \
       '*--no-markers[don'\''t obey LCOV_EXCL_ and GCOVR_EXCL_ comments]' \
       '*--combine=[how instantiations count\: together, or as in llvm-cov]:value:(union llvm)' \
+      '*--exception-branches[also count the branches that only an exception takes]' \
       '*--arch=[the part of a universal binary to read]:value:_files' \
       '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
       '*--report=[write what became of every input as JSON]:value:_files' \
@@ -321,6 +323,7 @@ _profcore() {
       '*--patch=[only the lines that this diff adds; - is standard input]:value:_files' \
       '*--no-markers[don'\''t obey LCOV_EXCL_ and GCOVR_EXCL_ comments]' \
       '*--combine=[how instantiations count\: together, or as in llvm-cov]:value:(union llvm)' \
+      '*--exception-branches[also count the branches that only an exception takes]' \
       '*--arch=[the part of a universal binary to read]:value:_files' \
       '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
       '*--report=[write what became of every input as JSON]:value:_files' \
@@ -361,6 +364,7 @@ _profcore() {
       '*--patch=[only the lines that this diff adds; - is standard input]:value:_files' \
       '*--no-markers[don'\''t obey LCOV_EXCL_ and GCOVR_EXCL_ comments]' \
       '*--combine=[how instantiations count\: together, or as in llvm-cov]:value:(union llvm)' \
+      '*--exception-branches[also count the branches that only an exception takes]' \
       '*--arch=[the part of a universal binary to read]:value:_files' \
       '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
       '*--report=[write what became of every input as JSON]:value:_files' \
@@ -400,6 +404,7 @@ _profcore() {
       '*--patch=[only the lines that this diff adds; - is standard input]:value:_files' \
       '*--no-markers[don'\''t obey LCOV_EXCL_ and GCOVR_EXCL_ comments]' \
       '*--combine=[how instantiations count\: together, or as in llvm-cov]:value:(union llvm)' \
+      '*--exception-branches[also count the branches that only an exception takes]' \
       '*--arch=[the part of a universal binary to read]:value:_files' \
       '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
       '*--report=[write what became of every input as JSON]:value:_files' \
@@ -411,6 +416,42 @@ _profcore() {
       '*--empty-profile' \
       '*--compilation-dir=:value:_files' \
       '*--debuginfod' \
+      '*:file:_files' ;;
+    'cov gcov') _arguments -S '--help[list the flags]' \
+      '*--all-blocks[show each basic block]' \
+      '*--branch-probabilities[show branches, calls and functions]' \
+      '*--branch-counts[give their counts in place of percentages]' \
+      '*--unconditional-branches[also show arcs that are the only way on]' \
+      '*--conditions[show condition coverage; JSON then has format 2]' \
+      '*--function-summaries[summarize each function]' \
+      '*--json-format[write one NAME.gcov.json.gz for each input]' \
+      '*--intermediate-format[the same from GCC 9; before, and for clang, the older text]' \
+      '*--demangled-names[demangle the names of functions]' \
+      '*--no-output[only print the summary]' \
+      '*--stdout[print the files in place of the summary]' \
+      '*--object-directory=[where the notes and data are]:value:_files' \
+      '*--long-file-names[begin the name of each output with that of the input]' \
+      '*--preserve-paths[name an output after the whole path of its source]' \
+      '*--hash-filenames[add the MD5 of that path to the name]' \
+      '*--source-prefix=[drop this from the start of the sources'\'' paths]:value:_files' \
+      '*--relative-only[leave out sources whose paths are then absolute]' \
+      '*-j[short numbers for GCC 8 to 10, and otherwise JSON]' \
+      '*--human-readable[write short numbers, such as 1.2k]' \
+      '*--include=[keep these functions; the last filter that matches decides]:value:_files' \
+      '*--exclude=[leave out these functions]:value:_files' \
+      '*--filter-on-demangled[match the filters with demangled names]' \
+      '*--use-colors[color the counts of code that did not run]' \
+      '*--use-hotness-colors[color the numbers of the hottest lines]' \
+      '*--verbose[give the numbers of blocks]' \
+      '*--display-progress[print a line for each input]' \
+      '*--for-llvm=[show the notes of clang 11 to 19 as this release does]:value:_files' \
+      '*--gcno=[read these notes]:value:_files' \
+      '*--gcda=[read this data]:value:_files' \
+      '*--progress[print lines of progress, for a log]' \
+      '*--warnings-as-errors[fail at the first warning, and replace no output]' \
+      '*--help' \
+      '*--help-hidden' \
+      '*--version' \
       '*:file:_files' ;;
     'stale') _arguments -S '--help[list the flags]' \
       '*--output=[where to write (default\: standard output)]:value:_files' \

@@ -312,4 +312,15 @@ void deflate_zlib(byte_span plain, byte_buffer& out, unsigned most_tries = 48) {
   bits.aligned().put_u32(swap_bytes(adler32(plain)));
 }
 
+template <class = void>
+void deflate_gzip(byte_span plain, byte_buffer& out) {
+  byte_buffer zlib;
+  deflate_zlib(plain, zlib);
+  // gzip has the same blocks as zlib, between another header and another checksum.
+  out.put(std::string_view("\x1f\x8b\x08\0\0\0\0\0\0\xff", 10));
+  out.put(zlib.bytes().subspan(2, zlib.size() - 6));
+  out.put_u32(crc32(plain));
+  out.put_u32(static_cast<std::uint32_t>(plain.size()));
+}
+
 }  // namespace profcore::inline v1::detail

@@ -30,8 +30,9 @@ struct plain_key {
 /// All JSON is written through this, which puts in the commas and the escapes.
 ///
 /// Into a `std::string` it writes as `json_writer` describes. Into a `byte_buffer&` it writes as LLVM does: without
-/// spaces, and with U+FFFD for a byte that is not UTF-8.
-template <class Buffer>
+/// spaces, and with U+FFFD for a byte that is not UTF-8. `IsSpaced` adds one after each comma and colon, as gcov
+/// does.
+template <class Buffer, bool IsSpaced = false>
 class json_encoder {
   static constexpr bool is_indented = std::same_as<Buffer, std::string>;
 
@@ -142,7 +143,7 @@ class json_encoder {
   /// Comes before each key and value.
   void separate() {
     const token last = std::exchange(last_, token::item);
-    if (last == token::item && (!is_indented || depth_ != 0)) put(',');
+    if (last == token::item && (!is_indented || depth_ != 0)) IsSpaced ? put(", ") : put(',');
     if (last != token::key && depth_ != 0) indent();
   }
 
@@ -167,7 +168,7 @@ class json_encoder {
   }
 
   json_encoder& end_key() {
-    put(is_indented ? ": " : ":");
+    put(is_indented || IsSpaced ? ": " : ":");
     last_ = token::key;
     return *this;
   }

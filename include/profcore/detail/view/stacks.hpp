@@ -106,13 +106,7 @@ result<void> write_pprof(const profile& viewed, output& out, const demangler& de
   if (total_weight(viewed) >= 0x1p63)
     return fail(errc::overflow, {"the total weight is past 2^63-1, the most that pprof holds"});
   const proto_message plain = pprof_message(viewed, demangle);
-  byte_buffer zlib;
-  deflate_zlib(plain.bytes(), zlib);
-  // gzip has the same blocks as zlib, between another header and another checksum.
-  out.put(std::string_view("\x1f\x8b\x08\0\0\0\0\0\0\xff", 10));
-  out.put(zlib.bytes().subspan(2, zlib.size() - 6));
-  out.put_u32(crc32(plain.bytes()));
-  out.put_u32(static_cast<std::uint32_t>(plain.size()));
+  deflate_gzip(plain.bytes(), out);
   return out.flush();
 }
 
