@@ -7,6 +7,7 @@
 #include "profcore/core/demangle.hpp"
 #include "profcore/coverage/account.hpp"
 #include "profcore/coverage/checks.hpp"
+#include "profcore/coverage/gcda_merge.hpp"
 #include "profcore/coverage/gcov.hpp"
 #include "profcore/coverage/inputs.hpp"
 #include "profcore/coverage/records.hpp"
@@ -16,6 +17,7 @@
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
 #include "profcore/detail/coverage/account.ipp"
 #include "profcore/detail/coverage/checks.ipp"
+#include "profcore/detail/coverage/gcda_merge.ipp"
 #include "profcore/detail/coverage/gcov.ipp"
 #include "profcore/detail/coverage/inputs.ipp"
 #include "profcore/detail/coverage/results.ipp"

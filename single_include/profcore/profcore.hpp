@@ -2069,12 +2069,13 @@ enum class pass_reason : std::uint8_t {
   not_fresh,      ///< It is not known to be a program's fresh output, so a rolling merge may not delete it.
   being_written,  ///< A program has it open for writing, or mapped.
   may_be_open,    ///< Nothing proves that it is finished, so it waits for the last pass.
+  not_gcda,       ///< It lies in a tree of `.gcda` files, and is none.
 };
 
 /// The enumerator's name with hyphens, such as `same-file`.
 constexpr std::string_view to_string(pass_reason reason) noexcept {
-  constexpr std::string_view names[] = {"none", "same-file", "own-output",    "rolling-merge",
-                                        "link", "not-fresh", "being-written", "may-be-open"};
+  constexpr std::string_view names[] = {"none",      "same-file",     "own-output",  "rolling-merge", "link",
+                                        "not-fresh", "being-written", "may-be-open", "not-gcda"};
   return names[static_cast<std::uint8_t>(reason)];
 }
 
@@ -5955,6 +5956,39 @@ struct comparison {
 /// in common.
 PROFCORE_API result<comparison> compare(const results& now, const baseline& before,
                                         const warning_handler& on_warning = {});
+
+}  // namespace profcore::inline v1::coverage
+
+// Merging the `.gcda` files of GCC and of `clang --coverage`.
+
+#include <span>
+#include <string>
+
+namespace profcore::inline v1::coverage {
+
+namespace detail {
+PROFCORE_API result<void> merge_gcda_files(std::span<const merge_input> operands, const std::string& output,
+                                           const basic_merge_options& options, executor_ref threads);
+}
+
+/// Sums trees of `.gcda` files into the directory `output`, which is made if need be. Files pair by their path
+/// under their operand, and a file that an operand names stands at the top of the tree. Other files in the trees
+/// are passed over. If all operands are files, and `output` neither is a directory nor ends with a slash, they are
+/// runs of one unit and `output` is a file.
+///
+/// Of files whose checksums, counters or versions disagree, those of the heavier build are kept, and the others are
+/// a `conflict`. Files that differ only in their stamps are summed, with a warning. An operand that is `output`
+/// itself is a total, and merges into it take turns. Its `is_total` says that this is no accident, and that it need
+/// not exist yet. `merge_input::opened` is not used.
+///
+/// Nothing is written unless the inputs pass `options.fail_on`. It is `errc::invalid_argument` if the result would
+/// replace any other input, or if `output` holds a `.gcda` file that is no part of it; `errc::incompatible` for
+/// several units and one output file; and `errc::empty` if there is no data.
+template <executor Executor = inline_executor>
+result<void> merge_gcda(std::span<const merge_input> operands, const std::string& output,
+                        const basic_merge_options& options = {}, Executor&& threads = {}) {
+  return detail::merge_gcda_files(operands, output, options, threads);
+}
 
 }  // namespace profcore::inline v1::coverage
 
@@ -34123,67 +34157,306 @@ PROFCORE_DEFINITION result<comparison> compare(const results& now, const baselin
 
 }  // namespace profcore::inline v1::coverage
 
-// One call of gcov: which units are shown together, and what is handed out for them.
+// A merge of trees: one unit at a time on each thread, then the account, and only then the output.
 
-#include <chrono>
+#include <algorithm>
+#include <cstdint>
 #include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+// Putting the sums in their places.
+
+#include <algorithm>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
 
-// The text for programs that came before the JSON.
+// Which files of the operands are summed into which file of the output.
 
 #include <cstdint>
-
-// The functions of some units, arranged by source and line, with the figures of the summary.
-
-#include <algorithm>
-#include <cstdint>
-#include <deque>
 #include <map>
+#include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
-// A function with its counts, and with what each arc is shown as.
+// What the output of a merge is: a tree or a file, and perhaps a total that is read too.
 
 #include <algorithm>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <utility>
+
+namespace profcore::inline v1::coverage::detail::gcda {
+
+template <class = void>
+result<void> make_directory(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(to_path(path), error);
+  if (error) return fail(errc::io, {"cannot create: ", error.message()}).in_file(path);
+  return {};
+}
+
+struct destination {
+  std::string path;
+  bool is_tree = false;
+  bool may_count_twice = false;  ///< It is an operand, and the caller did not say that it is a total.
+  descriptor turn = {};          ///< Other merges into the total wait until this is closed.
+
+  bool is(const merge_input& operand) const {
+    std::error_code ignored;
+    return path != "-" &&
+           (operand.path == path || std::filesystem::equivalent(to_path(operand.path), to_path(path), ignored));
+  }
+};
+
+template <class = void>
+result<destination> claim_output(std::span<const merge_input> operands, const std::string& output) {
+  const auto is_directory = [](const std::string& path) { return path != "-" && os::status(path).is_directory; };
+  destination to{output, is_directory(output) || output.ends_with('/') ||
+                             std::ranges::any_of(operands, is_directory, &merge_input::path)};
+  if (to.is_tree && (output == "-" || output.empty() || (os::status(output).exists && !is_directory(output))))
+    return fail(errc::invalid_argument, {"the sum of trees of .gcda files needs a directory as its output"});
+  bool is_read = false;
+  for (const merge_input& each : operands) {
+    if (!to.is(each) || (!each.is_total && !os::status(output).exists)) continue;
+    is_read = true;
+    to.may_count_twice |= !each.is_total;
+  }
+  if (!is_read) return to;
+  if (to.is_tree) PROFCORE_DETAIL_TRY(make_directory(output));
+#if !defined(_WIN32)
+  // A file that does not exist yet has nothing to lock but its directory.
+  result<descriptor> turn = lock_directory(to.is_tree ? output : directory_of(output) + ".");
+  if (!turn) return turn.error();
+  to.turn = *std::move(turn);
+#endif
+  return to;
+}
+
+}  // namespace profcore::inline v1::coverage::detail::gcda
+
+namespace profcore::inline v1::coverage::detail::gcda {
+
+/// The path that a data file had before it was compressed, or nothing if that is no data file's.
+constexpr std::string_view data_path(std::string_view path) noexcept {
+  if (path.ends_with(".gz") || path.ends_with(".zst")) path = path.substr(0, path.rfind('.'));
+  return path.ends_with(".gcda") ? path : std::string_view();
+}
+
+/// With which the paths of a directory's files begin.
+template <class = void>
+std::string with_separator(const std::string& directory) {
+  return from_path(to_path(directory) / "");
+}
+
+struct pairing {
+  const destination& output;
+  std::vector<merge_input> inputs = {};  ///< The data files, and last the directories that have none.
+  std::size_t data_files = 0;
+  std::vector<input_report> passed_over = {};
+  std::map<std::string, std::vector<std::size_t>> inputs_by_target = {};
+};
+
+template <class = void>
+result<pairing> pair_files(std::span<const merge_input> operands, const destination& output,
+                           const warning_handler& on_warning) {
+  struct tree {
+    merge_input operand;
+    bool has_data = false;
+  };
+  pairing made{output};
+  std::vector<merge_input> present;
+  std::map<std::string, tree, std::less<>> trees;
+  for (const merge_input& each : operands) {
+    const file_status status = each.path == "-" ? file_status{} : os::status(each.path);
+    const bool is_named_too = output.may_count_twice;
+    if (each.is_total && output.is(each) && (!status.exists || is_named_too)) continue;
+    present.push_back({each.path, each.weight, nullptr, output.is(each)});
+    if (status.is_directory) trees[with_separator(each.path)] = {present.back()};
+  }
+
+  // An empty directory gets a place in the account instead.
+  result<input_list> listed = list_inputs(present, {}, [&](const diagnostic& warning) {
+    if (warning.code() != errc::empty) warn(on_warning, warning);
+  });
+  if (!listed) return listed.error();
+  const auto innermost_tree = [&](std::string_view path) {
+    auto found = trees.end();
+    for (; found == trees.end() && !path.empty(); path.remove_suffix(1)) found = trees.find(path);
+    return found;
+  };
+  made.passed_over = std::move(listed->passed_over);
+  for (std::size_t i = 0; i < listed->inputs.size(); ++i) {
+    merge_input& each = listed->inputs[i];
+    const std::string_view plain = data_path(each.path);
+    std::string place = file_name_of(plain.empty() ? each.path : std::string(plain));
+    if (listed->is_named[i]) {
+      if (output.is_tree && plain.empty() && os::status(each.path).exists) {
+        return fail(errc::invalid_argument, {"a file needs a name that ends in .gcda to have a place in a tree"})
+            .in_file(each.path);
+      }
+    } else if (plain.empty() && !os::status(each.path).is_directory) {  // One that can't be listed is a failure.
+      made.passed_over.push_back({.path = std::move(each.path),
+                                  .weight = each.weight,
+                                  .fate = input_fate::passed_over,
+                                  .reason = pass_reason::not_gcda});
+      continue;
+    } else if (const auto home = innermost_tree(each.path); home != trees.end() && !plain.empty()) {
+      home->second.has_data = true;
+      each.is_total = home->second.operand.is_total;
+      place = plain.substr(home->first.size());
+    }
+    made.inputs_by_target[output.is_tree ? with_separator(output.path) + place : output.path].push_back(
+        made.inputs.size());
+    made.inputs.push_back(std::move(each));
+  }
+  made.data_files = made.inputs.size();
+  for (const input_report& each : made.passed_over) {
+    const auto home = data_path(each.path).empty() ? trees.end() : innermost_tree(each.path);
+    if (home != trees.end()) home->second.has_data = true;
+  }
+  for (const auto& [prefix, each] : trees) {
+    if (!each.has_data && !each.operand.is_total) made.inputs.push_back(each.operand);
+  }
+  return made;
+}
+
+}  // namespace profcore::inline v1::coverage::detail::gcda
+
+namespace profcore::inline v1::coverage::detail::gcda {
+
+struct output_file {
+  std::string path, bytes;
+};
+
+template <class = void>
+class tree_writer {
+ public:
+  /// `files` are sorted by path.
+  tree_writer(const pairing& job, std::span<const output_file> files) : job_(job), files_(files) {}
+
+  result<void> write(executor_ref threads, const warning_handler& on_warning) const {
+    PROFCORE_DETAIL_TRY(check_inputs_survive());
+    if (job_.output.is_tree) {
+      PROFCORE_DETAIL_TRY(check_nothing_is_stale());
+      PROFCORE_DETAIL_TRY(make_directories());
+    }
+    const bool replaces_total = std::ranges::any_of(job_.inputs, &merge_input::is_total);
+    return job_.output.is_tree && replaces_total ? replace_total(threads) : save_all(threads, "", on_warning);
+  }
+
+ private:
+  result<void> check_inputs_survive() const {
+    std::vector<std::string> replaced;
+    for (const output_file& each : files_) {
+      if (os::status(each.path).exists) replaced.push_back(each.path);
+    }
+    const result<overwrite_guard> guard = overwrite_guard::create(replaced);
+    if (!guard) return guard.error();
+    for (const merge_input& each : job_.inputs) {
+      if (!each.is_total) PROFCORE_DETAIL_TRY(guard->check_input(each.path));
+    }
+    for (const input_report& each : job_.passed_over) {
+      if (each.reason == pass_reason::not_gcda) PROFCORE_DETAIL_TRY(guard->check_input(each.path));
+    }
+    return {};
+  }
+
+  /// Nothing tells an earlier result from a program's only data, so such a file is not ours to delete.
+  result<void> check_nothing_is_stale() const {
+    if (!os::status(job_.output.path).exists) return {};
+    for (const walked_file& each : directory_walk<>::list(job_.output.path, links::follow, {})) {
+      if (data_path(each.path).empty() || std::ranges::binary_search(files_, each.path, {}, &output_file::path))
+        continue;
+      return fail(errc::invalid_argument, {"this file is no part of the sum, and would pass for one; remove it, or "
+                                           "write to another directory"})
+          .in_file(each.path);
+    }
+    return {};
+  }
+
+  result<void> make_directories() const {
+    std::string made;
+    for (const output_file& each : files_) {
+      if (directory_of(each.path) == made) continue;
+      made = directory_of(each.path);
+      PROFCORE_DETAIL_TRY(make_directory(made));
+    }
+    return {};
+  }
+
+  result<void> save_all(executor_ref threads, const std::string& suffix, const warning_handler& on_warning) const {
+    std::vector<std::vector<diagnostic>> warnings(files_.size());
+    result<void> saved = try_share_out(threads, files_.size(), [&](std::size_t, std::size_t i) {
+      return save_with(
+          files_[i].path + suffix, [&](file_sink& out) { return out.write(as_bytes(files_[i].bytes)); },
+          [&](const diagnostic& warning) { warnings[i].push_back(warning); });
+    });
+    for (const std::vector<diagnostic>& of_file : warnings) {
+      for (const diagnostic& each : of_file) warn(on_warning, each);
+    }
+    return saved;
+  }
+
+  /// A total that is half replaced cannot be made again, so all is on the disk before the first file is renamed.
+  result<void> replace_total(executor_ref threads) const {
+    namespace fs = std::filesystem;
+    const std::string suffix = concat({".", os::process_id(), ".tmp"});
+    result<void> outcome = save_all(threads, suffix, {});
+    for (const output_file& each : files_) {
+      const std::string staged = each.path + suffix;
+      std::error_code error;
+      if (const fs::file_status old = fs::status(to_path(each.path), error); !error)
+        fs::permissions(to_path(staged), old.permissions(), error);
+      if (outcome && !os::replace(staged, each.path)) outcome = system_failure("write", each.path);
+      if (!outcome) os::remove(staged);
+    }
+    return outcome;
+  }
+
+  const pairing& job_;
+  std::span<const output_file> files_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcda
+
+// The sums of all builds of one unit, and the choice among them.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+// The sum of the data files of one build of one unit.
+
+#include <algorithm>
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+// The sum of one kind of a function's counters.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+// The numbers of a data file: how they are added, and how they are written.
+
 #include <bit>
 #include <cstdint>
-#include <span>
 #include <string>
-#include <vector>
-
-// Whose output to write, and how that program spells its numbers.
-
-#include <cmath>
-#include <cstdint>
-#include <string>
-
-// From the counts of a function's arcs to those of its lines.
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-#include <cstdint>
-#include <span>
-#include <vector>
-
-// The data of a unit: the counters of each function.
-
-#include <cstdint>
-#include <span>
-#include <string_view>
-#include <vector>
-
-// The notes of a unit: the graph of each function, and the lines of each block.
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <string_view>
-#include <vector>
 
 // What GCC's notes and data have in common: a header, and then records of a tag, a length and a body.
 
@@ -34254,6 +34527,80 @@ inline std::string_view read_string(cursor& in, const header& head, const char* 
 }
 
 }  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcda {
+
+/// Readers take a larger count for damage.
+inline constexpr std::uint64_t largest_count = (std::uint64_t{1} << 60) - 1;
+
+/// Arithmetic that stops at `largest_count`, and remembers that it did.
+struct capped_math {
+  bool has_stopped = false;
+
+  std::uint64_t cap(std::uint64_t count) noexcept {
+    has_stopped |= count > largest_count;
+    return count > largest_count ? largest_count : count;
+  }
+  void add(std::uint64_t& sum, std::uint64_t count) noexcept { sum = cap(saturating_add(sum, count)); }
+  std::uint64_t times(std::uint64_t count, std::uint64_t weight) noexcept {
+    return cap(saturating_multiply(count, weight));
+  }
+};
+
+class word_writer {
+ public:
+  explicit word_writer(const gcov::header& head) noexcept : head_(head) {}
+
+  void word(std::uint64_t value) {
+    bytes.append(4, '\0');
+    set(bytes.size() - 4, value);
+  }
+  void counter(std::uint64_t value) { word(value), word(value >> 32); }
+
+  /// Ends with zeros up to a whole word.
+  void string(const std::string& text) {
+    word(text.size() / 4 + 1);
+    bytes.append(text).append(4 - text.size() % 4, '\0');
+  }
+
+  void begin_record(std::uint32_t tag) {
+    word(tag), word(0);
+    body_ = bytes.size();
+  }
+  void end_record() { set(body_ - 4, length_of(bytes.size() - body_)); }
+  /// A negative length stands for that many zeros.
+  void end_with_zeros(std::uint32_t counters) { set(body_ - 4, 0 - length_of(std::uint64_t{8} * counters)); }
+
+  std::string bytes;
+
+ private:
+  std::uint64_t length_of(std::uint64_t size) const noexcept { return size / head_.bytes_in(1); }
+
+  void set(std::size_t at, std::uint64_t value) noexcept {
+    for (std::size_t i = 0; i < 4; ++i)
+      bytes[at + (head_.order == std::endian::little ? i : 3 - i)] = static_cast<char>(value >> 8 * i);
+  }
+
+  gcov::header head_;
+  std::size_t body_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcda
+
+// The data of a unit: the counters of each function.
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+// The notes of a unit: the graph of each function, and the lines of each block.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
 
 namespace profcore::inline v1::coverage::detail::gcov {
 
@@ -34649,6 +34996,759 @@ result<void> join(const notes& unit, const data& counts, std::vector<function_co
 
 }  // namespace profcore::inline v1::coverage::detail::gcov
 
+namespace profcore::inline v1::coverage::detail::gcda {
+
+enum class counter_form : std::uint8_t {
+  counts,
+  bits,
+  rank,        ///< The least but 0 wins.
+  vote,        ///< For each site: a value, its lead over all others, and the total.
+  four_pairs,  ///< The total, then four values with their counts.
+  pair_list,   ///< The total, the number of pairs, and the pairs.
+};
+
+/// Nothing if that release has no such kind, or is one whose kinds we don't know.
+inline std::optional<counter_form> form_of(gcov::counter_kind kind, unsigned release) noexcept {
+  using enum gcov::counter_kind;
+  if (kind == arcs) return counter_form::counts;
+  if (release < 7) return std::nullopt;
+  if (kind == interval || kind == power_of_two || kind == average) return counter_form::counts;
+  if (kind == top_values || kind == indirect_calls)
+    return release < 10 ? counter_form::vote : release == 10 ? counter_form::four_pairs : counter_form::pair_list;
+  if (kind == first_call) return counter_form::rank;
+  // Up to 9, the number of conditions is that of an optional table of call targets.
+  if (kind == conditions && release < 10) return counter_form::four_pairs;
+  if (kind == bitwise_or || (kind == conditions && release >= 14) || (kind == paths && release >= 15))
+    return counter_form::bits;
+  return std::nullopt;
+}
+
+template <class = void>
+class counter_sum {
+ public:
+  /// `may_omit_zeros` is whether the file's writer knows the short form of a record of zeros.
+  result<void> read(const gcov::counter_record& record, unsigned release, bool may_omit_zeros, std::uint64_t weight,
+                    capped_math& math) {
+    const std::optional<counter_form> form = form_of(record.kind, release);
+    if (!form) {
+      return fail(errc::unsupported, {"counters of kind ", static_cast<unsigned>(record.kind), " of GCC ", release,
+                                      " cannot be merged"});
+    }
+    kind_ = record.kind, form_ = *form, size_ = record.size;
+    values_.clear(), sites_.clear();
+    if (record.bytes.empty()) {
+      if (size_ == 0 || (may_omit_zeros && !has_sites())) return {};
+      return fail(errc::malformed, {"a record of counters has a negative length, which its compiler never writes"});
+    }
+    if (has_sites()) return read_sites(record, weight, math);
+    values_.resize(size_);
+    for (std::uint32_t i = 0; i < size_; ++i) {
+      const std::uint64_t value = record[i];
+      if (kind_ == gcov::counter_kind::arcs && value > largest_count)
+        return fail(errc::malformed, {"a counter is ", hex{value}, ", which no program counts to"});
+      values_[i] = form_ == counter_form::counts ? math.times(value, weight) : value;
+    }
+    return {};
+  }
+
+  /// Only sums of one shape can be added.
+  std::pair<gcov::counter_kind, std::uint32_t> shape() const noexcept { return {kind_, size_}; }
+
+  std::uint64_t arc_total() const noexcept {
+    std::uint64_t total = 0;
+    if (kind_ != gcov::counter_kind::arcs) return total;
+    for (const std::uint64_t each : values_) total = saturating_add(total, each);
+    return total;
+  }
+
+  void add(const counter_sum& other, capped_math& math) {
+    if (values_.empty()) values_.resize(other.values_.size());
+    for (std::size_t i = 0; i < other.values_.size(); ++i) {
+      const std::uint64_t value = other.values_[i];
+      if (form_ == counter_form::counts) math.add(values_[i], value);
+      if (form_ == counter_form::bits) values_[i] |= value;
+      if (form_ == counter_form::rank && value != 0 && (values_[i] == 0 || value < values_[i])) values_[i] = value;
+    }
+    for (std::size_t i = 0; i < sites_.size(); ++i) {
+      math.add(sites_[i].total, other.sites_[i].total);
+      sites_[i].lacks_values |= other.sites_[i].lacks_values;
+      for (const auto& [value, count] : other.sites_[i].counts) math.add(sites_[i].counts[value], count);
+    }
+  }
+
+  void write(word_writer& out, bool may_omit_zeros) const {
+    out.begin_record(gcov::tag::first_counters + static_cast<std::uint32_t>(kind_) * gcov::tag::counters_step);
+    if (may_omit_zeros && !has_sites() && std::ranges::all_of(values_, [](auto each) { return each == 0; }))
+      return out.end_with_zeros(size_);
+    for (const std::uint64_t each : values_) out.counter(each);
+    for (const site& each : sites_) write_site(each, out);
+    out.end_record();
+  }
+
+ private:
+  /// Every value is kept until the sum is written, so that the order of the inputs doesn't matter.
+  struct site {
+    std::uint64_t total = 0;
+    bool lacks_values = false;  // A file says so by a negative total.
+    std::map<std::uint64_t, std::uint64_t> counts;
+  };
+
+  static constexpr std::size_t longest_list = 32;
+
+  static constexpr bool is_negative(std::uint64_t counter) noexcept { return counter >> 63 != 0; }
+  bool has_sites() const noexcept { return form_ >= counter_form::vote; }
+
+  result<void> read_sites(const gcov::counter_record& record, std::uint64_t weight, capped_math& math) {
+    const bool is_vote = form_ == counter_form::vote, is_list = form_ == counter_form::pair_list;
+    const std::uint32_t others = is_list ? 2 : 1;
+    for (std::uint32_t at = 0; at < record.size;) {
+      const std::uint32_t left = record.size - at;
+      const std::uint64_t pairs = is_vote ? 1 : is_list && left >= others ? record[at + 1] : 4;
+      if (pairs > (left - std::min(left, others)) / 2 || left < others)
+        return fail(errc::malformed, {"the values of a site go past the end of their record"});
+      const std::uint64_t total = record[is_vote ? at + 2 : at];
+      site& made = sites_.emplace_back();
+      made.lacks_values = is_negative(total);
+      made.total = math.times(made.lacks_values ? 0 - total : total, weight);
+      for (std::uint32_t i = 0, pair = is_vote ? at : at + others; i < pairs; ++i, pair += 2) {
+        const std::uint64_t count = record[pair + 1];
+        const bool is_unused = is_negative(count) || (count == 0 && (!is_vote || total == 0));
+        if (!is_unused) math.add(made.counts[record[pair]], math.times(count, weight));
+      }
+      at += others + 2 * static_cast<std::uint32_t>(pairs);
+    }
+    size_ = static_cast<std::uint32_t>(sites_.size());
+    return {};
+  }
+
+  void write_site(const site& sum, word_writer& out) const {
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> ranked(sum.counts.rbegin(), sum.counts.rend());
+    stable_sort_by(ranked, [](const auto& a, const auto& b) { return a.second > b.second; });
+    if (form_ == counter_form::vote) {
+      auto [value, lead] = ranked.empty() ? decltype(ranked)::value_type() : ranked.front();
+      for (std::size_t i = 1; i < ranked.size(); ++i) lead -= std::min(lead, ranked[i].second);
+      return out.counter(value), out.counter(lead), out.counter(sum.total);
+    }
+    const bool is_list = form_ == counter_form::pair_list;
+    const std::size_t kept = is_list ? std::min(ranked.size(), longest_list) : 4;
+    const bool can_mark_loss = kind_ != gcov::counter_kind::conditions;
+    out.counter(sum.lacks_values || (can_mark_loss && ranked.size() > kept) ? 0 - sum.total : sum.total);
+    if (is_list) out.counter(kept);
+    ranked.resize(kept);
+    for (const auto& [value, count] : ranked) out.counter(value), out.counter(count);
+  }
+
+  gcov::counter_kind kind_ = gcov::counter_kind::arcs;
+  counter_form form_ = counter_form::counts;
+  std::uint32_t size_ = 0;             // Counters, or sites.
+  std::vector<std::uint64_t> values_;  // None while all are 0, so a size that a file only claims costs nothing.
+  std::vector<site> sites_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcda
+
+// The sum of a unit's summaries. A weight counts as that many runs.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <map>
+#include <tuple>
+
+namespace profcore::inline v1::coverage::detail::gcda {
+
+/// Up to GCC 8, a summary has a histogram of all counters of the program. It doesn't say which counter is which, so
+/// the largest of one run is taken to be the largest of the next, and so on, as GCC's runtime does.
+template <class = void>
+class histogram_sum {
+ public:
+  void read(cursor& in, std::uint64_t weight, capped_math& math) {
+    std::size_t used = 0;
+    for (std::size_t i = 0; i < bitmap_words; ++i)
+      used += static_cast<std::size_t>(std::popcount(in.u32("histogram")));
+    std::array<bucket, 32 * bitmap_words> buckets;
+    for (std::size_t i = 0; i < used; ++i) buckets[i] = {in.u32("histogram"), read_counter(in), read_counter(in)};
+    std::uint64_t rank = 0, previous = 0;
+    const auto extend = [&](std::uint64_t counters, std::uint64_t count) {
+      if (counters == 0) return;
+      count = math.times(count, weight);
+      if (rank != 0) count = std::min(count, previous), drops_[rank] = previous - count;
+      rank += counters, previous = count;
+    };
+    // One counter of a bucket is its least, and the others share the rest evenly.
+    while (used-- > 0) {
+      const auto [counters, least, sum] = buckets[used];
+      if (counters > 1) {
+        const std::uint64_t others = counters - 1, rest = sum - std::min(sum, least);
+        extend(rest % others, rest / others + 1);
+        extend(others - rest % others, rest / others);
+      }
+      extend(std::min<std::uint64_t>(counters, 1), least);
+    }
+    if (rank != 0) drops_[rank] = previous;
+  }
+
+  void add(const histogram_sum& other, capped_math& math) {
+    for (const auto& [rank, drop] : other.drops_) math.add(drops_[rank], drop);
+  }
+
+  void write(word_writer& out) const {
+    std::map<unsigned, bucket> buckets;
+    std::uint64_t count = 0;
+    capped_math math;
+    for (auto step = drops_.rbegin(); step != drops_.rend();) {
+      const auto [rank, drop] = *step++;
+      const std::uint64_t counters = rank - (step != drops_.rend() ? step->first : 0);
+      math.add(count, drop);
+      bucket& home = buckets.try_emplace(bucket_of(count), bucket{0, count, 0}).first->second;
+      home.counters += counters;
+      math.add(home.sum, math.times(count, counters));
+    }
+    std::array<std::uint32_t, bitmap_words> bitmap = {};
+    for (const auto& each : buckets) bitmap[each.first / 32] |= 1u << each.first % 32;
+    for (const std::uint32_t each : bitmap) out.word(each);
+    for (const auto& [index, each] : buckets)
+      out.word(each.counters), out.counter(each.least), out.counter(each.sum);
+  }
+
+  static std::uint64_t read_counter(cursor& in) noexcept {
+    const std::uint64_t low = in.u32("summary");
+    return low | std::uint64_t{in.u32("summary")} << 32;
+  }
+
+ private:
+  struct bucket {
+    std::uint64_t counters, least, sum;
+  };
+
+  static constexpr std::size_t bitmap_words = 8;
+
+  /// Each power of two has four buckets.
+  static unsigned bucket_of(std::uint64_t count) noexcept {
+    const auto shift = static_cast<unsigned>(std::bit_width(count >> 3));
+    return 4 * shift + static_cast<unsigned>(count >> shift);
+  }
+
+  /// By how much the count falls after the largest N counters.
+  std::map<std::uint64_t, std::uint64_t> drops_;
+};
+
+template <class = void>
+class summary_sum {
+ public:
+  result<void> read(const gcov::data& from, std::uint64_t weight, capped_math& math) {
+    programs_.clear();
+    for (const gcov::summary_record& record : from.summaries) {
+      cursor in(record.body, from.head.order);
+      const layout form = layout_of(record.body.size() / 4);
+      figures made;
+      const std::uint32_t program = form >= layout::runs ? in.u32("summary") : 0;
+      if (form >= layout::runs) made.counters = in.u32("summary");
+      if (form >= layout::two_words) made.runs = math.times(in.u32("summary"), weight);
+      if (form == layout::two_words) made.sum_of_largest = math.times(in.u32("summary"), weight);
+      if (form >= layout::sums) {
+        made.sum = math.times(histogram_sum<>::read_counter(in), weight);
+        made.largest = histogram_sum<>::read_counter(in);
+        made.sum_of_largest = math.times(histogram_sum<>::read_counter(in), weight);
+      }
+      if (form == layout::histogram) made.histogram.read(in, weight, math);
+      if (!in || !in.at_end()) {
+        return fail(errc::malformed,
+                    {"a summary has ", counted(record.body.size(), "byte"), ", which fits none of its forms"});
+      }
+      programs_[{record.tag, form, program}].add(made, math);
+    }
+    return {};
+  }
+
+  void add(const summary_sum& other, capped_math& math) {
+    for (const auto& [key, each] : other.programs_) programs_[key].add(each, math);
+  }
+
+  void write(word_writer& out) const {
+    const auto put_capped = [&](std::uint64_t value) { out.word(std::min<std::uint64_t>(value, UINT32_MAX)); };
+    for (const auto& [key, each] : programs_) {
+      const auto [tag, form, program] = key;
+      out.begin_record(tag);
+      if (form >= layout::runs) out.word(program), out.word(each.counters);
+      if (form >= layout::two_words) put_capped(each.runs);
+      if (form == layout::two_words) put_capped(each.sum_of_largest);
+      if (form >= layout::sums) out.counter(each.sum), out.counter(each.largest), out.counter(each.sum_of_largest);
+      if (form == layout::histogram) each.histogram.write(out);
+      out.end_record();
+    }
+  }
+
+ private:
+  /// From `runs` on, each begins like the one before.
+  enum class layout : std::uint8_t { empty, two_words, runs, sums, histogram };
+
+  struct figures {
+    std::uint64_t counters = 0, runs = 0, sum = 0, largest = 0, sum_of_largest = 0;
+    histogram_sum<> histogram;
+
+    void add(const figures& other, capped_math& math) {
+      counters = std::max(counters, other.counters), largest = std::max(largest, other.largest);
+      math.add(runs, other.runs), math.add(sum, other.sum), math.add(sum_of_largest, other.sum_of_largest);
+      histogram.add(other.histogram, math);
+    }
+  };
+
+  static layout layout_of(std::size_t words) noexcept {
+    if (words < 3) return words == 0 ? layout::empty : layout::two_words;
+    return words == 3 ? layout::runs : words <= 9 ? layout::sums : layout::histogram;
+  }
+
+  /// By tag, layout and the checksum of the program that the unit was linked into.
+  std::map<std::tuple<std::uint32_t, layout, std::uint32_t>, figures> programs_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcda
+
+namespace profcore::inline v1::coverage::detail::gcda {
+
+template <class = void>
+class build_sum {
+ public:
+  /// Makes this the sum of one file, and reuses its memory. After an error it holds nothing of use.
+  result<void> read(byte_span bytes, std::uint64_t weight, gcov::data& parsed) {
+    PROFCORE_DETAIL_TRY(gcov::data_parser<>(bytes, parsed).parse());
+    head_ = parsed.head, math_ = {}, total_ = 0;
+    const byte_span last_summary = parsed.summaries.empty() ? bytes : parsed.summaries.back().body;
+    is_clang_ = bytes.data() + bytes.size() - (last_summary.data() + last_summary.size()) == 8;
+    PROFCORE_DETAIL_TRY(summaries_.read(parsed, weight, math_));
+    functions_.resize(parsed.functions.size());
+    for (std::size_t i = 0; i < functions_.size(); ++i) {
+      const gcov::function_data& from = parsed.functions[i];
+      const auto records = from.records.of(parsed.records);
+      function& made = functions_[i];
+      made.is_placeholder = from.is_placeholder, made.name = from.name;
+      made.id = from.id, made.line_checksum = from.line_checksum, made.graph_checksum = from.graph_checksum;
+      made.counters.resize(records.size());
+      for (std::size_t j = 0; j < records.size(); ++j) {
+        if (const result<void> got =
+                made.counters[j].read(records[j], head_.major, may_omit_zeros(), weight, math_);
+            !got)
+          return fail(got.error().code(), at_offset(from.offset), {got.error().message()});
+        total_ = saturating_add(total_, made.counters[j].arc_total());
+      }
+    }
+    return {};
+  }
+
+  /// That of the first file.
+  std::uint32_t stamp() const noexcept { return head_.stamp; }
+  /// Of the arcs' counters.
+  std::uint64_t total() const noexcept { return total_; }
+  bool has_overflowed() const noexcept { return math_.has_stopped; }
+  input_info info() const {
+    return {file_format::gcov_data, head_.major, concat({is_clang_ ? "clang, as GCC " : "GCC ", release()}),
+            functions_.size()};
+  }
+
+  /// Orders sums by all but their counts, stamps and byte orders.
+  std::strong_ordering compare_shape(const build_sum& other) const {
+    if (const auto order = outline() <=> other.outline(); order != 0) return order;
+    for (std::size_t i = 0; i < functions_.size(); ++i) {
+      if (const auto order = functions_[i].compare_shape(other.functions_[i]); order != 0) return order;
+    }
+    return std::strong_ordering::equal;
+  }
+
+  /// Why `other` cannot be added, or nothing. A placeholder fits any function: another program may have kept it.
+  std::string clash_with(const build_sum& other) const {
+    if (head_.version != other.head_.version || is_clang_ != other.is_clang_)
+      return concat({info().kind, " against ", other.info().kind});
+    if (functions_.size() != other.functions_.size())
+      return concat({counted(functions_.size(), "function"), " against ", other.functions_.size()});
+    for (std::size_t i = 0; i < functions_.size(); ++i) {
+      const function &own = functions_[i], &rival = other.functions_[i];
+      if (own.is_placeholder || rival.is_placeholder || own.compare_shape(rival) == 0) continue;
+      return concat({"the function with the id ", own.id, " has other ",
+                     own.identity() != rival.identity() ? "checksums" : "counters"});
+    }
+    if (outline() == other.outline()) return {};
+    return concat({"the checksum ", hex{head_.checksum}, " against ", hex{other.head_.checksum}});
+  }
+
+  /// `other` must not clash.
+  void add(const build_sum& other) {
+    if (other.head_.order != head_.order) head_.order = std::endian::little;
+    math_.has_stopped |= other.math_.has_stopped;
+    total_ = saturating_add(total_, other.total_);
+    summaries_.add(other.summaries_, math_);
+    for (std::size_t i = 0; i < functions_.size(); ++i) {
+      const function& from = other.functions_[i];
+      if (functions_[i].is_placeholder) {
+        functions_[i] = from;
+        continue;
+      }
+      for (std::size_t j = 0; j < from.counters.size(); ++j) functions_[i].counters[j].add(from.counters[j], math_);
+    }
+  }
+
+  /// The file, laid out as the build's own runtime does it.
+  std::string encode(std::uint32_t with_stamp) const {
+    word_writer out(head_);
+    out.word(gcov::data_magic), out.word(head_.version), out.word(with_stamp);
+    if (head_.counts_bytes) out.word(head_.checksum);
+    if (!is_clang_) summaries_.write(out);
+    for (const function& each : functions_) {
+      out.begin_record(gcov::tag::function);
+      if (!each.is_placeholder) out.word(each.id), out.word(each.line_checksum);
+      if (!each.is_placeholder && head_.is_at_least(4, 7)) out.word(each.graph_checksum);
+      if (!each.name.empty() && !head_.counts_bytes) out.string(each.name);
+      out.end_record();
+      for (const counter_sum<>& counters : each.counters) counters.write(out, may_omit_zeros());
+    }
+    if (is_clang_) summaries_.write(out), out.word(gcov::tag::end);
+    out.word(gcov::tag::end);
+    return std::move(out.bytes);
+  }
+
+ private:
+  struct function {
+    bool is_placeholder = false;
+    std::uint32_t id = 0, line_checksum = 0, graph_checksum = 0;
+    std::string name;
+    std::vector<counter_sum<>> counters;
+
+    auto identity() const noexcept { return std::tie(is_placeholder, id, line_checksum, graph_checksum, name); }
+
+    std::strong_ordering compare_shape(const function& other) const {
+      if (const auto order = identity() <=> other.identity(); order != 0) return order;
+      for (std::size_t i = 0; i < std::min(counters.size(), other.counters.size()); ++i) {
+        if (const auto order = counters[i].shape() <=> other.counters[i].shape(); order != 0) return order;
+      }
+      return counters.size() <=> other.counters.size();
+    }
+  };
+
+  auto outline() const noexcept {
+    return std::tuple(functions_.size(), head_.version, is_clang_, head_.counts_bytes, head_.checksum);
+  }
+  bool may_omit_zeros() const noexcept { return head_.major >= 11 && !is_clang_; }
+  std::string release() const { return concat({head_.major, ".", head_.minor}); }
+
+  gcov::header head_;
+  bool is_clang_ = false;  // Its files end with the summary and 8 zeros.
+  capped_math math_;
+  std::uint64_t total_ = 0;
+  summary_sum<> summaries_;
+  std::vector<function> functions_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcda
+
+namespace profcore::inline v1::coverage::detail::gcda {
+
+template <class = void>
+class unit_sum {
+ public:
+  struct build {
+    build_sum<> sum;
+    std::vector<std::size_t> inputs = {};
+    std::map<std::uint32_t, std::uint64_t> totals_by_stamp = {};
+  };
+
+  void add(const build_sum<>& file, std::size_t input) {
+    auto home = std::ranges::find_if(builds_, [&](const build& each) { return each.sum.compare_shape(file) == 0; });
+    if (home == builds_.end()) {
+      home = builds_.insert(home, build{file});
+    } else {
+      home->sum.add(file);
+    }
+    home->inputs.push_back(input);
+    count_stamp(*home, file.stamp(), file.total());
+  }
+
+  /// Builds that cannot be summed, the one to keep first. Shapes that differ only in placeholders are joined here,
+  /// in an order of their own, since one of them may fit two others that clash.
+  std::vector<build> settle() {
+    stable_sort_by(builds_, comes_first);
+    std::vector<build> settled;
+    for (build& each : builds_) {
+      const auto home =
+          std::ranges::find_if(settled, [&](const build& kept) { return kept.sum.clash_with(each.sum).empty(); });
+      if (home == settled.end()) {
+        settled.push_back(std::move(each));
+        continue;
+      }
+      home->sum.add(each.sum);
+      home->inputs.insert(home->inputs.end(), each.inputs.begin(), each.inputs.end());
+      for (const auto& [stamp, total] : each.totals_by_stamp) count_stamp(*home, stamp, total);
+    }
+    builds_.clear();
+    stable_sort_by(settled, comes_first);
+    return settled;
+  }
+
+ private:
+  static void count_stamp(build& home, std::uint32_t stamp, std::uint64_t total) {
+    std::uint64_t& sum = home.totals_by_stamp[stamp];
+    sum = saturating_add(sum, total);
+  }
+
+  static bool comes_first(const build& a, const build& b) {
+    return a.sum.total() != b.sum.total() ? a.sum.total() > b.sum.total() : a.sum.compare_shape(b.sum) < 0;
+  }
+
+  std::vector<build> builds_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcda
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+// Which notes a data file belongs to. It lies beside them, unless GCOV_PREFIX or -fprofile-dir has moved it.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// The path of a unit's object without its suffix, from that of its notes or data, which may be compressed.
+constexpr std::string_view unit_of(std::string_view path) noexcept {
+  const std::size_t suffix = base_name(path).rfind(".gc");
+  return suffix == std::string_view::npos ? path : path.substr(0, path.size() - base_name(path).size() + suffix);
+}
+
+template <class = void>
+class notes_finder {
+ public:
+  explicit notes_finder(std::span<const std::string> notes) : notes_(notes), directory_(current_directory()) {
+    for (const std::string& each : notes) units_.push_back(joined(directory_, unit_of(each)));
+    for (std::uint32_t i = 0; i < units_.size(); ++i) {
+      by_unit_[units_[i]] = i;
+      by_name_[base_name(units_[i])].push_back(i);
+    }
+  }
+
+  /// Among the notes of its name, those with its stamp come first, and then those whose path ends most like its
+  /// own.
+  result<std::uint32_t> find(const std::string& data) {
+    std::string unit = joined(directory_, unit_of(data));
+    if (const std::uint32_t* const beside = by_unit_.find(unit)) return *beside;
+    // -fprofile-dir writes a whole path into the name.
+    std::replace(unit.end() - static_cast<std::ptrdiff_t>(base_name(unit).size()), unit.end(), '#', '/');
+    for (std::size_t up; (up = unit.find("/^/")) != std::string::npos;) unit.replace(up + 1, 1, "..");
+    unit = without_dots(unit);
+    const std::vector<std::uint32_t>* const namesakes = by_name_.find(base_name(unit));
+    if (namesakes == nullptr) return fail(errc::not_found, {"no notes have its name"});
+    if (namesakes->size() == 1) return namesakes->front();
+    const std::string stamp = stamp_of(data);
+    std::pair<bool, std::ptrdiff_t> best_rank;
+    std::uint32_t best = no_index, rival = no_index;
+    for (const std::uint32_t each : *namesakes) {
+      const auto [known, is_new] = stamps_.insert(each);
+      if (is_new) known = stamp_of(notes_[each]);
+      const auto differing = std::mismatch(unit.rbegin(), unit.rend(), units_[each].rbegin(), units_[each].rend());
+      const std::pair rank(known == stamp, std::count_if(unit.rbegin(), differing.first, is_separator));
+      if (best == no_index || rank > best_rank) {
+        best_rank = rank, best = each, rival = no_index;
+      } else if (rank == best_rank) {
+        rival = each;
+      }
+    }
+    // With one stamp they are copies, or at least have the same graphs.
+    if (rival == no_index || (best_rank.first && stamp != seeded_stamp)) return best;
+    return fail(errc::conflict, {"it could belong to ", notes_[best], " or ", notes_[rival]});
+  }
+
+ private:
+  /// That of every unit under `-frandom-seed`.
+  static constexpr std::string_view seeded_stamp = "\xff\xff\xff\xff";
+
+  static std::string stamp_of(const std::string& path) {
+    const result<std::string> start = os::status(path).is_regular ? first_bytes(path) : std::string();
+    if (!start || start->size() < 12) return path;
+    std::string stamp = start->substr(8, 4);
+    if (start->starts_with("gc")) std::ranges::reverse(stamp);
+    return stamp;
+  }
+
+  std::span<const std::string> notes_;
+  std::string directory_;
+  std::vector<std::string> units_;
+  table<std::string_view, std::uint32_t> by_unit_;
+  table<std::string_view, std::vector<std::uint32_t>> by_name_;
+  table<std::uint32_t, std::string> stamps_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+// From a unit's notes and one of its data files to its part in each source file.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// What all units say of one source file.
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// Names a branch or a decision. Two copies of it are summed only if they are of one function of the source, and
+/// its line has the same shape in both, since a position alone says nothing once the shapes differ.
+struct fork_key {
+  std::uint32_t line = 0;
+  position function = {};  ///< Where it starts. None for a line that is inlined from elsewhere.
+  std::uint64_t shape = 0;
+  std::uint32_t nth = 0, size = 0;  ///< On the line; and its number of arms or conditions.
+
+  std::uint64_t hash(std::uint64_t seed) const noexcept {
+    return hash_words(seed, shape + nth, std::uint64_t{line} << 32 | function.column);
+  }
+  friend auto operator<=>(const fork_key&, const fork_key&) = default;
+};
+
+struct function_key {
+  std::uint64_t digest = 0;  ///< Names are long, so they are hashed before a lock is taken.
+  std::string_view name = {};
+  std::uint32_t line = 0;
+
+  std::uint64_t hash(std::uint64_t) const noexcept { return digest; }
+  friend bool operator==(const function_key&, const function_key&) = default;
+};
+
+struct function_count {
+  source_range range = {};
+  std::uint64_t count = 0;
+};
+
+/// For each condition of a decision, a bit that says that it has decided with that value.
+struct outcome_masks {
+  std::uint64_t when_true = 0, when_false = 0;
+};
+
+/// What one unit's runs say of one source file.
+struct file_part {
+  std::vector<line> lines;
+  std::vector<std::pair<function_key, function_count>> functions;
+  std::vector<fork_key> branches;
+  std::vector<std::uint64_t> arms;  ///< Of all the branches in turn.
+  std::vector<std::pair<fork_key, outcome_masks>> decisions;
+
+  void clear() noexcept { lines.clear(), functions.clear(), branches.clear(), arms.clear(), decisions.clear(); }
+};
+
+/// All threads add to the one sum of a file, so memory does not grow with their number.
+template <class = void>
+class file_sum {
+ public:
+  void add(const file_part& part) {
+    const std::scoped_lock held(guard_);
+    for (const line& each : part.lines) add_weighted(lines_[each.number], each.count, 1);
+    for (const auto& [key, more] : part.functions) {
+      function_count* known = functions_.find(key);
+      if (known == nullptr) known = &(functions_[{key.digest, names_.copy(key.name), key.line}] = {more.range});
+      known->range = {std::min(known->range.begin, more.range.begin), std::max(known->range.end, more.range.end)};
+      add_weighted(known->count, more.count, 1);
+    }
+    const std::uint64_t* next = part.arms.data();
+    for (const fork_key& key : part.branches) {
+      const auto [first, is_new] = branches_.insert(key);
+      if (is_new) arms_.resize((first = arms_.size()) + key.size);
+      for (std::uint32_t arm = 0; arm < key.size; ++arm) add_weighted(arms_[first + arm], *next++, 1);
+    }
+    for (const auto& [key, more] : part.decisions) {
+      outcome_masks& known = decisions_[key];
+      known = {known.when_true | more.when_true, known.when_false | more.when_false};
+    }
+  }
+
+  /// Tells the index what there is.
+  void describe(source_file& source, project<>& all) const {
+    std::uint32_t last = 0;
+    for (const auto& each : lines_) last = std::max(last, each.key);
+    if (last != 0) source.extents.push_back({{last, 0}, {last, 0}});
+    source.weight += functions_.size() + 1;
+    all.measures_branches = true;
+    all.measures_decisions = all.measures_decisions || !decisions_.empty();
+  }
+
+  bool empty() const noexcept { return lines_.empty() && functions_.empty(); }
+
+  file records(std::string_view path, const file_parts& wanted) const {
+    file out;
+    for (const auto& [number, count] : lines_) out.lines.push_back({number, count});
+    stable_sort_by(out.lines, [](const line& a, const line& b) { return a.number < b.number; });
+    if (!wanted.records) return out;
+    out.functions.reserve(functions_.size());
+    for (const auto& [key, each] : functions_)
+      out.functions.push_back({key.name, each.range, each.count, {{key.name, each.count}}});
+    join_functions(out.functions);
+    for (const std::uint32_t index : order_of(branches_)) {
+      const auto& [key, first] = branches_.begin()[index];
+      const std::span<const std::uint64_t> arms(arms_.data() + first, key.size);
+      out.branches.push_back({key.line, path, whole_line(key), arms[0], arms[1]});
+      out.branches.back().more_arms.assign(arms.begin() + 2, arms.end());
+    }
+    for (const std::uint32_t index : order_of(decisions_)) {
+      const auto& [key, masks] = decisions_.begin()[index];
+      decision& made = out.decisions.emplace_back(decision{key.line, path, whole_line(key)});
+      for (std::uint32_t bit = 0; bit < key.size; ++bit) {
+        made.conditions.push_back({.path = path,
+                                   .range = made.range,
+                                   .has_decided_true = (masks.when_true >> bit & 1) != 0,
+                                   .has_decided_false = (masks.when_false >> bit & 1) != 0});
+      }
+    }
+    return out;
+  }
+
+ private:
+  static source_range whole_line(const fork_key& key) noexcept { return {{key.line, 0}, {key.line, 0}}; }
+
+  template <class Value>
+  static std::vector<std::uint32_t> order_of(const table<fork_key, Value>& forks) {
+    return sorted_indices(forks.size(), [&](std::uint32_t a, std::uint32_t b) {
+      return forks.begin()[a].key < forks.begin()[b].key;
+    });
+  }
+
+  std::mutex guard_;
+  table<std::uint32_t, std::uint64_t> lines_;
+  table<function_key, function_count> functions_;
+  table<fork_key, std::size_t> branches_;  // The first of its arms.
+  std::vector<std::uint64_t> arms_;
+  table<fork_key, outcome_masks> decisions_;
+  arena names_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+// From the counts of a function's arcs to those of its lines.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
 namespace profcore::inline v1::coverage::detail::gcov {
 
 /// Counts are differences of counters, and wrap around. One with its top bit set is negative, as after a race.
@@ -34941,6 +36041,643 @@ class line_counter {
 };
 
 }  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// Counting the next unit reuses its memory.
+template <class = void>
+class unit_counter {
+ public:
+  std::vector<file_part> parts;          ///< By the unit's source. There may be more.
+  std::vector<std::uint32_t> negatives;  ///< The functions that have a negative count.
+
+  /// `counters` is by function.
+  result<void> count(const notes& unit, std::span<const function_counters> counters, bool keeps_exceptions) {
+    unit_ = &unit, keeps_exceptions_ = keeps_exceptions;
+    parts.resize(std::max(parts.size(), unit.sources.size()));
+    for (file_part& each : parts) each.clear();
+    negatives.clear(), lines_.clear(), starts_.clear();
+    for (const function_note& each : unit.functions)
+      starts_[key_of(each.source, each.range.begin.line)] += each.is_artificial ? 0 : 1;
+    for (std::uint32_t i = 0; i < unit.functions.size(); ++i) {
+      const function_note& each = unit.functions[i];
+      if (each.is_artificial && !unit.is_clang) continue;
+      if (!flow_.solve(unit, each, counters[i].arcs)) {
+        return fail(errc::malformed, at_offset(each.offset),
+                    {"the counts of ", quoted{each.name}, " do not follow from its counters"});
+      }
+      if (flow_.has_run && has_negative_count()) negatives.push_back(i);
+      add_function(each, counters[i].conditions);
+    }
+    for (const auto& [key, each] : lines_) {
+      parts[to_size(key >> 32)].lines.push_back(
+          {static_cast<std::uint32_t>(key),
+           saturating_add(each.of_groups, at_least_zero(each.has_members ? each.entered : each.listed))});
+    }
+    return {};
+  }
+
+ private:
+  /// As in gcov, the functions of a unit share a line's count, and if it has members, only those count. But where
+  /// several functions start on one line, each counts the lines in its span alone.
+  struct shared_line {
+    std::uint64_t listed = 0, entered = 0, of_groups = 0;
+    bool has_members = false;
+  };
+
+  static std::uint64_t key_of(std::uint32_t source, std::uint32_t line) noexcept {
+    return std::uint64_t{source} << 32 | line;
+  }
+
+  /// A call that returns twice, as `setjmp` does, rightly has a negative arc.
+  bool has_negative_count() const noexcept {
+    for (std::size_t i = 0; i < flow_.arcs.size(); ++i) {
+      if (is_negative(flow_.arc_counts[i]) && !flow_.arcs[i].is(arc::fake)) return true;
+    }
+    return false;
+  }
+
+  void add_function(const function_note& function, const counter_record& conditions) {
+    const line_rule rule = rule_for(*unit_);
+    counter_.count(*unit_, function, flow_, rule);
+    index_decisions(function);
+    source_range range = function.range;
+    const bool is_grouped =
+        rule == line_rule::highest_of_run && starts_[key_of(function.source, range.begin.line)] > 1;
+    for (const counted_line& line : counter_.lines) {
+      const bool is_below = line.source == function.source && line.number >= range.begin.line;
+      // Only GCC 8 and later record where a function ends.
+      if (is_below && rule != line_rule::highest_of_run) range.end = {line.number, 0};
+      const bool is_own = is_below && line.number <= range.end.line;
+      // gcov 7 sums the blocks, unless it is asked to show them.
+      const bool has_members = line.has_members() && rule != line_rule::last_so_far;
+      shared_line& sum = lines_[key_of(line.source, line.number)];
+      if (is_grouped && is_own) {
+        add_weighted(sum.of_groups, at_least_zero(has_members ? line.entered : line.listed), 1);
+      } else {
+        sum = {sum.listed + line.listed, sum.entered + line.entered, sum.of_groups, sum.has_members || has_members};
+      }
+      const fork_key first{line.number, is_own ? range.begin : position{}};
+      add_branches(line.members.of(counter_.members), first, parts[line.source]);
+      if (!decision_of_.empty()) add_decisions(function, line, conditions, first);
+    }
+    // The lines of a function that clang makes up count, as in llvm-cov. It has line 0, or no lines.
+    if (range.begin.line == 0 || counter_.lines.empty()) return;
+    range.end = std::max(range.begin, range.end);
+    parts[function.source].functions.push_back({{hash_text(seed_, function.name), function.name, range.begin.line},
+                                                {range, at_least_zero(flow_.block_counts[0])}});
+  }
+
+  void add_branches(std::span<const line_member> members, fork_key key, file_part& part) const {
+    const std::size_t first = part.branches.size();
+    std::uint32_t last_block = no_index;
+    for (const line_member& each : members) {
+      const slice out = flow_.arcs_from(each.block);
+      if (out.end - out.first < 2 || !each.shows_branches || std::exchange(last_block, each.block) == each.block ||
+          (!keeps_exceptions_ && flow_.is_exceptional(each.block)))
+        continue;
+      const std::size_t first_arm = part.arms.size();
+      std::uint64_t shape = key.shape + 1;
+      for (std::uint32_t i = out.first; i < out.end; ++i) {
+        if (flow_.arcs[i].is(keeps_exceptions_ ? arc::fake : arc::fake | arc::throws)) continue;
+        part.arms.push_back(at_least_zero(flow_.arc_counts[i]));
+        shape = hash_words(shape_seed, shape, flow_.arcs[i].flags & (arc::falls_through | arc::throws));
+      }
+      key.size = static_cast<std::uint32_t>(part.arms.size() - first_arm);
+      if (key.size < 2) {
+        part.arms.resize(first_arm);
+        continue;
+      }
+      key.shape = shape;
+      part.branches.push_back(key);
+      ++key.nth;
+    }
+    for (fork_key& each : std::span(part.branches).subspan(first)) each.shape = key.shape;
+  }
+
+  void index_decisions(const function_note& function) {
+    const std::span<const decision_note> decisions = function.decisions.of(unit_->decisions);
+    decision_of_.assign(decisions.empty() ? 0 : function.blocks, no_index);
+    for (std::uint32_t i = 0; i < decisions.size(); ++i) decision_of_[decisions[i].block] = i;
+  }
+
+  void add_decisions(const function_note& function, const counted_line& line, const counter_record& masks,
+                     fork_key key) {
+    auto& decisions = parts[line.source].decisions;
+    const std::size_t first = decisions.size();
+    std::uint32_t last_block = no_index;
+    for (const line_member& each : line.members.of(counter_.members)) {
+      const std::uint32_t index = decision_of_[each.block];
+      if (index == no_index || std::exchange(last_block, each.block) == each.block ||
+          (!keeps_exceptions_ && flow_.is_exceptional(each.block)))
+        continue;
+      key.size = function.decisions.of(unit_->decisions)[index].conditions;
+      if (key.size == 0) continue;
+      key.shape = hash_words(shape_seed, key.shape, key.size);
+      decisions.push_back({key, {masks[2 * index], masks[2 * index + 1]}});
+      ++key.nth;
+    }
+    for (auto& each : std::span(decisions).subspan(first)) each.first.shape = key.shape;
+  }
+
+  /// Shapes order the output, so their hash is the same in every process.
+  static constexpr std::uint64_t shape_seed = 0x452821e638d01377;
+
+  const notes* unit_ = nullptr;
+  bool keeps_exceptions_ = false;
+  std::uint64_t seed_ = new_hash_seed();
+  flow<> flow_;
+  line_counter<> counter_;
+  table<std::uint64_t, shared_line> lines_;     // By source and line.
+  table<std::uint64_t, std::uint32_t> starts_;  // The same: how many functions start there.
+  std::vector<std::uint32_t> decision_of_;      // By block.
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+#include <chrono>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace profcore::inline v1::detail {
+
+/// One that is not known is earlier than any other.
+using file_time = std::optional<std::filesystem::file_time_type>;
+
+template <class = void>
+file_time written_at(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::file_time_type time = std::filesystem::last_write_time(to_path(path), error);
+  return error ? file_time() : time;
+}
+
+/// The standard library has no time of creation. Where the system has none either, it is that of the last write.
+template <class = void>
+file_time first_written_at(const std::string& path) {
+  file_time time = written_at(path);
+#if defined(__linux__) && defined(STATX_BTIME)
+  struct statx raw = {};
+  if (time && ::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME | STATX_MTIME, &raw) == 0 &&
+      (raw.stx_mask & STATX_BTIME) != 0) {
+    const auto since_epoch = [](const statx_timestamp& stamp) {
+      return std::chrono::seconds(stamp.tv_sec) + std::chrono::nanoseconds(stamp.tv_nsec);
+    };
+    *time -= std::max(since_epoch(raw.stx_mtime) - since_epoch(raw.stx_btime), std::chrono::nanoseconds(0));
+  }
+#endif
+  return time;
+}
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// All of a file, whatever size the system gives for it: the kernel makes its data as it is read. `buffer` is
+/// reused.
+template <class = void>
+result<byte_span> read_whole(const std::string& path, const limits& bounds, byte_buffer& buffer) {
+  return load_with(path, [&](file_stream& file) -> result<byte_span> {
+    input in(file, bounds);
+    const result<byte_span> bytes = in.whole(buffer);
+    if (!bytes || bytes->data() == buffer.data()) return bytes;
+    buffer.clear();
+    buffer.put(*bytes);
+    return buffer.bytes();
+  });
+}
+
+/// The source of GCC's notes and data. It starts from the notes, so that code which never ran counts.
+template <class = void>
+class loader {
+ public:
+  /// Its part of the account goes to `reports`.
+  loader(project<>& all, const inputs& from, const load_options& options, account& reports)
+      : all_(all), from_(from), options_(options), reports_(reports) {}
+
+  result<void> load(executor_ref threads) {
+    if (from_.notes.empty() && from_.data.empty()) return {};
+    if (from_.notes.empty()) {
+      return fail(errc::needs_binary, {"this data needs its notes; name the directory of the build too"})
+          .in_file(from_.data.front());
+    }
+    list_units();
+    std::vector<lane> lanes(threads.concurrency());
+    PROFCORE_DETAIL_TRY(try_share_out(threads, units_.size(), [&](std::size_t worker, std::size_t i) {
+      result<void> outcome = in_file(read_unit(units_[i], lanes[worker]), reports_.binaries[units_[i].report].path);
+      const std::scoped_lock held(guard_);
+      if (!outcome) set_fate(reports_.binaries[units_[i].report], binary_fate::unreadable, outcome.error());
+      if (options_.on_progress) options_.on_progress(++done_, units_.size());
+      return outcome;
+    }));
+    index_files();
+    return {};
+  }
+
+ private:
+  struct unit {
+    std::size_t report = 0;
+    std::uint64_t size = 0;
+    std::vector<std::size_t> data = {};  // Their reports.
+  };
+
+  struct lane {
+    byte_buffer notes_bytes, data_bytes;
+    gcov::notes notes;
+    gcov::data data;
+    std::vector<function_counters> counters;
+    unit_counter<> counter;
+  };
+
+  /// A place that the notes name, and its sum.
+  struct place {
+    std::uint32_t file = 0;
+    file_sum<>* sum = nullptr;
+  };
+
+  template <class Report, class Fate>
+  static void set_fate(Report& report, Fate fate, const diagnostic& cause) {
+    report.fate = fate;
+    report.cause = diagnostic(cause.code(), cause.message(), cause.where()).text();
+  }
+
+  void list_units() {
+    std::set<std::string> known;
+    std::vector<std::string> paths;
+    for (const std::string& path : from_.notes) {
+      if (!known.insert(joined(directory_, path)).second) continue;
+      units_.push_back({reports_.binaries.size(), os::status(path).size});
+      reports_.binaries.push_back({path});
+      paths.push_back(path);
+    }
+    notes_finder<> finder(paths);
+    for (const std::string& path : from_.data) {
+      profile_report& report = reports_.profiles.emplace_back(profile_report{path});
+      const result<std::uint32_t> owner = finder.find(path);
+      owner ? units_[*owner].data.push_back(reports_.profiles.size() - 1)
+            : set_fate(report, profile_fate::no_notes, owner.error());
+    }
+    std::erase_if(units_, [&](const unit& each) {
+      binary_report& report = reports_.binaries[each.report];
+      if (is_compiler_probe(report.path) && each.data.empty()) report.fate = binary_fate::compiler_probe;
+      return report.fate == binary_fate::compiler_probe;
+    });
+    // The largest go first, so that none is left for the end.
+    stable_sort_by(units_, [](const unit& a, const unit& b) { return a.size > b.size; });
+  }
+
+  result<void> read_unit(const unit& which, lane& own) {
+    binary_report& report = reports_.binaries[which.report];
+    const result<byte_span> bytes = read_whole(report.path, options_.limits, own.notes_bytes);
+    if (!bytes) return bytes.error();
+    PROFCORE_DETAIL_TRY(notes_parser<>(*bytes, own.notes).parse());
+    const std::vector<place> places = find_sources(own.notes, report.path);
+    for (const std::size_t index : which.data) {
+      profile_report& run = reports_.profiles[index];
+      if (const result<void> read = read_data(run.path, own); !read) {
+        set_fate(run, read.error().code() == errc::stale ? profile_fate::stale : profile_fate::damaged,
+                 read.error());
+        continue;
+      }
+      run.fate = profile_fate::used;
+      run.binaries = {which.report};
+      report.fate = binary_fate::ran;
+      PROFCORE_DETAIL_TRY(add_counts(own, places, report.path));
+    }
+    if (report.fate == binary_fate::ran) return {};
+    if (!which.data.empty()) return report.fate = binary_fate::counts_lost, result<void>{};
+    own.counters.assign(own.notes.functions.size(), {});
+    return add_counts(own, places, report.path);
+  }
+
+  result<void> read_data(const std::string& path, lane& own) const {
+    constexpr unsigned impossible_bit = 60;
+    const result<byte_span> bytes = read_whole(path, options_.limits, own.data_bytes);
+    if (!bytes) return bytes.error();
+    PROFCORE_DETAIL_TRY(data_parser<>(*bytes, own.data).parse());
+    PROFCORE_DETAIL_TRY(join(own.notes, own.data, own.counters));
+    for (std::size_t i = 0; i < own.counters.size(); ++i) {
+      const counter_record& arcs = own.counters[i].arcs;
+      for (std::uint32_t j = 0; !arcs.bytes.empty() && j < arcs.size; ++j) {
+        if (arcs[j] >> impossible_bit == 0) continue;
+        return fail(errc::malformed, {"a counter of ", quoted{own.notes.functions[i].name}, " is ", hex{arcs[j]},
+                                      ", which no program counts to"});
+      }
+    }
+    return {};
+  }
+
+  /// Each data file is counted alone, so the result is the same as from the sum of their exports.
+  result<void> add_counts(lane& own, std::span<const place> places, const std::string& path) {
+    PROFCORE_DETAIL_TRY(own.counter.count(own.notes, own.counters, options_.keep_exception_branches));
+    for (std::size_t i = 0; i < places.size(); ++i) places[i].sum->add(own.counter.parts[i]);
+    const std::scoped_lock held(guard_);
+    for (const std::uint32_t index : own.counter.negatives) {
+      const function_note& each = own.notes.functions[index];
+      const source_range& range = each.range;
+      negatives_.emplace(path, each.name, places[each.source].file, range.begin.line,
+                         std::max(range.begin.line, range.end.line));
+    }
+    return {};
+  }
+
+  /// Where a unit's relative paths start. GCC 8 and clang do not record that, so it is the nearest directory above
+  /// the notes, or else the current one, where most of them exist.
+  std::string directory_of(const notes& noted, const std::string& path) const {
+    if (!options_.compilation_directory.empty()) return options_.compilation_directory;
+    if (is_absolute(noted.directory)) return std::string(noted.directory);
+    const auto found_in = [&](const std::string& directory) {
+      return std::ranges::count_if(noted.sources, [&](const auto& each) {
+        return !is_absolute(each.key) && os::status(joined(directory, each.key)).is_regular;
+      });
+    };
+    const auto wanted =
+        std::ranges::count_if(noted.sources, [](const auto& each) { return !is_absolute(each.key); });
+    std::string best = joined(joined(directory_, path), "..");
+    auto most = found_in(best);
+    const auto consider = [&](const std::string& directory) {
+      if (const auto found = most < wanted ? found_in(directory) : 0; found > most) most = found, best = directory;
+    };
+    for (std::string above = best; above != joined(above, "..");) consider(above = joined(above, ".."));
+    consider(directory_);
+    return best;
+  }
+
+  std::vector<place> find_sources(const notes& noted, const std::string& path) {
+    const std::string directory = directory_of(noted, path);
+    std::vector<std::string> recorded;
+    for (const auto& each : noted.sources) recorded.push_back(joined(directory, each.key));
+    std::vector<place> places;
+    const std::scoped_lock held(guard_);
+    for (const std::string& each : recorded) {
+      const std::uint32_t index = all_.files.add(each, options_, combine_mode::united);
+      while (sums_->size() <= index) sums_->emplace_back();
+      places.push_back({index, &(*sums_)[index]});
+      if (options_.patch != nullptr) judge_version(all_.files[index], path);
+    }
+    return places;
+  }
+
+  /// Notes have no checksum of their sources, so only the files' times can show an edit since the build.
+  static void judge_version(source_file& source, const std::string& notes_path) {
+    if (source.has_source && written_at(source.local_path) > written_at(notes_path))
+      source.version = source_version::outdated;
+  }
+
+  void index_files() {
+    for (std::uint32_t index = 0; index < sums_->size(); ++index) {
+      if ((*sums_)[index].empty()) continue;
+      source_file& source = all_.files[index];
+      source.is_mapped = true;
+      source.items.push_back({static_cast<std::uint32_t>(all_.readers.size()), index});
+      (*sums_)[index].describe(source, all_);
+    }
+    all_.readers.emplace_back(
+        [&all = all_, sums = sums_](std::uint32_t item, const file_parts& wanted, compiled_code&) {
+          return (*sums)[item].records(all.files[item].path, wanted);
+        });
+    for (const auto& [notes_path, name, file, first, last] : negatives_) {
+      reports_.functions.push_back(
+          {name, notes_path, std::string(all_.files[file].path), {first, last}, function_fate::negative_counts});
+    }
+  }
+
+  project<>& all_;
+  const inputs& from_;
+  const load_options& options_;
+  account& reports_;
+  std::string directory_ = current_directory();
+  std::vector<unit> units_;
+  std::mutex guard_;  // For the index of files, and all below.
+  std::shared_ptr<std::deque<file_sum<>>> sums_ = std::make_shared<std::deque<file_sum<>>>();  // By file.
+  std::set<std::tuple<std::string, std::string, std::uint32_t, std::uint32_t, std::uint32_t>> negatives_;
+  std::size_t done_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcda {
+
+template <class = void>
+class tree_merge {
+ public:
+  tree_merge(const pairing& job, const basic_merge_options& options)
+      : job_(job), options_(options), ledger_(job.inputs, options, {}) {
+    for (const auto& [target, members] : job.inputs_by_target) units_.push_back({&target, members});
+  }
+
+  result<void> run(executor_ref threads) {
+    std::vector<lane> lanes(threads.concurrency());
+    share_out(threads, lanes.size(), units_.size(),
+              [&](std::size_t worker, std::size_t i) { sum_unit(units_[i], lanes[worker]); });
+    for (std::size_t i = job_.data_files; i < job_.inputs.size(); ++i) {
+      report().inputs[i].warnings.emplace_back(errc::empty, "the directory holds no .gcda files", location{},
+                                               job_.inputs[i].path);
+      ledger_.settle(i, input_info{file_format::empty});
+    }
+    const result<void> outcome = judge_and_write(threads);
+    if (!outcome) ledger_.record_failure(outcome.error());
+    report().inputs.insert(report().inputs.end(), job_.passed_over.begin(), job_.passed_over.end());
+    return outcome;
+  }
+
+ private:
+  using build = unit_sum<>::build;
+
+  struct unit {
+    const std::string* target = nullptr;
+    std::span<const std::size_t> members;
+    std::string bytes = {};  // None if no file could be read.
+    std::vector<conflict> conflicts = {};
+    std::vector<std::size_t> set_aside = {};
+    bool has_mixed_stamps = false, has_overflowed = false;
+  };
+
+  struct lane {
+    byte_buffer bytes;
+    gcov::data parsed;
+    build_sum<> file;
+  };
+
+  merge_report& report() noexcept { return ledger_.report(); }
+
+  result<input_info> read_file(const merge_input& from, lane& own) {
+    PROFCORE_DETAIL_TRY(check_weight(from.weight));
+    const result<byte_span> bytes = gcov::read_whole(from.path, options_.limits, own.bytes);
+    if (!bytes) return bytes.error();
+    if (options_.on_read) ledger_.count_bytes(bytes->size());
+    PROFCORE_DETAIL_TRY(own.file.read(*bytes, from.weight, own.parsed));
+    return own.file.info();
+  }
+
+  void sum_unit(unit& which, lane& own) {
+    unit_sum<> sum;
+    for (const std::size_t index : which.members) {
+      result<input_info> read = read_file(job_.inputs[index], own);
+      if (read) sum.add(own.file, index);
+      ledger_.settle(index, std::move(read));
+    }
+    const std::vector<build> builds = sum.settle();
+    if (builds.empty()) return;
+    const build& kept = builds.front();
+    for (const build& other : std::span(builds).subspan(1)) {
+      which.conflicts.push_back(
+          {*which.target, kept.sum.clash_with(other.sum), kept.sum.total(), other.sum.total()});
+      which.set_aside.insert(which.set_aside.end(), other.inputs.begin(), other.inputs.end());
+    }
+    which.has_mixed_stamps = kept.totals_by_stamp.size() > 1;
+    which.has_overflowed = kept.sum.has_overflowed();
+    which.bytes = kept.sum.encode(which.has_mixed_stamps ? best_stamp(kept, *which.target) : kept.sum.stamp());
+    which.bytes.shrink_to_fit();
+  }
+
+  /// Only notes with the sum's stamp will take it, so that of the notes beside the output comes first, then one of
+  /// notes beside an input, then the heaviest.
+  std::uint32_t best_stamp(const build& kept, const std::string& target) const {
+    const auto note_stamp = [](const std::string& data, std::set<std::uint32_t>& stamps) {
+      const std::string path = concat({gcov::unit_of(data), ".gcno"});
+      const result<std::string> start = os::status(path).is_regular ? first_bytes(path) : std::string();
+      if (!start) return;
+      cursor in(as_bytes(*start));
+      if (const result<gcov::header> head = gcov::read_header(in, gcov::notes_magic, "notes"))
+        stamps.insert(head->stamp);
+    };
+    std::set<std::uint32_t> at_output, at_inputs;
+    note_stamp(target, at_output);
+    for (const std::size_t index : kept.inputs) note_stamp(job_.inputs[index].path, at_inputs);
+    const auto rank = [&](const auto& each) {
+      return std::tuple(at_output.contains(each.first), at_inputs.contains(each.first), each.second);
+    };
+    return std::ranges::max_element(kept.totals_by_stamp, {}, rank)->first;
+  }
+
+  result<void> judge_and_write(executor_ref threads) {
+    PROFCORE_DETAIL_TRY(ledger_.judge());
+    PROFCORE_DETAIL_TRY(judge_conflicts());
+    warn_of(
+        &unit::has_mixed_stamps, errc::assumption,
+        " had several stamps, and was summed since every checksum matches; gcov takes a sum only with the notes "
+        "of one of the builds");
+    warn_of(&unit::has_overflowed, errc::overflow, " has counts that stopped at their largest value");
+    if (job_.output.may_count_twice &&
+        std::ranges::any_of(units_, [&](const unit& each) { return may_hold_input(each); })) {
+      ledger_.warn(fail(errc::duplicate, {"the output is named as an input, beside older ones; if it was made of "
+                                          "them, they are counted again"})
+                       .in_file(job_.output.path));
+    }
+    std::vector<output_file> files;
+    for (unit& each : units_) {
+      if (!each.bytes.empty()) files.push_back({*each.target, std::move(each.bytes)});
+    }
+    if (files.empty()) return fail(errc::empty, {"there is no .gcda file to merge"});
+    return tree_writer<>(job_, files).write(threads, [&](const diagnostic& warning) { ledger_.warn(warning); });
+  }
+
+  result<void> judge_conflicts() {
+    std::vector<conflict>& all = report().conflicts;
+    std::size_t files = 0;
+    for (const unit& each : units_) {
+      all.insert(all.end(), each.conflicts.begin(), each.conflicts.end());
+      files += each.set_aside.size();
+      for (const std::size_t index : each.set_aside) {
+        input_report& loser = report().inputs[index];
+        loser.warnings.push_back(
+            fail(errc::conflict, {"it is set aside for a heavier build of its unit"}).in_file(loser.path));
+      }
+    }
+    if (all.empty()) return {};
+    const conflict& worst = *std::ranges::max_element(all, {}, &conflict::set_aside_total);
+    const auto has_other_name = [&](const merge_input& each) {
+      return file_name_of(each.path) != file_name_of(job_.inputs.front().path);
+    };
+    if (!job_.output.is_tree && std::ranges::any_of(job_.inputs, has_other_name)) {
+      return fail(errc::incompatible, {"the files are not runs of one unit (", worst.cause,
+                                       "); to merge several units, name their directories"});
+    }
+    if (!options_.allow_loss && std::ranges::any_of(job_.inputs, &merge_input::is_total))
+      PROFCORE_DETAIL_TRY(check_nothing_is_set_aside(all));
+    ledger_.warn(fail(errc::conflict,
+                      {counted(all.size(), "conflict"), " between builds of one unit: the heavier was kept, and ",
+                       counted(files, "file"), " set aside, most of all for ", worst.function, " (", worst.cause,
+                       "; a count of ", worst.set_aside_total, ")"}));
+    return {};
+  }
+
+  /// One warning for all units with that mark.
+  void warn_of(bool unit::* mark, errc code, std::string_view what) {
+    const auto first = std::ranges::find(units_, true, mark);
+    if (first == units_.end()) return;
+    const auto marked = static_cast<std::size_t>(std::ranges::count(units_, true, mark));
+    ledger_.warn(fail(code, {"the data of ", counted(marked, "unit"), ", such as ", *first->target, ",", what}));
+  }
+
+  /// Whether a total is no older than one of the files that are added to it.
+  bool may_hold_input(const unit& which) const {
+    const auto is_total = [&](std::size_t index) { return job_.inputs[index].is_total; };
+    return std::ranges::any_of(which.members, is_total) &&
+           std::ranges::any_of(which.members, [&](std::size_t index) {
+             return !is_total(index) && written_at(job_.inputs[index].path) <= written_at(*which.target);
+           });
+  }
+
+  const pairing& job_;
+  const basic_merge_options& options_;
+  merge_ledger<> ledger_;
+  std::vector<unit> units_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcda
+
+namespace profcore::inline v1::coverage {
+
+PROFCORE_DEFINITION result<void> detail::merge_gcda_files(std::span<const merge_input> operands,
+                                                          const std::string& output,
+                                                          const basic_merge_options& options,
+                                                          executor_ref threads) {
+  const result<gcda::destination> to = gcda::claim_output(operands, output);
+  const result<gcda::pairing> paired = to ? gcda::pair_files(operands, *to, options.on_warning) : to.error();
+  if (paired) return gcda::tree_merge<>(*paired, options).run(threads);
+  if (options.report != nullptr) *options.report = {.error = paired.error()};
+  return paired.error();
+}
+
+}  // namespace profcore::inline v1::coverage
+
+// One call of gcov: which units are shown together, and what is handed out for them.
+
+#include <chrono>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+// The text for programs that came before the JSON.
+
+#include <cstdint>
+
+// The functions of some units, arranged by source and line, with the figures of the summary.
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+// A function with its counts, and with what each arc is shown as.
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+// Whose output to write, and how that program spells its numbers.
+
+#include <cmath>
+#include <cstdint>
+#include <string>
 
 namespace profcore::inline v1::coverage::detail::gcov {
 
@@ -36019,659 +37756,6 @@ std::string unit_file_name(const std::string& input, const dialect& style) {
   }
   return name + ".gcov.json.gz";
 }
-
-}  // namespace profcore::inline v1::coverage::detail::gcov
-
-#include <algorithm>
-#include <cstdint>
-#include <deque>
-#include <memory>
-#include <mutex>
-#include <set>
-#include <string>
-#include <vector>
-
-// Which notes a data file belongs to. It lies beside them, unless GCOV_PREFIX or -fprofile-dir has moved it.
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail::gcov {
-
-/// The path of a unit's object without its suffix, from that of its notes or data, which may be compressed.
-constexpr std::string_view unit_of(std::string_view path) noexcept {
-  const std::size_t suffix = base_name(path).rfind(".gc");
-  return suffix == std::string_view::npos ? path : path.substr(0, path.size() - base_name(path).size() + suffix);
-}
-
-template <class = void>
-class notes_finder {
- public:
-  explicit notes_finder(std::span<const std::string> notes) : notes_(notes), directory_(current_directory()) {
-    for (const std::string& each : notes) units_.push_back(joined(directory_, unit_of(each)));
-    for (std::uint32_t i = 0; i < units_.size(); ++i) {
-      by_unit_[units_[i]] = i;
-      by_name_[base_name(units_[i])].push_back(i);
-    }
-  }
-
-  /// Among the notes of its name, those with its stamp come first, and then those whose path ends most like its
-  /// own.
-  result<std::uint32_t> find(const std::string& data) {
-    std::string unit = joined(directory_, unit_of(data));
-    if (const std::uint32_t* const beside = by_unit_.find(unit)) return *beside;
-    // -fprofile-dir writes a whole path into the name.
-    std::replace(unit.end() - static_cast<std::ptrdiff_t>(base_name(unit).size()), unit.end(), '#', '/');
-    for (std::size_t up; (up = unit.find("/^/")) != std::string::npos;) unit.replace(up + 1, 1, "..");
-    unit = without_dots(unit);
-    const std::vector<std::uint32_t>* const namesakes = by_name_.find(base_name(unit));
-    if (namesakes == nullptr) return fail(errc::not_found, {"no notes have its name"});
-    if (namesakes->size() == 1) return namesakes->front();
-    const std::string stamp = stamp_of(data);
-    std::pair<bool, std::ptrdiff_t> best_rank;
-    std::uint32_t best = no_index, rival = no_index;
-    for (const std::uint32_t each : *namesakes) {
-      const auto [known, is_new] = stamps_.insert(each);
-      if (is_new) known = stamp_of(notes_[each]);
-      const auto differing = std::mismatch(unit.rbegin(), unit.rend(), units_[each].rbegin(), units_[each].rend());
-      const std::pair rank(known == stamp, std::count_if(unit.rbegin(), differing.first, is_separator));
-      if (best == no_index || rank > best_rank) {
-        best_rank = rank, best = each, rival = no_index;
-      } else if (rank == best_rank) {
-        rival = each;
-      }
-    }
-    // With one stamp they are copies, or at least have the same graphs.
-    if (rival == no_index || (best_rank.first && stamp != seeded_stamp)) return best;
-    return fail(errc::conflict, {"it could belong to ", notes_[best], " or ", notes_[rival]});
-  }
-
- private:
-  /// That of every unit under `-frandom-seed`.
-  static constexpr std::string_view seeded_stamp = "\xff\xff\xff\xff";
-
-  static std::string stamp_of(const std::string& path) {
-    const result<std::string> start = os::status(path).is_regular ? first_bytes(path) : std::string();
-    if (!start || start->size() < 12) return path;
-    std::string stamp = start->substr(8, 4);
-    if (start->starts_with("gc")) std::ranges::reverse(stamp);
-    return stamp;
-  }
-
-  std::span<const std::string> notes_;
-  std::string directory_;
-  std::vector<std::string> units_;
-  table<std::string_view, std::uint32_t> by_unit_;
-  table<std::string_view, std::vector<std::uint32_t>> by_name_;
-  table<std::uint32_t, std::string> stamps_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail::gcov
-
-// From a unit's notes and one of its data files to its part in each source file.
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-// What all units say of one source file.
-
-#include <algorithm>
-#include <cstdint>
-#include <mutex>
-#include <span>
-#include <string_view>
-#include <tuple>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail::gcov {
-
-/// Names a branch or a decision. Two copies of it are summed only if they are of one function of the source, and
-/// its line has the same shape in both, since a position alone says nothing once the shapes differ.
-struct fork_key {
-  std::uint32_t line = 0;
-  position function = {};  ///< Where it starts. None for a line that is inlined from elsewhere.
-  std::uint64_t shape = 0;
-  std::uint32_t nth = 0, size = 0;  ///< On the line; and its number of arms or conditions.
-
-  std::uint64_t hash(std::uint64_t seed) const noexcept {
-    return hash_words(seed, shape + nth, std::uint64_t{line} << 32 | function.column);
-  }
-  friend auto operator<=>(const fork_key&, const fork_key&) = default;
-};
-
-struct function_key {
-  std::uint64_t digest = 0;  ///< Names are long, so they are hashed before a lock is taken.
-  std::string_view name = {};
-  std::uint32_t line = 0;
-
-  std::uint64_t hash(std::uint64_t) const noexcept { return digest; }
-  friend bool operator==(const function_key&, const function_key&) = default;
-};
-
-struct function_count {
-  source_range range = {};
-  std::uint64_t count = 0;
-};
-
-/// For each condition of a decision, a bit that says that it has decided with that value.
-struct outcome_masks {
-  std::uint64_t when_true = 0, when_false = 0;
-};
-
-/// What one unit's runs say of one source file.
-struct file_part {
-  std::vector<line> lines;
-  std::vector<std::pair<function_key, function_count>> functions;
-  std::vector<fork_key> branches;
-  std::vector<std::uint64_t> arms;  ///< Of all the branches in turn.
-  std::vector<std::pair<fork_key, outcome_masks>> decisions;
-
-  void clear() noexcept { lines.clear(), functions.clear(), branches.clear(), arms.clear(), decisions.clear(); }
-};
-
-/// All threads add to the one sum of a file, so memory does not grow with their number.
-template <class = void>
-class file_sum {
- public:
-  void add(const file_part& part) {
-    const std::scoped_lock held(guard_);
-    for (const line& each : part.lines) add_weighted(lines_[each.number], each.count, 1);
-    for (const auto& [key, more] : part.functions) {
-      function_count* known = functions_.find(key);
-      if (known == nullptr) known = &(functions_[{key.digest, names_.copy(key.name), key.line}] = {more.range});
-      known->range = {std::min(known->range.begin, more.range.begin), std::max(known->range.end, more.range.end)};
-      add_weighted(known->count, more.count, 1);
-    }
-    const std::uint64_t* next = part.arms.data();
-    for (const fork_key& key : part.branches) {
-      const auto [first, is_new] = branches_.insert(key);
-      if (is_new) arms_.resize((first = arms_.size()) + key.size);
-      for (std::uint32_t arm = 0; arm < key.size; ++arm) add_weighted(arms_[first + arm], *next++, 1);
-    }
-    for (const auto& [key, more] : part.decisions) {
-      outcome_masks& known = decisions_[key];
-      known = {known.when_true | more.when_true, known.when_false | more.when_false};
-    }
-  }
-
-  /// Tells the index what there is.
-  void describe(source_file& source, project<>& all) const {
-    std::uint32_t last = 0;
-    for (const auto& each : lines_) last = std::max(last, each.key);
-    if (last != 0) source.extents.push_back({{last, 0}, {last, 0}});
-    source.weight += functions_.size() + 1;
-    all.measures_branches = true;
-    all.measures_decisions = all.measures_decisions || !decisions_.empty();
-  }
-
-  bool empty() const noexcept { return lines_.empty() && functions_.empty(); }
-
-  file records(std::string_view path, const file_parts& wanted) const {
-    file out;
-    for (const auto& [number, count] : lines_) out.lines.push_back({number, count});
-    stable_sort_by(out.lines, [](const line& a, const line& b) { return a.number < b.number; });
-    if (!wanted.records) return out;
-    out.functions.reserve(functions_.size());
-    for (const auto& [key, each] : functions_)
-      out.functions.push_back({key.name, each.range, each.count, {{key.name, each.count}}});
-    join_functions(out.functions);
-    for (const std::uint32_t index : order_of(branches_)) {
-      const auto& [key, first] = branches_.begin()[index];
-      const std::span<const std::uint64_t> arms(arms_.data() + first, key.size);
-      out.branches.push_back({key.line, path, whole_line(key), arms[0], arms[1]});
-      out.branches.back().more_arms.assign(arms.begin() + 2, arms.end());
-    }
-    for (const std::uint32_t index : order_of(decisions_)) {
-      const auto& [key, masks] = decisions_.begin()[index];
-      decision& made = out.decisions.emplace_back(decision{key.line, path, whole_line(key)});
-      for (std::uint32_t bit = 0; bit < key.size; ++bit) {
-        made.conditions.push_back({.path = path,
-                                   .range = made.range,
-                                   .has_decided_true = (masks.when_true >> bit & 1) != 0,
-                                   .has_decided_false = (masks.when_false >> bit & 1) != 0});
-      }
-    }
-    return out;
-  }
-
- private:
-  static source_range whole_line(const fork_key& key) noexcept { return {{key.line, 0}, {key.line, 0}}; }
-
-  template <class Value>
-  static std::vector<std::uint32_t> order_of(const table<fork_key, Value>& forks) {
-    return sorted_indices(forks.size(), [&](std::uint32_t a, std::uint32_t b) {
-      return forks.begin()[a].key < forks.begin()[b].key;
-    });
-  }
-
-  std::mutex guard_;
-  table<std::uint32_t, std::uint64_t> lines_;
-  table<function_key, function_count> functions_;
-  table<fork_key, std::size_t> branches_;  // The first of its arms.
-  std::vector<std::uint64_t> arms_;
-  table<fork_key, outcome_masks> decisions_;
-  arena names_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail::gcov
-
-namespace profcore::inline v1::coverage::detail::gcov {
-
-/// Counting the next unit reuses its memory.
-template <class = void>
-class unit_counter {
- public:
-  std::vector<file_part> parts;          ///< By the unit's source. There may be more.
-  std::vector<std::uint32_t> negatives;  ///< The functions that have a negative count.
-
-  /// `counters` is by function.
-  result<void> count(const notes& unit, std::span<const function_counters> counters, bool keeps_exceptions) {
-    unit_ = &unit, keeps_exceptions_ = keeps_exceptions;
-    parts.resize(std::max(parts.size(), unit.sources.size()));
-    for (file_part& each : parts) each.clear();
-    negatives.clear(), lines_.clear(), starts_.clear();
-    for (const function_note& each : unit.functions)
-      starts_[key_of(each.source, each.range.begin.line)] += each.is_artificial ? 0 : 1;
-    for (std::uint32_t i = 0; i < unit.functions.size(); ++i) {
-      const function_note& each = unit.functions[i];
-      if (each.is_artificial && !unit.is_clang) continue;
-      if (!flow_.solve(unit, each, counters[i].arcs)) {
-        return fail(errc::malformed, at_offset(each.offset),
-                    {"the counts of ", quoted{each.name}, " do not follow from its counters"});
-      }
-      if (flow_.has_run && has_negative_count()) negatives.push_back(i);
-      add_function(each, counters[i].conditions);
-    }
-    for (const auto& [key, each] : lines_) {
-      parts[to_size(key >> 32)].lines.push_back(
-          {static_cast<std::uint32_t>(key),
-           saturating_add(each.of_groups, at_least_zero(each.has_members ? each.entered : each.listed))});
-    }
-    return {};
-  }
-
- private:
-  /// As in gcov, the functions of a unit share a line's count, and if it has members, only those count. But where
-  /// several functions start on one line, each counts the lines in its span alone.
-  struct shared_line {
-    std::uint64_t listed = 0, entered = 0, of_groups = 0;
-    bool has_members = false;
-  };
-
-  static std::uint64_t key_of(std::uint32_t source, std::uint32_t line) noexcept {
-    return std::uint64_t{source} << 32 | line;
-  }
-
-  /// A call that returns twice, as `setjmp` does, rightly has a negative arc.
-  bool has_negative_count() const noexcept {
-    for (std::size_t i = 0; i < flow_.arcs.size(); ++i) {
-      if (is_negative(flow_.arc_counts[i]) && !flow_.arcs[i].is(arc::fake)) return true;
-    }
-    return false;
-  }
-
-  void add_function(const function_note& function, const counter_record& conditions) {
-    const line_rule rule = rule_for(*unit_);
-    counter_.count(*unit_, function, flow_, rule);
-    index_decisions(function);
-    source_range range = function.range;
-    const bool is_grouped =
-        rule == line_rule::highest_of_run && starts_[key_of(function.source, range.begin.line)] > 1;
-    for (const counted_line& line : counter_.lines) {
-      const bool is_below = line.source == function.source && line.number >= range.begin.line;
-      // Only GCC 8 and later record where a function ends.
-      if (is_below && rule != line_rule::highest_of_run) range.end = {line.number, 0};
-      const bool is_own = is_below && line.number <= range.end.line;
-      // gcov 7 sums the blocks, unless it is asked to show them.
-      const bool has_members = line.has_members() && rule != line_rule::last_so_far;
-      shared_line& sum = lines_[key_of(line.source, line.number)];
-      if (is_grouped && is_own) {
-        add_weighted(sum.of_groups, at_least_zero(has_members ? line.entered : line.listed), 1);
-      } else {
-        sum = {sum.listed + line.listed, sum.entered + line.entered, sum.of_groups, sum.has_members || has_members};
-      }
-      const fork_key first{line.number, is_own ? range.begin : position{}};
-      add_branches(line.members.of(counter_.members), first, parts[line.source]);
-      if (!decision_of_.empty()) add_decisions(function, line, conditions, first);
-    }
-    // The lines of a function that clang makes up count, as in llvm-cov. It has line 0, or no lines.
-    if (range.begin.line == 0 || counter_.lines.empty()) return;
-    range.end = std::max(range.begin, range.end);
-    parts[function.source].functions.push_back({{hash_text(seed_, function.name), function.name, range.begin.line},
-                                                {range, at_least_zero(flow_.block_counts[0])}});
-  }
-
-  void add_branches(std::span<const line_member> members, fork_key key, file_part& part) const {
-    const std::size_t first = part.branches.size();
-    std::uint32_t last_block = no_index;
-    for (const line_member& each : members) {
-      const slice out = flow_.arcs_from(each.block);
-      if (out.end - out.first < 2 || !each.shows_branches || std::exchange(last_block, each.block) == each.block ||
-          (!keeps_exceptions_ && flow_.is_exceptional(each.block)))
-        continue;
-      const std::size_t first_arm = part.arms.size();
-      std::uint64_t shape = key.shape + 1;
-      for (std::uint32_t i = out.first; i < out.end; ++i) {
-        if (flow_.arcs[i].is(keeps_exceptions_ ? arc::fake : arc::fake | arc::throws)) continue;
-        part.arms.push_back(at_least_zero(flow_.arc_counts[i]));
-        shape = hash_words(shape_seed, shape, flow_.arcs[i].flags & (arc::falls_through | arc::throws));
-      }
-      key.size = static_cast<std::uint32_t>(part.arms.size() - first_arm);
-      if (key.size < 2) {
-        part.arms.resize(first_arm);
-        continue;
-      }
-      key.shape = shape;
-      part.branches.push_back(key);
-      ++key.nth;
-    }
-    for (fork_key& each : std::span(part.branches).subspan(first)) each.shape = key.shape;
-  }
-
-  void index_decisions(const function_note& function) {
-    const std::span<const decision_note> decisions = function.decisions.of(unit_->decisions);
-    decision_of_.assign(decisions.empty() ? 0 : function.blocks, no_index);
-    for (std::uint32_t i = 0; i < decisions.size(); ++i) decision_of_[decisions[i].block] = i;
-  }
-
-  void add_decisions(const function_note& function, const counted_line& line, const counter_record& masks,
-                     fork_key key) {
-    auto& decisions = parts[line.source].decisions;
-    const std::size_t first = decisions.size();
-    std::uint32_t last_block = no_index;
-    for (const line_member& each : line.members.of(counter_.members)) {
-      const std::uint32_t index = decision_of_[each.block];
-      if (index == no_index || std::exchange(last_block, each.block) == each.block ||
-          (!keeps_exceptions_ && flow_.is_exceptional(each.block)))
-        continue;
-      key.size = function.decisions.of(unit_->decisions)[index].conditions;
-      if (key.size == 0) continue;
-      key.shape = hash_words(shape_seed, key.shape, key.size);
-      decisions.push_back({key, {masks[2 * index], masks[2 * index + 1]}});
-      ++key.nth;
-    }
-    for (auto& each : std::span(decisions).subspan(first)) each.first.shape = key.shape;
-  }
-
-  /// Shapes order the output, so their hash is the same in every process.
-  static constexpr std::uint64_t shape_seed = 0x452821e638d01377;
-
-  const notes* unit_ = nullptr;
-  bool keeps_exceptions_ = false;
-  std::uint64_t seed_ = new_hash_seed();
-  flow<> flow_;
-  line_counter<> counter_;
-  table<std::uint64_t, shared_line> lines_;     // By source and line.
-  table<std::uint64_t, std::uint32_t> starts_;  // The same: how many functions start there.
-  std::vector<std::uint32_t> decision_of_;      // By block.
-};
-
-}  // namespace profcore::inline v1::coverage::detail::gcov
-
-#include <chrono>
-#include <filesystem>
-#include <optional>
-#include <string>
-
-namespace profcore::inline v1::detail {
-
-/// One that is not known is earlier than any other.
-using file_time = std::optional<std::filesystem::file_time_type>;
-
-template <class = void>
-file_time written_at(const std::string& path) {
-  std::error_code error;
-  const std::filesystem::file_time_type time = std::filesystem::last_write_time(to_path(path), error);
-  return error ? file_time() : time;
-}
-
-/// The standard library has no time of creation. Where the system has none either, it is that of the last write.
-template <class = void>
-file_time first_written_at(const std::string& path) {
-  file_time time = written_at(path);
-#if defined(__linux__) && defined(STATX_BTIME)
-  struct statx raw = {};
-  if (time && ::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME | STATX_MTIME, &raw) == 0 &&
-      (raw.stx_mask & STATX_BTIME) != 0) {
-    const auto since_epoch = [](const statx_timestamp& stamp) {
-      return std::chrono::seconds(stamp.tv_sec) + std::chrono::nanoseconds(stamp.tv_nsec);
-    };
-    *time -= std::max(since_epoch(raw.stx_mtime) - since_epoch(raw.stx_btime), std::chrono::nanoseconds(0));
-  }
-#endif
-  return time;
-}
-
-}  // namespace profcore::inline v1::detail
-
-namespace profcore::inline v1::coverage::detail::gcov {
-
-/// All of a file, whatever size the system gives for it: the kernel makes its data as it is read. `buffer` is
-/// reused.
-template <class = void>
-result<byte_span> read_whole(const std::string& path, const limits& bounds, byte_buffer& buffer) {
-  return load_with(path, [&](file_stream& file) -> result<byte_span> {
-    input in(file, bounds);
-    const result<byte_span> bytes = in.whole(buffer);
-    if (!bytes || bytes->data() == buffer.data()) return bytes;
-    buffer.clear();
-    buffer.put(*bytes);
-    return buffer.bytes();
-  });
-}
-
-/// The source of GCC's notes and data. It starts from the notes, so that code which never ran counts.
-template <class = void>
-class loader {
- public:
-  /// Its part of the account goes to `reports`.
-  loader(project<>& all, const inputs& from, const load_options& options, account& reports)
-      : all_(all), from_(from), options_(options), reports_(reports) {}
-
-  result<void> load(executor_ref threads) {
-    if (from_.notes.empty() && from_.data.empty()) return {};
-    if (from_.notes.empty()) {
-      return fail(errc::needs_binary, {"this data needs its notes; name the directory of the build too"})
-          .in_file(from_.data.front());
-    }
-    list_units();
-    std::vector<lane> lanes(threads.concurrency());
-    PROFCORE_DETAIL_TRY(try_share_out(threads, units_.size(), [&](std::size_t worker, std::size_t i) {
-      result<void> outcome = in_file(read_unit(units_[i], lanes[worker]), reports_.binaries[units_[i].report].path);
-      const std::scoped_lock held(guard_);
-      if (!outcome) set_fate(reports_.binaries[units_[i].report], binary_fate::unreadable, outcome.error());
-      if (options_.on_progress) options_.on_progress(++done_, units_.size());
-      return outcome;
-    }));
-    index_files();
-    return {};
-  }
-
- private:
-  struct unit {
-    std::size_t report = 0;
-    std::uint64_t size = 0;
-    std::vector<std::size_t> data = {};  // Their reports.
-  };
-
-  struct lane {
-    byte_buffer notes_bytes, data_bytes;
-    gcov::notes notes;
-    gcov::data data;
-    std::vector<function_counters> counters;
-    unit_counter<> counter;
-  };
-
-  /// A place that the notes name, and its sum.
-  struct place {
-    std::uint32_t file = 0;
-    file_sum<>* sum = nullptr;
-  };
-
-  template <class Report, class Fate>
-  static void set_fate(Report& report, Fate fate, const diagnostic& cause) {
-    report.fate = fate;
-    report.cause = diagnostic(cause.code(), cause.message(), cause.where()).text();
-  }
-
-  void list_units() {
-    std::set<std::string> known;
-    std::vector<std::string> paths;
-    for (const std::string& path : from_.notes) {
-      if (!known.insert(joined(directory_, path)).second) continue;
-      units_.push_back({reports_.binaries.size(), os::status(path).size});
-      reports_.binaries.push_back({path});
-      paths.push_back(path);
-    }
-    notes_finder<> finder(paths);
-    for (const std::string& path : from_.data) {
-      profile_report& report = reports_.profiles.emplace_back(profile_report{path});
-      const result<std::uint32_t> owner = finder.find(path);
-      owner ? units_[*owner].data.push_back(reports_.profiles.size() - 1)
-            : set_fate(report, profile_fate::no_notes, owner.error());
-    }
-    std::erase_if(units_, [&](const unit& each) {
-      binary_report& report = reports_.binaries[each.report];
-      if (is_compiler_probe(report.path) && each.data.empty()) report.fate = binary_fate::compiler_probe;
-      return report.fate == binary_fate::compiler_probe;
-    });
-    // The largest go first, so that none is left for the end.
-    stable_sort_by(units_, [](const unit& a, const unit& b) { return a.size > b.size; });
-  }
-
-  result<void> read_unit(const unit& which, lane& own) {
-    binary_report& report = reports_.binaries[which.report];
-    const result<byte_span> bytes = read_whole(report.path, options_.limits, own.notes_bytes);
-    if (!bytes) return bytes.error();
-    PROFCORE_DETAIL_TRY(notes_parser<>(*bytes, own.notes).parse());
-    const std::vector<place> places = find_sources(own.notes, report.path);
-    for (const std::size_t index : which.data) {
-      profile_report& run = reports_.profiles[index];
-      if (const result<void> read = read_data(run.path, own); !read) {
-        set_fate(run, read.error().code() == errc::stale ? profile_fate::stale : profile_fate::damaged,
-                 read.error());
-        continue;
-      }
-      run.fate = profile_fate::used;
-      run.binaries = {which.report};
-      report.fate = binary_fate::ran;
-      PROFCORE_DETAIL_TRY(add_counts(own, places, report.path));
-    }
-    if (report.fate == binary_fate::ran) return {};
-    if (!which.data.empty()) return report.fate = binary_fate::counts_lost, result<void>{};
-    own.counters.assign(own.notes.functions.size(), {});
-    return add_counts(own, places, report.path);
-  }
-
-  result<void> read_data(const std::string& path, lane& own) const {
-    constexpr unsigned impossible_bit = 60;
-    const result<byte_span> bytes = read_whole(path, options_.limits, own.data_bytes);
-    if (!bytes) return bytes.error();
-    PROFCORE_DETAIL_TRY(data_parser<>(*bytes, own.data).parse());
-    PROFCORE_DETAIL_TRY(join(own.notes, own.data, own.counters));
-    for (std::size_t i = 0; i < own.counters.size(); ++i) {
-      const counter_record& arcs = own.counters[i].arcs;
-      for (std::uint32_t j = 0; !arcs.bytes.empty() && j < arcs.size; ++j) {
-        if (arcs[j] >> impossible_bit == 0) continue;
-        return fail(errc::malformed, {"a counter of ", quoted{own.notes.functions[i].name}, " is ", hex{arcs[j]},
-                                      ", which no program counts to"});
-      }
-    }
-    return {};
-  }
-
-  /// Each data file is counted alone, so the result is the same as from the sum of their exports.
-  result<void> add_counts(lane& own, std::span<const place> places, const std::string& path) {
-    PROFCORE_DETAIL_TRY(own.counter.count(own.notes, own.counters, options_.keep_exception_branches));
-    for (std::size_t i = 0; i < places.size(); ++i) places[i].sum->add(own.counter.parts[i]);
-    const std::scoped_lock held(guard_);
-    for (const std::uint32_t index : own.counter.negatives) {
-      const function_note& each = own.notes.functions[index];
-      const source_range& range = each.range;
-      negatives_.emplace(path, each.name, places[each.source].file, range.begin.line,
-                         std::max(range.begin.line, range.end.line));
-    }
-    return {};
-  }
-
-  /// Where a unit's relative paths start. GCC 8 and clang do not record that, so it is the nearest directory above
-  /// the notes, or else the current one, where most of them exist.
-  std::string directory_of(const notes& noted, const std::string& path) const {
-    if (!options_.compilation_directory.empty()) return options_.compilation_directory;
-    if (is_absolute(noted.directory)) return std::string(noted.directory);
-    const auto found_in = [&](const std::string& directory) {
-      return std::ranges::count_if(noted.sources, [&](const auto& each) {
-        return !is_absolute(each.key) && os::status(joined(directory, each.key)).is_regular;
-      });
-    };
-    const auto wanted =
-        std::ranges::count_if(noted.sources, [](const auto& each) { return !is_absolute(each.key); });
-    std::string best = joined(joined(directory_, path), "..");
-    auto most = found_in(best);
-    const auto consider = [&](const std::string& directory) {
-      if (const auto found = most < wanted ? found_in(directory) : 0; found > most) most = found, best = directory;
-    };
-    for (std::string above = best; above != joined(above, "..");) consider(above = joined(above, ".."));
-    consider(directory_);
-    return best;
-  }
-
-  std::vector<place> find_sources(const notes& noted, const std::string& path) {
-    const std::string directory = directory_of(noted, path);
-    std::vector<std::string> recorded;
-    for (const auto& each : noted.sources) recorded.push_back(joined(directory, each.key));
-    std::vector<place> places;
-    const std::scoped_lock held(guard_);
-    for (const std::string& each : recorded) {
-      const std::uint32_t index = all_.files.add(each, options_, combine_mode::united);
-      while (sums_->size() <= index) sums_->emplace_back();
-      places.push_back({index, &(*sums_)[index]});
-      if (options_.patch != nullptr) judge_version(all_.files[index], path);
-    }
-    return places;
-  }
-
-  /// Notes have no checksum of their sources, so only the files' times can show an edit since the build.
-  static void judge_version(source_file& source, const std::string& notes_path) {
-    if (source.has_source && written_at(source.local_path) > written_at(notes_path))
-      source.version = source_version::outdated;
-  }
-
-  void index_files() {
-    for (std::uint32_t index = 0; index < sums_->size(); ++index) {
-      if ((*sums_)[index].empty()) continue;
-      source_file& source = all_.files[index];
-      source.is_mapped = true;
-      source.items.push_back({static_cast<std::uint32_t>(all_.readers.size()), index});
-      (*sums_)[index].describe(source, all_);
-    }
-    all_.readers.emplace_back(
-        [&all = all_, sums = sums_](std::uint32_t item, const file_parts& wanted, compiled_code&) {
-          return (*sums)[item].records(all.files[item].path, wanted);
-        });
-    for (const auto& [notes_path, name, file, first, last] : negatives_) {
-      reports_.functions.push_back(
-          {name, notes_path, std::string(all_.files[file].path), {first, last}, function_fate::negative_counts});
-    }
-  }
-
-  project<>& all_;
-  const inputs& from_;
-  const load_options& options_;
-  account& reports_;
-  std::string directory_ = current_directory();
-  std::vector<unit> units_;
-  std::mutex guard_;  // For the index of files, and all below.
-  std::shared_ptr<std::deque<file_sum<>>> sums_ = std::make_shared<std::deque<file_sum<>>>();  // By file.
-  std::set<std::tuple<std::string, std::string, std::uint32_t, std::uint32_t, std::uint32_t>> negatives_;
-  std::size_t done_ = 0;
-};
 
 }  // namespace profcore::inline v1::coverage::detail::gcov
 

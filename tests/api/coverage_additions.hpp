@@ -31,6 +31,12 @@ inline void give_account(profcore::byte_span bytes) {
       profile_fate::mixed_builds);
 }
 
+inline void merge_gcda_trees() {
+  const profcore::merge_input trees[] = {{"a"}, {"b", 2}};
+  use(merge_gcda(trees, ""), merge_gcda(trees, "", {}, profcore::inline_executor()),
+      profcore::pass_reason::not_gcda);
+}
+
 inline void build_by_hand() {
   const branch ways{.more_arms = {1}};
   const file files[] = {{.branches = {ways}, .compiled = nullptr}};

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <sstream>
 
 #include "support/fuzz.hpp"
 #include "support/made_coverage.hpp"
@@ -138,6 +139,24 @@ FUZZ_TARGET(coverage_patch, "coverage/seeds", ".diff") {
   support::require_ok(all);
   require(all->totals().lines.total <= static_cast<std::uint64_t>(std::count(input.begin(), input.end(), '+')),
           "only added lines count");
+}
+
+FUZZ_TARGET(gcda_merge, "coverage/seeds", ".merge.gcda") {
+  static const workspace files;
+  const auto sum_of = [](const std::vector<merge_input>& inputs) -> result<std::string> {
+    const std::string output = files.put("sum.gcda", "");
+    if (const result<void> merged = coverage::merge_gcda(inputs, output, {.limits = small}); !merged)
+      return merged.error();
+    std::ostringstream bytes;
+    bytes << std::ifstream(output, std::ios::binary).rdbuf();
+    return bytes.str();
+  };
+  const std::string run = files.put("run.gcda", input);
+  const result<std::string> twice = sum_of({{run}, {run}});
+  if (!twice) return support::require_place(twice.error());
+  const result<std::string> doubled = sum_of({{run, 2}});
+  require(doubled && *doubled == *twice, "a weight of 2 is like naming a file twice");
+  support::require_ok(sum_of({{files.put("run.gcda", *twice)}}));
 }
 
 FUZZ_TARGET(coverage_baseline, "coverage/seeds", ".info") {

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "family.hpp"
+#include "gcda_merge.hpp"
 #include "input_files.hpp"
 #include "merge_inputs.hpp"
 #include "overwrite_guard.hpp"
@@ -28,6 +29,7 @@ constexpr flag merge_flags[] = {
     {flag::toggle, "instr"},
     {flag::toggle, "sample", "", "insist on sample profiles; lets --consume delete them", true},
     {flag::toggle, "bolt", "", "the same for BOLT profiles", true},
+    {flag::toggle, "gcda", "", "insist on trees of .gcda files, and pass over other profiles", true},
     {flag::toggle, "dump-input-file-list"},
 };
 
@@ -51,7 +53,8 @@ std::optional<printer> open_report(const arguments& args) {
   const std::string path = args.text("report");
   if (path == args.text("into", args.text("output", "-"))) fail("two outputs cannot both go to " + path);
   // The report is written even if the inputs can't be listed, so the guard may never see them.
-  const bool is_run = path.ends_with(".profraw") && exists(path);
+  const bool is_run =
+      (path.ends_with(".profraw") || path.ends_with(".gcno")) ? exists(path) : path.ends_with(".gcda");
   if (is_run || family_of(format_of(path)) != profcore::profile_family::none)
     fail("the report would replace the profile " + path);
   return printer(path);
@@ -120,6 +123,7 @@ void run_consuming_merge(arguments args) {
 
 void run_merge(const arguments& args) {
   check_rolling_flags(args);
+  if (args.enabled("consume") && args.enabled("gcda")) fail("--consume does not apply to .gcda files");
   if (args.enabled("consume")) return run_consuming_merge(args);
   std::vector<profcore::merge_input> operands;
   std::optional<profcore::diagnostic> error = error_of([&] { operands = merge_operands(args); });
@@ -135,6 +139,11 @@ void run_merge(const arguments& args) {
     listed = list_merge_inputs(operands, args);
     if (listed.inputs.empty()) fail(no_inputs);
     if (args.enabled("dump-input-file-list")) return print_inputs(listed.inputs);
+    if (is_gcda_merge(listed, args)) {
+      args.allow_only({merge_flags}, ".gcda files");
+      listed = {};
+      return merge_gcda_trees(operands, args, report);
+    }
     if (!args.given("into")) counted_again = suspect_wildcard(listed.inputs);
     if (counted_again) warn(*counted_again);
     merge_once(args, listed.inputs, report);
@@ -179,7 +188,7 @@ profcore::basic_merge_options merge_options_from(const arguments& args,
 verb merge_verb() {
   return {"merge",
           "INPUT... -o OUT",
-          "Merges or converts profiles of any family, detected by content.",
+          "Merges or converts profiles of any family, or trees of .gcda files, detected by content.",
           "profcore merge --sparse profiles/ -o merged.profdata",
           flags_with_families(merge_flags, &family::merge),
           run_merge,

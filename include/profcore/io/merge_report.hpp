@@ -40,12 +40,13 @@ enum class pass_reason : std::uint8_t {
   not_fresh,      ///< It is not known to be a program's fresh output, so a rolling merge may not delete it.
   being_written,  ///< A program has it open for writing, or mapped.
   may_be_open,    ///< Nothing proves that it is finished, so it waits for the last pass.
+  not_gcda,       ///< It lies in a tree of `.gcda` files, and is none.
 };
 
 /// The enumerator's name with hyphens, such as `same-file`.
 constexpr std::string_view to_string(pass_reason reason) noexcept {
-  constexpr std::string_view names[] = {"none", "same-file", "own-output",    "rolling-merge",
-                                        "link", "not-fresh", "being-written", "may-be-open"};
+  constexpr std::string_view names[] = {"none",      "same-file",     "own-output",  "rolling-merge", "link",
+                                        "not-fresh", "being-written", "may-be-open", "not-gcda"};
   return names[static_cast<std::uint8_t>(reason)];
 }
 

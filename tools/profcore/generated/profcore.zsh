@@ -23,6 +23,7 @@ _profcore() {
       '*--watch[go on consuming until SIGINT or SIGTERM]' \
       '*--sample[insist on sample profiles; lets --consume delete them]' \
       '*--bolt[the same for BOLT profiles]' \
+      '*--gcda[insist on trees of .gcda files, and pass over other profiles]' \
       '*--text[write text]' \
       '*--sparse[leave out functions that never ran]' \
       '*--for-llvm=[write for LLVM release N (default\: the one that made the inputs)]:number: ' \
