@@ -159,6 +159,22 @@ FUZZ_TARGET(gcda_merge, "coverage/seeds", ".merge.gcda") {
   support::require_ok(sum_of({{files.put("run.gcda", *twice)}}));
 }
 
+FUZZ_TARGET(coverage_tracefile, "coverage/seeds", ".info") {
+  const workspace& files = shared_project().files;
+  const std::string path = files.put("input.info", input);
+  // Any path will do, and none of them is opened.
+  const coverage::load_options options = {
+      .limits = small, .compilation_directory = "/", .source_locations = {{"/", path}}, .obey_markers = false};
+  const result<coverage::results> once = coverage::load({.tracefiles = {path}}, options);
+  if (!once) return support::require_place(once.error());
+  check_union(*once);
+  for (const output_format format : {output_format::llvm_json, output_format::cobertura, output_format::report_json})
+    require(!written(*once, format).empty(), "every format has something to say");
+  const result<coverage::results> twice = coverage::load({.tracefiles = {path, path}}, options);
+  support::require_ok(twice);
+  require(twice->totals() == once->totals(), "a second copy changes no figure");
+}
+
 FUZZ_TARGET(coverage_baseline, "coverage/seeds", ".info") {
   const result<coverage::baseline> before = coverage::parse_baseline(input);
   if (!before) return support::require_place(before.error());

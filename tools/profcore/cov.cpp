@@ -316,7 +316,8 @@ std::vector<verb> coverage_verbs() {
            {tests_flags, coverage_input_flags},
            run_tests,
            true},
-          gcov_verb()};
+          gcov_verb(),
+          bazel_verb()};
 }
 
 }  // namespace cli

@@ -108,6 +108,7 @@ void run(std::string_view program, const std::vector<std::string>& line) {
   if (is_gcov_name(name)) return run_verb(gcov_verb(), name, expanded);
   if (name.find("llvm-profgen") != std::string::npos) return run_verb(gen_verb(), name, expanded);
   if (name.find("merge-fdata") != std::string::npos) return run_verb(merge_fdata_verb(), name, expanded);
+  if (name.find("lcov_merger") != std::string::npos) return run_verb(bazel_verb(), name, expanded);
   if (name.find("llvm-cov") != std::string::npos) return run_named_verb(name, coverage_verbs(), expanded);
   run_named_verb("profcore", first_words(), expanded);
 }

@@ -36,6 +36,8 @@ std::vector<verb> coverage_verbs();
 verb gcov_verb();
 /// Whether the command is that verb when it is called so: `gcov`, `gcov-15` or `aarch64-linux-gnu-gcov-15`.
 bool is_gcov_name(std::string_view name);
+/// `cov bazel`, and what the command does when it is called `lcov_merger`.
+verb bazel_verb();
 verb top_verb();
 verb diff_verb();
 verb export_verb();

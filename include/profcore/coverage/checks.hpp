@@ -75,7 +75,7 @@ struct baseline {
 /// with the line.
 PROFCORE_API result<baseline> parse_baseline(std::string_view text, std::string_view name = {});
 
-/// The same for a file, or `-`. It also has the errors of `read_text`.
+/// The same for a file, or `-`. It may be compressed, and also has the errors of `file_stream`.
 PROFCORE_API result<baseline> load_baseline(const std::string& path, const limits& bounds = {});
 
 /// How one file's lines differ from the baseline.

@@ -103,8 +103,9 @@ PROFCORE_API result<void> scan_files(const results& all, record_sink_ref<file> t
 ///
 /// Errors: `needs_binary` if no binary has a mapping, `wrong_binary` if no profile fits any binary, `not_found` for
 /// a source that does not exist, `empty` if no file is left to report (unless a patch is the reason),
-/// `stale` for a patch that is not of these sources, `limit_exceeded`, and, with the file, section and offset,
-/// `truncated`, `malformed` or `unsupported`. A profile has those of `instr::scan`.
+/// `stale` for a patch that is not of these sources or tracefiles of different versions of one, `limit_exceeded`,
+/// and, with the file and the place, `truncated`, `malformed` or `unsupported`. An empty tracefile is `empty`. A
+/// profile has those of `instr::scan`.
 template <executor Executor = inline_executor>
 result<results> load(const inputs& from, const load_options& options = {}, Executor&& threads = {}) {
   return detail::load_results(from, options, threads);
