@@ -5818,8 +5818,9 @@ PROFCORE_API result<void> scan_files(const results& all, record_sink_ref<file> t
 ///
 /// Errors: `needs_binary` if no binary has a mapping, `wrong_binary` if no profile fits any binary, `not_found` for
 /// a source that does not exist, `empty` if no file is left to report (unless a patch is the reason),
-/// `stale` for a patch that is not of these sources, `limit_exceeded`, and, with the file, section and offset,
-/// `truncated`, `malformed` or `unsupported`. A profile has those of `instr::scan`.
+/// `stale` for a patch that is not of these sources or tracefiles of different versions of one, `limit_exceeded`,
+/// and, with the file and the place, `truncated`, `malformed` or `unsupported`. An empty tracefile is `empty`. A
+/// profile has those of `instr::scan`.
 template <executor Executor = inline_executor>
 result<results> load(const inputs& from, const load_options& options = {}, Executor&& threads = {}) {
   return detail::load_results(from, options, threads);
@@ -5927,7 +5928,7 @@ struct baseline {
 /// with the line.
 PROFCORE_API result<baseline> parse_baseline(std::string_view text, std::string_view name = {});
 
-/// The same for a file, or `-`. It also has the errors of `read_text`.
+/// The same for a file, or `-`. It may be compressed, and also has the errors of `file_stream`.
 PROFCORE_API result<baseline> load_baseline(const std::string& path, const limits& bounds = {});
 
 /// How one file's lines differ from the baseline.
@@ -33762,7 +33763,7 @@ class parser {
  public:
   using section_taker = function_ref<result<void>(const section&)>;
 
-  result<void> parse(input& in, const limits& bounds, section_taker take) {
+  PROFCORE_DETAIL_FLATTEN result<void> parse(input& in, const limits& bounds, section_taker take) {
     line_reader lines(in, bounds);
     is_open_ = false;
     for (std::string_view text; lines.next(text);) {
@@ -33826,7 +33827,7 @@ class parser {
     return take_prefix(text, "MCDC:") && take_outcome(text);
   }
 
-  result<void> take_other(std::string_view text, section_taker take) {
+  PROFCORE_DETAIL_NOINLINE result<void> take_other(std::string_view text, section_taker take) {
     // Files that were joined with `cat` may lack a newline between them, and each may have a byte-order mark.
     if (take_prefix(text, "end_of_record") && std::exchange(is_open_, false)) {
       PROFCORE_DETAIL_TRY(close_section());
@@ -33991,11 +33992,25 @@ class parser {
                   {"it has totals but no DA lines; export it without ", remedy::coverage_summary_only});
     for (const auto& [number, count] : counts_) open_.lines.push_back({number, count});
     stable_sort_by(open_.lines, [](const line& a, const line& b) { return a.number < b.number; });
-    stable_sort_by(open_.arms, [](const listed_arm& a, const listed_arm& b) { return a.line < b.line; });
+    order_arms();
     if (!strays_.empty()) PROFCORE_DETAIL_TRY(add_strays());
     if (may_have_suffixes_) undo_suffixes();
     std::erase_if(open_.functions, [](const listed_function& each) { return each.start == 0; });
     return order_outcomes();
+  }
+
+  /// A counting sort, since lcov 1 repeats the lines of a template thousands of times.
+  void order_arms() {
+    std::vector<listed_arm>& arms = open_.arms;
+    if (std::ranges::is_sorted(arms, {}, &listed_arm::line)) return;
+    table<std::uint32_t, std::size_t> next;
+    for (const listed_arm& each : arms) ++next[each.line];
+    const auto less = [&](std::uint32_t a, std::uint32_t b) { return next.begin()[a].key < next.begin()[b].key; };
+    std::size_t total = 0;
+    for (const std::uint32_t index : sorted_indices(next.size(), less))
+      total += std::exchange(next.begin()[index].value, total);
+    unsorted_arms_.assign(arms.begin(), arms.end());
+    for (const listed_arm& each : unsorted_arms_) arms[next[each.line]++] = each;
   }
 
   /// Functions of one name take their counts in turn, and the last takes any more.
@@ -34060,6 +34075,7 @@ class parser {
   table<std::uint32_t, std::uint64_t> counts_;  // By line.
   table<std::uint64_t, line_range> places_;     // By the index of an `FNL` record.
   std::vector<stray_count> strays_;
+  std::vector<listed_arm> unsorted_arms_;
   std::size_t counted_ = 0;  // The first functions, which have had their `FNDA` record.
   std::uint64_t number_ = 0, opened_at_ = 0, seed_ = new_hash_seed();
   bool is_open_ = false, claims_lines_ = false, may_have_suffixes_ = false, is_past_limit_ = false;
@@ -39609,7 +39625,7 @@ struct version_clash {
 /// The lines of a function up to the start of the next, counted from its own start.
 struct function_outline {
   std::uint64_t pattern = 0;
-  std::uint32_t lines = 0, last = 0;
+  std::uint32_t lines = 0, span = 1;  ///< Those with code, and all up to the last of them.
 };
 
 /// A function at one place, in all inputs.
@@ -39630,10 +39646,14 @@ class version_evidence {
     for (const line_checksum& each : part.checksums) marks_[{each.line, each.length}].add(each.digest, input);
   }
 
-  void add_outline(std::uint32_t function, std::uint32_t start, const function_outline& outline,
+  /// `place` is a hash of a function's name and start.
+  void expect_outline(std::uint64_t place, const function_outline& outline) const noexcept {
+    sightings_.expect({place, outline.pattern});
+  }
+  void add_outline(std::uint64_t place, const function_outline& outline, std::uint32_t function,
                    std::uint32_t input) {
-    sighting& seen = sightings_[{function, outline.pattern}];
-    seen = {std::min(seen.input, input), outline.lines, outline.last - start + 1 == outline.lines};
+    sighting& seen = sightings_[{place, outline.pattern}];
+    seen = {function, std::min(seen.input, input), outline.lines, outline.span == outline.lines};
   }
 
   std::size_t size() const noexcept { return marks_.size() + sightings_.size(); }
@@ -39664,7 +39684,7 @@ class version_evidence {
   };
 
   struct sighting {
-    std::uint32_t input = no_index, lines = 0;
+    std::uint32_t function = 0, input = no_index, lines = 0;
     bool is_unbroken = false;
   };
 
@@ -39678,7 +39698,7 @@ class version_evidence {
     }
     using entry = typename decltype(sightings_)::entry;
     const auto function_of = [&](const entry* seen) -> const summed_function& {
-      return functions[to_size(seen->key.first)];
+      return functions[seen->value.function];
     };
     table<std::string_view, bool> repeated;
     for (const summed_function& each : functions) {
@@ -39713,7 +39733,7 @@ class version_evidence {
   }
 
   table<word_pair, extremes> marks_;      // By line and length. `VER` has line 0.
-  table<word_pair, sighting> sightings_;  // By function and pattern.
+  table<word_pair, sighting> sightings_;  // By place and pattern.
 };
 
 }  // namespace profcore::inline v1::coverage::detail::lcov
@@ -39726,32 +39746,33 @@ class input_state {
  public:
   std::uint32_t rank = 0;
   table<std::uint32_t, bool> files;
-  table<word_pair, std::uint32_t> starts;           ///< Where each name was first seen, by file and digest.
-  table<std::uint32_t, function_outline> outlines;  ///< Of the section at hand, by start.
+  table<word_pair, std::uint32_t> starts;  ///< Where each name was first seen, by file and digest.
+  std::vector<function_outline> outlines;  ///< For each function of the section at hand.
 
   void begin(std::uint32_t input) noexcept { rank = input, files.clear(), starts.clear(); }
 
   void outline(const section& part) {
-    outlines.clear();
-    sorted_starts_.clear();
+    by_start_.clear(), sorted_starts_.clear(), outlines.clear();
     for (const listed_function& each : part.functions) {
-      if (outlines.insert(each.start).is_new) sorted_starts_.push_back(each.start);
+      if (by_start_.insert(each.start).is_new) sorted_starts_.push_back(each.start);
     }
     stable_sort_by(sorted_starts_, std::less<>());
     auto next = part.lines.begin();
     for (std::size_t i = 0; i < sorted_starts_.size(); ++i) {
       const std::uint32_t start = sorted_starts_[i];
       const std::uint32_t stop = i + 1 < sorted_starts_.size() ? sorted_starts_[i + 1] : no_index;
-      function_outline own{label_seed, 0, start};
+      function_outline own{label_seed};
       for (; next != part.lines.end() && next->number < stop; ++next) {
         if (next->number >= start)
-          own = {hash_words(own.pattern, next->number - start), own.lines + 1, next->number};
+          own = {hash_words(own.pattern, next->number - start), own.lines + 1, next->number - start + 1};
       }
-      outlines[start] = own;
+      by_start_[start] = own;
     }
+    for (const listed_function& each : part.functions) outlines.push_back(by_start_[each.start]);
   }
 
  private:
+  table<std::uint32_t, function_outline> by_start_;
   std::vector<std::uint32_t> sorted_starts_;
 };
 
@@ -39766,17 +39787,7 @@ class file_sum {
     const std::uint64_t before = bytes();
     if (input.files.insert(index).is_new) ++inputs_;
     for (const line& each : part.lines) add_weighted(lines_[each.number], each.count, 1);
-    for (const listed_function& each : part.functions) {
-      const function_outline& outline = *input.outlines.find(each.start);
-      const std::uint32_t number = find_function(part.name_of(each), each);
-      summed_function& sum = functions_[number];
-      sum.end = std::max({sum.end, each.start, each.end != 0 ? each.end : outline.last});
-      sum.count = saturating_add(sum.count, each.count);
-      const auto [start, is_new] = input.starts.insert({index, each.digest});
-      if (is_new) start = each.start, ++sum.inputs;
-      sum.has_namesake = sum.has_namesake || start != each.start;
-      versions_.add_outline(number, each.start, outline, input.rank);
-    }
+    add_functions(part, index, input);
     forks_.add_arms(part.arms, keeps_exceptions);
     forks_.add_outcomes(part.outcomes);
     versions_.add_marks(part, input.rank);
@@ -39810,8 +39821,34 @@ class file_sum {
   }
 
  private:
+  static std::uint64_t place_of(const listed_function& each) noexcept {
+    return hash_words(each.digest, each.start);
+  }
+
+  void add_functions(const section& part, std::uint32_t index, input_state<>& input) {
+    constexpr std::size_t lead = 8;
+    for (std::size_t i = 0; i < part.functions.size(); ++i) {
+      // Each of the three tables would cost a cache miss.
+      if (i + lead < part.functions.size()) {
+        const listed_function& later = part.functions[i + lead];
+        by_name_.expect(place_of(later));
+        input.starts.expect({index, later.digest});
+        versions_.expect_outline(place_of(later), input.outlines[i + lead]);
+      }
+      const listed_function& each = part.functions[i];
+      const std::uint32_t number = find_function(part.name_of(each), each);
+      summed_function& sum = functions_[number];
+      sum.end = std::max({sum.end, each.start, each.end != 0 ? each.end : each.start + input.outlines[i].span - 1});
+      sum.count = saturating_add(sum.count, each.count);
+      const auto [start, is_new] = input.starts.insert({index, each.digest});
+      if (is_new) start = each.start, ++sum.inputs;
+      sum.has_namesake = sum.has_namesake || start != each.start;
+      versions_.add_outline(place_of(each), input.outlines[i], number, input.rank);
+    }
+  }
+
   std::uint32_t find_function(std::string_view name, const listed_function& listed) {
-    const std::uint64_t hash = hash_words(listed.digest, listed.start);
+    const std::uint64_t hash = place_of(listed);
     const std::uint32_t found = by_name_.find(
         hash, [&](std::uint32_t i) { return functions_[i].start == listed.start && functions_[i].name == name; });
     if (found != no_index) return found;

@@ -168,7 +168,8 @@ FUZZ_TARGET(coverage_tracefile, "coverage/seeds", ".info") {
   const result<coverage::results> once = coverage::load({.tracefiles = {path}}, options);
   if (!once) return support::require_place(once.error());
   check_union(*once);
-  for (const output_format format : {output_format::llvm_json, output_format::cobertura, output_format::report_json})
+  for (const output_format format :
+       {output_format::llvm_json, output_format::cobertura, output_format::report_json})
     require(!written(*once, format).empty(), "every format has something to say");
   const result<coverage::results> twice = coverage::load({.tracefiles = {path, path}}, options);
   support::require_ok(twice);

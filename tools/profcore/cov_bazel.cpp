@@ -52,7 +52,8 @@ void add_bazel_directory(const std::string& directory, profcore::coverage::input
 
 std::function<bool(std::string_view)> bazel_source_filter(const arguments& args) {
   std::vector<name_test> ignored;
-  for (const std::string& pattern : args.all("filter_sources")) ignored.push_back(name_matches("^(" + pattern + ")$"));
+  for (const std::string& pattern : args.all("filter_sources"))
+    ignored.push_back(name_matches("^(" + pattern + ")$"));
   const bool has_manifest = args.given("source_file_manifest");
   std::set<std::string, std::less<>> listed;
   if (has_manifest) {
@@ -79,7 +80,8 @@ void run_bazel(const arguments& args) {
   const std::string output = args.text("output_file");
   if (!args.operands().empty()) fail("this verb takes only flags, and not '" + args.operands().front() + "'");
   if (output.empty()) fail("name the tracefile to write with --output_file");
-  if (args.given("coverage_dir") == args.given("reports_file")) fail("pass either --coverage_dir or --reports_file");
+  if (args.given("coverage_dir") == args.given("reports_file"))
+    fail("pass either --coverage_dir or --reports_file");
   coverage::inputs found;
   if (args.given("coverage_dir")) {
     add_bazel_directory(args.text("coverage_dir"), found);

@@ -5,7 +5,7 @@ _profcore() {
   verb=$words[2] depth=1
   [[ $verb != cov ]] || verb+=" $words[3]" depth=2
   ((CURRENT > 2)) || { compadd help merge show overlap order gen cov stale retarget describe top diff export html completion manual; return }
-  [[ $CURRENT != 3 || $words[2] != cov ]] || { compadd report show export html tests gcov; return }
+  [[ $CURRENT != 3 || $words[2] != cov ]] || { compadd report show export html tests gcov bazel; return }
   shift $depth words
   ((CURRENT -= depth))
   case $verb in
@@ -453,6 +453,18 @@ _profcore() {
       '*--help' \
       '*--help-hidden' \
       '*--version' \
+      '*:file:_files' ;;
+    'cov bazel') _arguments -S '--help[list the flags]' \
+      '*--coverage_dir=[one test'\''s tracefiles (.dat), notes and data]:value:_files' \
+      '*--reports_file=[lists the tracefiles to combine, one on a line]:value:_files' \
+      '*--output_file=[the tracefile to write]:value:_files' \
+      '*--source_file_manifest=[lists the only sources to keep]:value:_files' \
+      '*--filter_sources=[leave out the sources whose whole path matches; may be repeated]:value:_files' \
+      '*--sources_to_replace_file=[renames sources by lines of OLD\:NEW]:value:_files' \
+      '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
+      '*--exception-branches[also count the branches that only an exception takes]' \
+      '*--progress[print lines of progress, for a log]' \
+      '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*:file:_files' ;;
     'stale') _arguments -S '--help[list the flags]' \
       '*--output=[where to write (default\: standard output)]:value:_files' \

@@ -19,32 +19,33 @@ class input_state {
  public:
   std::uint32_t rank = 0;
   table<std::uint32_t, bool> files;
-  table<word_pair, std::uint32_t> starts;           ///< Where each name was first seen, by file and digest.
-  table<std::uint32_t, function_outline> outlines;  ///< Of the section at hand, by start.
+  table<word_pair, std::uint32_t> starts;  ///< Where each name was first seen, by file and digest.
+  std::vector<function_outline> outlines;  ///< For each function of the section at hand.
 
   void begin(std::uint32_t input) noexcept { rank = input, files.clear(), starts.clear(); }
 
   void outline(const section& part) {
-    outlines.clear();
-    sorted_starts_.clear();
+    by_start_.clear(), sorted_starts_.clear(), outlines.clear();
     for (const listed_function& each : part.functions) {
-      if (outlines.insert(each.start).is_new) sorted_starts_.push_back(each.start);
+      if (by_start_.insert(each.start).is_new) sorted_starts_.push_back(each.start);
     }
     stable_sort_by(sorted_starts_, std::less<>());
     auto next = part.lines.begin();
     for (std::size_t i = 0; i < sorted_starts_.size(); ++i) {
       const std::uint32_t start = sorted_starts_[i];
       const std::uint32_t stop = i + 1 < sorted_starts_.size() ? sorted_starts_[i + 1] : no_index;
-      function_outline own{label_seed, 0, start};
+      function_outline own{label_seed};
       for (; next != part.lines.end() && next->number < stop; ++next) {
         if (next->number >= start)
-          own = {hash_words(own.pattern, next->number - start), own.lines + 1, next->number};
+          own = {hash_words(own.pattern, next->number - start), own.lines + 1, next->number - start + 1};
       }
-      outlines[start] = own;
+      by_start_[start] = own;
     }
+    for (const listed_function& each : part.functions) outlines.push_back(by_start_[each.start]);
   }
 
  private:
+  table<std::uint32_t, function_outline> by_start_;
   std::vector<std::uint32_t> sorted_starts_;
 };
 
@@ -59,17 +60,7 @@ class file_sum {
     const std::uint64_t before = bytes();
     if (input.files.insert(index).is_new) ++inputs_;
     for (const line& each : part.lines) add_weighted(lines_[each.number], each.count, 1);
-    for (const listed_function& each : part.functions) {
-      const function_outline& outline = *input.outlines.find(each.start);
-      const std::uint32_t number = find_function(part.name_of(each), each);
-      summed_function& sum = functions_[number];
-      sum.end = std::max({sum.end, each.start, each.end != 0 ? each.end : outline.last});
-      sum.count = saturating_add(sum.count, each.count);
-      const auto [start, is_new] = input.starts.insert({index, each.digest});
-      if (is_new) start = each.start, ++sum.inputs;
-      sum.has_namesake = sum.has_namesake || start != each.start;
-      versions_.add_outline(number, each.start, outline, input.rank);
-    }
+    add_functions(part, index, input);
     forks_.add_arms(part.arms, keeps_exceptions);
     forks_.add_outcomes(part.outcomes);
     versions_.add_marks(part, input.rank);
@@ -103,8 +94,34 @@ class file_sum {
   }
 
  private:
+  static std::uint64_t place_of(const listed_function& each) noexcept {
+    return hash_words(each.digest, each.start);
+  }
+
+  void add_functions(const section& part, std::uint32_t index, input_state<>& input) {
+    constexpr std::size_t lead = 8;
+    for (std::size_t i = 0; i < part.functions.size(); ++i) {
+      // Each of the three tables would cost a cache miss.
+      if (i + lead < part.functions.size()) {
+        const listed_function& later = part.functions[i + lead];
+        by_name_.expect(place_of(later));
+        input.starts.expect({index, later.digest});
+        versions_.expect_outline(place_of(later), input.outlines[i + lead]);
+      }
+      const listed_function& each = part.functions[i];
+      const std::uint32_t number = find_function(part.name_of(each), each);
+      summed_function& sum = functions_[number];
+      sum.end = std::max({sum.end, each.start, each.end != 0 ? each.end : each.start + input.outlines[i].span - 1});
+      sum.count = saturating_add(sum.count, each.count);
+      const auto [start, is_new] = input.starts.insert({index, each.digest});
+      if (is_new) start = each.start, ++sum.inputs;
+      sum.has_namesake = sum.has_namesake || start != each.start;
+      versions_.add_outline(place_of(each), input.outlines[i], number, input.rank);
+    }
+  }
+
   std::uint32_t find_function(std::string_view name, const listed_function& listed) {
-    const std::uint64_t hash = hash_words(listed.digest, listed.start);
+    const std::uint64_t hash = place_of(listed);
     const std::uint32_t found = by_name_.find(
         hash, [&](std::uint32_t i) { return functions_[i].start == listed.start && functions_[i].name == name; });
     if (found != no_index) return found;

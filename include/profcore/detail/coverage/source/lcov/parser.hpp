@@ -23,7 +23,7 @@ class parser {
  public:
   using section_taker = function_ref<result<void>(const section&)>;
 
-  result<void> parse(input& in, const limits& bounds, section_taker take) {
+  PROFCORE_DETAIL_FLATTEN result<void> parse(input& in, const limits& bounds, section_taker take) {
     line_reader lines(in, bounds);
     is_open_ = false;
     for (std::string_view text; lines.next(text);) {
@@ -87,7 +87,7 @@ class parser {
     return take_prefix(text, "MCDC:") && take_outcome(text);
   }
 
-  result<void> take_other(std::string_view text, section_taker take) {
+  PROFCORE_DETAIL_NOINLINE result<void> take_other(std::string_view text, section_taker take) {
     // Files that were joined with `cat` may lack a newline between them, and each may have a byte-order mark.
     if (take_prefix(text, "end_of_record") && std::exchange(is_open_, false)) {
       PROFCORE_DETAIL_TRY(close_section());
@@ -252,11 +252,25 @@ class parser {
                   {"it has totals but no DA lines; export it without ", remedy::coverage_summary_only});
     for (const auto& [number, count] : counts_) open_.lines.push_back({number, count});
     stable_sort_by(open_.lines, [](const line& a, const line& b) { return a.number < b.number; });
-    stable_sort_by(open_.arms, [](const listed_arm& a, const listed_arm& b) { return a.line < b.line; });
+    order_arms();
     if (!strays_.empty()) PROFCORE_DETAIL_TRY(add_strays());
     if (may_have_suffixes_) undo_suffixes();
     std::erase_if(open_.functions, [](const listed_function& each) { return each.start == 0; });
     return order_outcomes();
+  }
+
+  /// A counting sort, since lcov 1 repeats the lines of a template thousands of times.
+  void order_arms() {
+    std::vector<listed_arm>& arms = open_.arms;
+    if (std::ranges::is_sorted(arms, {}, &listed_arm::line)) return;
+    table<std::uint32_t, std::size_t> next;
+    for (const listed_arm& each : arms) ++next[each.line];
+    const auto less = [&](std::uint32_t a, std::uint32_t b) { return next.begin()[a].key < next.begin()[b].key; };
+    std::size_t total = 0;
+    for (const std::uint32_t index : sorted_indices(next.size(), less))
+      total += std::exchange(next.begin()[index].value, total);
+    unsorted_arms_.assign(arms.begin(), arms.end());
+    for (const listed_arm& each : unsorted_arms_) arms[next[each.line]++] = each;
   }
 
   /// Functions of one name take their counts in turn, and the last takes any more.
@@ -321,6 +335,7 @@ class parser {
   table<std::uint32_t, std::uint64_t> counts_;  // By line.
   table<std::uint64_t, line_range> places_;     // By the index of an `FNL` record.
   std::vector<stray_count> strays_;
+  std::vector<listed_arm> unsorted_arms_;
   std::size_t counted_ = 0;  // The first functions, which have had their `FNDA` record.
   std::uint64_t number_ = 0, opened_at_ = 0, seed_ = new_hash_seed();
   bool is_open_ = false, claims_lines_ = false, may_have_suffixes_ = false, is_past_limit_ = false;

@@ -24,7 +24,7 @@ struct version_clash {
 /// The lines of a function up to the start of the next, counted from its own start.
 struct function_outline {
   std::uint64_t pattern = 0;
-  std::uint32_t lines = 0, last = 0;
+  std::uint32_t lines = 0, span = 1;  ///< Those with code, and all up to the last of them.
 };
 
 /// A function at one place, in all inputs.
@@ -45,10 +45,14 @@ class version_evidence {
     for (const line_checksum& each : part.checksums) marks_[{each.line, each.length}].add(each.digest, input);
   }
 
-  void add_outline(std::uint32_t function, std::uint32_t start, const function_outline& outline,
+  /// `place` is a hash of a function's name and start.
+  void expect_outline(std::uint64_t place, const function_outline& outline) const noexcept {
+    sightings_.expect({place, outline.pattern});
+  }
+  void add_outline(std::uint64_t place, const function_outline& outline, std::uint32_t function,
                    std::uint32_t input) {
-    sighting& seen = sightings_[{function, outline.pattern}];
-    seen = {std::min(seen.input, input), outline.lines, outline.last - start + 1 == outline.lines};
+    sighting& seen = sightings_[{place, outline.pattern}];
+    seen = {function, std::min(seen.input, input), outline.lines, outline.span == outline.lines};
   }
 
   std::size_t size() const noexcept { return marks_.size() + sightings_.size(); }
@@ -79,7 +83,7 @@ class version_evidence {
   };
 
   struct sighting {
-    std::uint32_t input = no_index, lines = 0;
+    std::uint32_t function = 0, input = no_index, lines = 0;
     bool is_unbroken = false;
   };
 
@@ -93,7 +97,7 @@ class version_evidence {
     }
     using entry = typename decltype(sightings_)::entry;
     const auto function_of = [&](const entry* seen) -> const summed_function& {
-      return functions[to_size(seen->key.first)];
+      return functions[seen->value.function];
     };
     table<std::string_view, bool> repeated;
     for (const summed_function& each : functions) {
@@ -128,7 +132,7 @@ class version_evidence {
   }
 
   table<word_pair, extremes> marks_;      // By line and length. `VER` has line 0.
-  table<word_pair, sighting> sightings_;  // By function and pattern.
+  table<word_pair, sighting> sightings_;  // By place and pattern.
 };
 
 }  // namespace profcore::inline v1::coverage::detail::lcov
