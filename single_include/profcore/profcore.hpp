@@ -5983,8 +5983,8 @@ PROFCORE_API result<void> merge_gcda_files(std::span<const merge_input> operands
 /// not exist yet. `merge_input::opened` is not used.
 ///
 /// Nothing is written unless the inputs pass `options.fail_on`. It is `errc::invalid_argument` if the result would
-/// replace any other input, or if `output` holds a `.gcda` file that is no part of it; `errc::incompatible` for
-/// several units and one output file; and `errc::empty` if there is no data.
+/// replace any other input, or if `output` holds a `.gcda` file that is neither an input nor part of it;
+/// `errc::incompatible` for several units and one output file; and `errc::empty` if there is no data.
 template <executor Executor = inline_executor>
 result<void> merge_gcda(std::span<const merge_input> operands, const std::string& output,
                         const basic_merge_options& options = {}, Executor&& threads = {}) {
@@ -34186,6 +34186,7 @@ PROFCORE_DEFINITION result<comparison> compare(const results& now, const baselin
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -34385,11 +34386,20 @@ class tree_writer {
   }
 
   /// Nothing tells an earlier result from a program's only data, so such a file is not ours to delete.
+  /// An input is no earlier result, though its tree may lie in the output.
   result<void> check_nothing_is_stale() const {
     if (!os::status(job_.output.path).exists) return {};
+    const auto identity = [](const std::string& path) { return identify(path, os::status(path)); };
+    std::set<file_identity> inputs;
     for (const walked_file& each : directory_walk<>::list(job_.output.path, links::follow, {})) {
       if (data_path(each.path).empty() || std::ranges::binary_search(files_, each.path, {}, &output_file::path))
         continue;
+      if (inputs.empty()) {
+        for (const merge_input& input : job_.inputs) {
+          if (!input.is_total) inputs.insert(identity(input.path));
+        }
+      }
+      if (inputs.contains(identity(each.path))) continue;
       return fail(errc::invalid_argument, {"this file is no part of the sum, and would pass for one; remove it, or "
                                            "write to another directory"})
           .in_file(each.path);
@@ -35253,7 +35263,7 @@ class histogram_sum {
 template <class = void>
 class summary_sum {
  public:
-  result<void> read(const gcov::data& from, std::uint64_t weight, capped_math& math) {
+  result<void> read(byte_span file, const gcov::data& from, std::uint64_t weight, capped_math& math) {
     programs_.clear();
     for (const gcov::summary_record& record : from.summaries) {
       cursor in(record.body, from.head.order);
@@ -35270,7 +35280,7 @@ class summary_sum {
       }
       if (form == layout::histogram) made.histogram.read(in, weight, math);
       if (!in || !in.at_end()) {
-        return fail(errc::malformed,
+        return fail(errc::malformed, at_offset(static_cast<std::uint64_t>(record.body.data() - file.data())),
                     {"a summary has ", counted(record.body.size(), "byte"), ", which fits none of its forms"});
       }
       programs_[{record.tag, form, program}].add(made, math);
@@ -35333,7 +35343,7 @@ class build_sum {
     head_ = parsed.head, math_ = {}, total_ = 0;
     const byte_span last_summary = parsed.summaries.empty() ? bytes : parsed.summaries.back().body;
     is_clang_ = bytes.data() + bytes.size() - (last_summary.data() + last_summary.size()) == 8;
-    PROFCORE_DETAIL_TRY(summaries_.read(parsed, weight, math_));
+    PROFCORE_DETAIL_TRY(summaries_.read(bytes, parsed, weight, math_));
     functions_.resize(parsed.functions.size());
     for (std::size_t i = 0; i < functions_.size(); ++i) {
       const gcov::function_data& from = parsed.functions[i];

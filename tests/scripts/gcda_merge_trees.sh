@@ -57,6 +57,11 @@ equal 8 "$(stamp stamps/x.gcda)"
 refuses "sum/only.gcda: this file is no part of the sum" profcore merge b -o sum
 same a/lib/x.gcda sum/lib/x.gcda
 refuses "would replace the input a/lib/x.gcda" profcore merge b/lib a/lib/x.gcda -o a/lib
+put here/runs/x.gcda stamp=9 function=1 0=7
+for again in 1 2; do quietly profcore merge here/runs t -o here; done
+equal "9, 7" "$(arcs here/x.gcda), $(arcs here/runs/x.gcda)"
+quietly profcore merge here/runs -o here/runs/sum
+refuses "would replace the input here/runs/sum/x.gcda" profcore merge here/runs -o here/runs/sum
 mkdir linked && ln -s ../t/x.gcda linked/x.gcda
 refuses "would replace the input t/x.gcda" profcore merge t -o linked
 refuses "the report would replace" profcore merge a b -o sum --report=a/only.gcda

@@ -28,8 +28,8 @@ PROFCORE_API result<void> merge_gcda_files(std::span<const merge_input> operands
 /// not exist yet. `merge_input::opened` is not used.
 ///
 /// Nothing is written unless the inputs pass `options.fail_on`. It is `errc::invalid_argument` if the result would
-/// replace any other input, or if `output` holds a `.gcda` file that is no part of it; `errc::incompatible` for
-/// several units and one output file; and `errc::empty` if there is no data.
+/// replace any other input, or if `output` holds a `.gcda` file that is neither an input nor part of it;
+/// `errc::incompatible` for several units and one output file; and `errc::empty` if there is no data.
 template <executor Executor = inline_executor>
 result<void> merge_gcda(std::span<const merge_input> operands, const std::string& output,
                         const basic_merge_options& options = {}, Executor&& threads = {}) {

@@ -23,7 +23,7 @@ class build_sum {
     head_ = parsed.head, math_ = {}, total_ = 0;
     const byte_span last_summary = parsed.summaries.empty() ? bytes : parsed.summaries.back().body;
     is_clang_ = bytes.data() + bytes.size() - (last_summary.data() + last_summary.size()) == 8;
-    PROFCORE_DETAIL_TRY(summaries_.read(parsed, weight, math_));
+    PROFCORE_DETAIL_TRY(summaries_.read(bytes, parsed, weight, math_));
     functions_.resize(parsed.functions.size());
     for (std::size_t i = 0; i < functions_.size(); ++i) {
       const gcov::function_data& from = parsed.functions[i];

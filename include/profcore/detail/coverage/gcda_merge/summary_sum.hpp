@@ -93,7 +93,7 @@ class histogram_sum {
 template <class = void>
 class summary_sum {
  public:
-  result<void> read(const gcov::data& from, std::uint64_t weight, capped_math& math) {
+  result<void> read(byte_span file, const gcov::data& from, std::uint64_t weight, capped_math& math) {
     programs_.clear();
     for (const gcov::summary_record& record : from.summaries) {
       cursor in(record.body, from.head.order);
@@ -110,7 +110,7 @@ class summary_sum {
       }
       if (form == layout::histogram) made.histogram.read(in, weight, math);
       if (!in || !in.at_end()) {
-        return fail(errc::malformed,
+        return fail(errc::malformed, at_offset(static_cast<std::uint64_t>(record.body.data() - file.data())),
                     {"a summary has ", counted(record.body.size(), "byte"), ", which fits none of its forms"});
       }
       programs_[{record.tag, form, program}].add(made, math);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -54,11 +55,20 @@ class tree_writer {
   }
 
   /// Nothing tells an earlier result from a program's only data, so such a file is not ours to delete.
+  /// An input is no earlier result, though its tree may lie in the output.
   result<void> check_nothing_is_stale() const {
     if (!os::status(job_.output.path).exists) return {};
+    const auto identity = [](const std::string& path) { return identify(path, os::status(path)); };
+    std::set<file_identity> inputs;
     for (const walked_file& each : directory_walk<>::list(job_.output.path, links::follow, {})) {
       if (data_path(each.path).empty() || std::ranges::binary_search(files_, each.path, {}, &output_file::path))
         continue;
+      if (inputs.empty()) {
+        for (const merge_input& input : job_.inputs) {
+          if (!input.is_total) inputs.insert(identity(input.path));
+        }
+      }
+      if (inputs.contains(identity(each.path))) continue;
       return fail(errc::invalid_argument, {"this file is no part of the sum, and would pass for one; remove it, or "
                                            "write to another directory"})
           .in_file(each.path);
