@@ -11,6 +11,7 @@
 
 #include "profcore/detail/coverage/gcda_merge/counter_sum.hpp"
 #include "profcore/detail/coverage/gcda_merge/summary_sum.hpp"
+#include "profcore/io/merge_report.hpp"
 
 namespace profcore::inline v1::coverage::detail::gcda {
 
