@@ -63,6 +63,7 @@ struct dialect {
     std::uint64_t unit = 1000;
     std::string_view letters = "kMGTPE";
     for (; letters.size() > 1 && number >= 1000 * unit - unit / 2; unit *= 1000) letters.remove_prefix(1);
+    if (major == 8) return concat({(number + unit / 2) / unit, letters.substr(0, 1)});
     return concat({fixed(static_cast<float>(number) / static_cast<float>(unit), 1), letters.substr(0, 1)});
   }
 
@@ -108,7 +109,7 @@ struct dialect {
       const float percent = whole == 0 ? 0 : 100 * top / bottom;
       return fixed(places == 0 && percent > 0 && percent < 0.5F ? 1 : percent, places) + "%";
     }
-    if (whole != 0 && part > whole && major < 8) return "NAN %";
+    if (whole != 0 && part > whole) return "NAN %";
     const unsigned full = places == 0 ? 100 : 10000;
     const float scaled = whole == 0 ? 0 : top / bottom * static_cast<float>(full);
     const std::uint64_t steps =

@@ -14,11 +14,9 @@ void write_intermediate(const shown_source& source, const dialect& style, byte_b
   const bool is_longer = style.is_gcc_from(8);
   if (is_longer) out.put(concat({"version:", style.release(), "\n"}));
   out.put(concat({"file:", printable(source.path), "\n"}));
-  for (const auto& [start, group] : source.starts) {
-    for (const shown_function* each : group) {
-      out.put(concat({"function:", start, ",", is_longer ? concat({each->range.end.line, ","}) : "", each->calls(),
-                      ",", style.name_of(each->symbol), "\n"}));
-    }
+  for (const shown_function* each : source.functions) {
+    out.put(concat({"function:", each->range.begin.line, ",", is_longer ? concat({each->range.end.line, ","}) : "",
+                    each->calls(), ",", style.name_of(each->symbol), "\n"}));
   }
   for_each_line(source, style, [&](std::uint32_t number, const shown_line& line, const graph*) {
     out.put(concat({"lcount:", number, ",", line.count,

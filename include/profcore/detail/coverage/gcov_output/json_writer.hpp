@@ -45,9 +45,7 @@ class json_writer {
     const auto name = [&] { put("file", source.path); };
     const auto functions = [&] {
       json_.key("functions").begin_array();
-      for (const auto& [start, group] : source.starts) {
-        for (const shown_function* each : group) write_function(*each);
-      }
+      for (const shown_function* each : source.functions) write_function(*each);
       json_.end_array();
     };
     const auto lines = [&] {

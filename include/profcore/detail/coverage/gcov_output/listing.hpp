@@ -64,7 +64,8 @@ struct shown_source {
   std::string path;  ///< Where it is read from.
   std::string name;  ///< That, less the prefix.
   std::string notes_path;
-  std::map<std::uint32_t, std::vector<shown_function*>> starts;  ///< By line, and then by column.
+  std::vector<shown_function*> functions;  ///< By line, and then by column.
+  std::map<std::uint32_t, std::vector<shown_function*>> starts;  ///< The same, for each line.
   shown_lines lines;
   std::uint32_t last_line = 0;
   std::uint64_t largest_count = 0;
@@ -83,20 +84,35 @@ class listing {
 
   /// Follows the last unit.
   void arrange() {
-    for (shown_function& each : functions) sources[each.source].starts[each.range.begin.line].push_back(&each);
-    for (shown_source& source : sources) {
-      for (auto& [line, group] : source.starts) order(group);
+    for (shown_function& each : functions) {
+      shown_source& source = sources[each.source];
+      source.functions.push_back(&each);
+      if (style.is_gcc_from(15)) source.last_line = std::max(source.last_line, each.range.end.line);
     }
+    for (shown_source& each : sources) order(each);
     for (shown_function& each : functions) add_lines(each);
     for (shown_source& each : sources) count(each);
   }
 
  private:
-  void order(std::vector<shown_function*>& group) const {
-    if (!style.is_gcc_from(8)) return;
-    stable_sort_by(group,
-                   [](const graph* a, const graph* b) { return a->range.begin.column < b->range.begin.column; });
-    for (shown_function* each : group) each->is_grouped = group.size() > 1;
+  void order(shown_source& source) const {
+    const std::vector<shown_function*> noted = source.functions;
+    sort_by_start(source.functions);
+    const bool follows_sorted = style.kind() == dialect::file_kind::intermediate;
+    for (shown_function* each : follows_sorted ? source.functions : noted)
+      source.starts[each->range.begin.line].push_back(each);
+
+    for (auto& [line, group] : source.starts) {
+      sort_by_start(group);
+      for (shown_function* each : group) each->is_grouped = style.is_gcc_from(8) && group.size() > 1;
+    }
+  }
+
+  /// Instantiations start at one place. gcov leaves their order to libstdc++'s `std::sort`, which is stable for up
+  /// to 16 items.
+  void sort_by_start(std::vector<shown_function*>& some) const {
+    const auto less = [](const graph* a, const graph* b) { return a->range.begin < b->range.begin; };
+    style.is_gcc_from(8) && some.size() > 16 ? std::sort(some.begin(), some.end(), less) : stable_sort_by(some, less);
   }
 
   void add_lines(shown_function& function) {

@@ -39,6 +39,7 @@ class text_writer {
         }
       }
       if (!is_filtered || number <= end) write_line(source_.lines, number);
+      // gcov never shows a group that ends below the last line that it knows.
       if (group != nullptr && number == end && number <= source_.last_line)
         write_group(*std::exchange(group, nullptr));
     }
@@ -79,11 +80,10 @@ class text_writer {
     if (style_.major < 9) head("Programs", concat({all_.programs}));
   }
 
-  std::uint32_t end_of(const std::vector<shown_function*>& functions) const noexcept {
+  static std::uint32_t end_of(const std::vector<shown_function*>& functions) noexcept {
     std::uint32_t end = 0;
     for (const shown_function* each : functions) end = std::max(end, each->range.end.line);
-    // Before release 15, a group that ends below the last line with code is never shown.
-    return style_.is_gcc_from(15) ? std::min(end, source_.last_line) : end;
+    return end;
   }
 
   void write_group(const std::vector<shown_function*>& group) {
