@@ -36757,6 +36757,7 @@ struct dialect {
     std::uint64_t unit = 1000;
     std::string_view letters = "kMGTPE";
     for (; letters.size() > 1 && number >= 1000 * unit - unit / 2; unit *= 1000) letters.remove_prefix(1);
+    if (major == 8) return concat({(number + unit / 2) / unit, letters.substr(0, 1)});
     return concat({fixed(static_cast<float>(number) / static_cast<float>(unit), 1), letters.substr(0, 1)});
   }
 
@@ -36802,7 +36803,7 @@ struct dialect {
       const float percent = whole == 0 ? 0 : 100 * top / bottom;
       return fixed(places == 0 && percent > 0 && percent < 0.5F ? 1 : percent, places) + "%";
     }
-    if (whole != 0 && part > whole && major < 8) return "NAN %";
+    if (whole != 0 && part > whole) return "NAN %";
     const unsigned full = places == 0 ? 100 : 10000;
     const float scaled = whole == 0 ? 0 : top / bottom * static_cast<float>(full);
     const std::uint64_t steps =
@@ -37069,10 +37070,12 @@ struct shown_function : graph {
 };
 
 struct shown_source {
-  std::string path;  ///< Where it is read from.
-  std::string name;  ///< That, less the prefix.
+  std::string path;   ///< As the notes have it, but tidied.
+  std::string name;   ///< That, less the prefix.
+  std::string place;  ///< Where the compiler found it, if that may be elsewhere.
   std::string notes_path;
-  std::map<std::uint32_t, std::vector<shown_function*>> starts;  ///< By line, and then by column.
+  std::vector<shown_function*> functions;                        ///< By line, and then by column.
+  std::map<std::uint32_t, std::vector<shown_function*>> starts;  ///< The same, for each line.
   shown_lines lines;
   std::uint32_t last_line = 0;
   std::uint64_t largest_count = 0;
@@ -37091,20 +37094,36 @@ class listing {
 
   /// Follows the last unit.
   void arrange() {
-    for (shown_function& each : functions) sources[each.source].starts[each.range.begin.line].push_back(&each);
-    for (shown_source& source : sources) {
-      for (auto& [line, group] : source.starts) order(group);
+    for (shown_function& each : functions) {
+      shown_source& source = sources[each.source];
+      source.functions.push_back(&each);
+      if (style.is_gcc_from(15)) source.last_line = std::max(source.last_line, each.range.end.line);
     }
+    for (shown_source& each : sources) order(each);
     for (shown_function& each : functions) add_lines(each);
     for (shown_source& each : sources) count(each);
   }
 
  private:
-  void order(std::vector<shown_function*>& group) const {
-    if (!style.is_gcc_from(8)) return;
-    stable_sort_by(group,
-                   [](const graph* a, const graph* b) { return a->range.begin.column < b->range.begin.column; });
-    for (shown_function* each : group) each->is_grouped = group.size() > 1;
+  void order(shown_source& source) const {
+    const std::vector<shown_function*> noted = source.functions;
+    sort_by_start(source.functions);
+    const bool follows_sorted = style.kind() == dialect::file_kind::intermediate;
+    for (shown_function* each : follows_sorted ? source.functions : noted)
+      source.starts[each->range.begin.line].push_back(each);
+
+    for (auto& [line, group] : source.starts) {
+      sort_by_start(group);
+      for (shown_function* each : group) each->is_grouped = style.is_gcc_from(8) && group.size() > 1;
+    }
+  }
+
+  /// Instantiations start at one place. gcov leaves their order to libstdc++'s `std::sort`, which is stable for up
+  /// to 16 items.
+  void sort_by_start(std::vector<shown_function*>& some) const {
+    const auto less = [](const graph* a, const graph* b) { return a->range.begin < b->range.begin; };
+    style.is_gcc_from(8) && some.size() > 16 ? std::sort(some.begin(), some.end(), less)
+                                             : stable_sort_by(some, less);
   }
 
   void add_lines(shown_function& function) {
@@ -37229,11 +37248,9 @@ void write_intermediate(const shown_source& source, const dialect& style, byte_b
   const bool is_longer = style.is_gcc_from(8);
   if (is_longer) out.put(concat({"version:", style.release(), "\n"}));
   out.put(concat({"file:", printable(source.path), "\n"}));
-  for (const auto& [start, group] : source.starts) {
-    for (const shown_function* each : group) {
-      out.put(concat({"function:", start, ",", is_longer ? concat({each->range.end.line, ","}) : "", each->calls(),
-                      ",", style.name_of(each->symbol), "\n"}));
-    }
+  for (const shown_function* each : source.functions) {
+    out.put(concat({"function:", each->range.begin.line, ",", is_longer ? concat({each->range.end.line, ","}) : "",
+                    each->calls(), ",", style.name_of(each->symbol), "\n"}));
   }
   for_each_line(source, style, [&](std::uint32_t number, const shown_line& line, const graph*) {
     out.put(concat({"lcount:", number, ",", line.count,
@@ -37297,9 +37314,7 @@ class json_writer {
     const auto name = [&] { put("file", source.path); };
     const auto functions = [&] {
       json_.key("functions").begin_array();
-      for (const auto& [start, group] : source.starts) {
-        for (const shown_function* each : group) write_function(*each);
-      }
+      for (const shown_function* each : source.functions) write_function(*each);
       json_.end_array();
     };
     const auto lines = [&] {
@@ -37477,12 +37492,12 @@ class text_writer {
   text_writer(const listing<>& all, const shown_source& source, byte_buffer& out) noexcept
       : all_(all), style_(all.style), options_(*all.style.options), source_(source), out_(out) {}
 
-  void write(std::string_view text) {
+  void write(const std::string& title, std::string_view text) {
     while (!text.empty()) texts_.push_back(take_until(text, '\n'));
     // gcov 7 shows the lines that the source lacks.
     if (style_.is_gcc_before(8) || style_.is_early_llvm())
       texts_.resize(std::max<std::size_t>(texts_.size(), source_.last_line), "/*EOF*/");
-    write_head();
+    write_head(title);
     const bool is_filtered = static_cast<bool>(options_.keeps_function);
     const std::size_t last = std::min<std::size_t>(texts_.size(), is_filtered ? source_.last_line : SIZE_MAX);
     const std::vector<shown_function*>* group = nullptr;
@@ -37497,6 +37512,7 @@ class text_writer {
         }
       }
       if (!is_filtered || number <= end) write_line(source_.lines, number);
+      // gcov never shows a group that ends below the last line that it knows.
       if (group != nullptr && number == end && number <= source_.last_line)
         write_group(*std::exchange(group, nullptr));
     }
@@ -37516,7 +37532,7 @@ class text_writer {
     return concat({color.empty() ? "" : "\33[", color, color.empty() ? "" : "m\33[K", text, "\33[m\33[K"});
   }
 
-  void write_head() {
+  void write_head(const std::string& title) {
     const auto head = [this](std::string_view key, const std::string& value) {
       put({"        -:    0:", key, ":", printable(value), "\n"});
     };
@@ -37528,7 +37544,7 @@ class text_writer {
       put({"        -:    0:Colorization: line numbers: hotness: ", colored(red, "> 50%"), " ",
            colored(yellow, "> 20%"), " ", colored(green, "> 10%"), "\n"});
     }
-    head("Source", source_.name);
+    head("Source", title);
     if (all_.units == 1) {
       head("Graph", all_.notes_path);
       head("Data", all_.data_path.empty() ? "-" : all_.data_path);
@@ -37537,11 +37553,10 @@ class text_writer {
     if (style_.major < 9) head("Programs", concat({all_.programs}));
   }
 
-  std::uint32_t end_of(const std::vector<shown_function*>& functions) const noexcept {
+  static std::uint32_t end_of(const std::vector<shown_function*>& functions) noexcept {
     std::uint32_t end = 0;
     for (const shown_function* each : functions) end = std::max(end, each->range.end.line);
-    // Before release 15, a group that ends below the last line with code is never shown.
-    return style_.is_gcc_from(15) ? std::min(end, source_.last_line) : end;
+    return end;
   }
 
   void write_group(const std::vector<shown_function*>& group) {
@@ -37692,9 +37707,10 @@ std::filesystem::file_type type_at(std::string_view path) {
   return std::filesystem::status(to_path(path), error).type();
 }
 
+/// Notes could also name a pipe or a device.
 template <class = void>
-std::string base_name(std::string_view path) {
-  return from_path(to_path(path).filename());
+bool is_file(std::string_view path) {
+  return type_at(path) == std::filesystem::file_type::regular;
 }
 
 template <class = void>
@@ -37739,7 +37755,7 @@ inline std::string without_prefix(const std::string& path, std::string_view pref
 /// A path as a part of a file's name.
 template <class = void>
 std::string flat_name(std::string_view path, const gcov_options& options) {
-  if (!options.preserve_paths) return base_name(path);
+  if (!options.preserve_paths) return std::string(base_name(path));
   std::string flat;
   while (!path.empty()) {
     const std::string_view part = take_until(path, '/');
@@ -37771,7 +37787,7 @@ std::string text_file_name(const std::string& source, const std::string& input, 
 template <class = void>
 std::string unit_file_name(const std::string& input, const dialect& style) {
   const gcov_options& options = *style.options;
-  const std::string base = base_name(input);
+  const std::string base(base_name(input));
   if (style.kind() == dialect::file_kind::intermediate) return base + ".gcov";
   if (style.is_gcc_from(9) && style.major < 11 && !options.conditions) return base + ".gcov.json.gz";
   std::string name = without_extension(base);
@@ -37786,6 +37802,10 @@ std::string unit_file_name(const std::string& input, const dialect& style) {
 }  // namespace profcore::inline v1::coverage::detail::gcov
 
 namespace profcore::inline v1::coverage::detail::gcov {
+
+inline void warn(const gcov_options& options, errc code, const std::string& path, pieces message) {
+  if (options.on_warning) options.on_warning(diagnostic(code, concat(message), {}, path));
+}
 
 /// A listing to which units can be added.
 struct open_listing {
@@ -37812,7 +37832,7 @@ class unit_reader {
       PROFCORE_DETAIL_TRY(in_file(read_data(), data_path));
     } else if (!notes_.functions.empty()) {
       // lcov knows these words.
-      warn(errc::assumption, data_path, {"cannot open data file, assuming not executed"});
+      warn(options_, errc::assumption, data_path, {"cannot open data file, assuming not executed"});
     }
     return dialect::of(notes_, options_);
   }
@@ -37831,7 +37851,7 @@ class unit_reader {
       result<graph> made = maker_.make(notes_, noted, counters_[i], style);
       if (!made) return made.error().in_file(notes_path_);
       if (made->had_negative_count) {
-        warn(errc::conflict, data_path_,
+        warn(options_, errc::conflict, data_path_,
              {quoted{noted.name},
               " has negative counts, which are shown as 0; if threads run it, compile with "
               "-fprofile-update=atomic"});
@@ -37844,10 +37864,6 @@ class unit_reader {
   }
 
  private:
-  void warn(errc code, const std::string& path, pieces message) const {
-    if (options_.on_warning) options_.on_warning(diagnostic(code, concat(message), {}, path));
-  }
-
   result<void> read_data() {
     const result<byte_span> bytes = read_whole(data_path_, options_.limits, data_bytes_);
     if (!bytes) return bytes.error();
@@ -37859,7 +37875,7 @@ class unit_reader {
   void describe(listing<>& all, const std::string& input, const dialect& style) const {
     if (all.units++ == 0 || style.major > all.style.major) all.style = style;
     all.input = input, all.notes_path = notes_path_, all.data_path = data_path_;
-    if (style.kind() == dialect::file_kind::json) all.directory = compile_directory();
+    all.directory = compile_directory();
     if (data_path_.empty()) return;
     all.runs += data_.runs;
     for (const summary_record& each : data_.summaries) all.programs += each.tag == tag::program_summary ? 1 : 0;
@@ -37874,8 +37890,7 @@ class unit_reader {
       if (to_path(each.key).is_absolute()) continue;
       for (auto place = to_path(joined(current_directory(), notes_path_)); place.has_relative_path();) {
         place = place.parent_path();
-        if (type_at(from_path(place / to_path(each.key))) == std::filesystem::file_type::regular)
-          return from_path(place);
+        if (is_file(from_path(place / to_path(each.key)))) return from_path(place);
       }
     }
     return current_directory();
@@ -37891,7 +37906,9 @@ class unit_reader {
     const auto [entry, is_new] = namesakes.try_emplace(has_directory() ? joined(notes_.directory, spelling) : "",
                                                        static_cast<std::uint32_t>(sources.size()));
     if (!is_new) return entry->second;
-    sources.emplace_back().notes_path = notes_path_;
+    shown_source& added = sources.emplace_back();
+    added.notes_path = notes_path_;
+    if (has_directory() || !is_file(path)) added.place = joined(open.all.directory, spelling);
     for (const auto& [place, index] : namesakes) {
       sources[index].path = namesakes.size() > 1 ? place : path;
       sources[index].name = without_prefix(sources[index].path, options_.source_prefix);
@@ -37939,7 +37956,7 @@ class job {
     const std::string data_path = options_.data_path.empty() ? stem + ".gcda" : options_.data_path;
     read_.insert(resolved(notes_path));
     if (!read_.insert(resolved(data_path)).second)
-      return warn(errc::duplicate, input, {"its unit was already read"}), result<void>();
+      return warn(options_, errc::duplicate, input, {"its unit was already read"}), result<void>();
     const result<dialect> style = reader_.read(notes_path, data_path);
     if (!style) return style.error();
     if (!style->is_llvm && style->major > latest_.major) latest_ = *style;
@@ -38001,7 +38018,7 @@ class job {
   }
 
   result<void> write_texts(const listing<>& all, source_list sources) {
-    for (const shown_source* each : sources) read_.insert(resolved(each->path));
+    for (const shown_source* each : sources) read_.insert({resolved(each->path), resolved(each->place)});
     for (const shown_source* each : sources) {
       PROFCORE_DETAIL_TRY(summarize(source_summary(*each, all.style)));
       if (!options_.summary_only) PROFCORE_DETAIL_TRY(write_text(all, *each));
@@ -38023,7 +38040,7 @@ class job {
     }
     out_.clear();
     if (style.kind() == dialect::file_kind::text) {
-      text_writer<>(all, source, out_).write(text_of(source));
+      annotate(all, source);
     } else {
       write_intermediate(source, style, out_);
     }
@@ -38033,26 +38050,25 @@ class job {
         {style.is_early_llvm() ? printable(source.name) + ":creating '" : "Creating '", printable(name), "'\n"}));
   }
 
-  std::string_view text_of(const shown_source& source) {
-    const result<std::string_view> text = read_source(source.path);
-    if (!text) {
-      // gcovr tries another directory when it reads the first four words.
-      warn(errc::io, {}, {"cannot open source file ", source.path, ": ", text.error().message()});
-      return {};
-    }
-    const file_time edited = written_at(source.path), compiled = written_at(source.notes_path);
+  /// gcov looks for a source only in the current directory, where that name may be nothing or another file.
+  void annotate(const listing<>& all, const shown_source& source) {
+    const result<byte_span> here = read_source(source.path, here_);
+    const result<byte_span> there =
+        resolved(source.place) == resolved(source.path) ? here : read_source(source.place, there_);
+    const bool is_elsewhere = there && (!here || as_text(*here) != as_text(*there));
+    const std::string& path = is_elsewhere ? source.place : source.path;
+    const result<byte_span>& text = is_elsewhere ? there : here;
+    // gcovr tries another directory when it reads the first four words.
+    if (!text) warn(options_, errc::io, {}, {"cannot open source file ", path, ": ", text.error().message()});
+    const file_time edited = written_at(path), compiled = written_at(source.notes_path);
     if (edited && compiled && *edited > *compiled + std::chrono::seconds(1))
-      warn(errc::stale, source.path,
+      warn(options_, errc::stale, path,
            {"it is newer than ", source.notes_path, ", so the counts may be beside other lines"});
-    return *text;
+    text_writer<>(all, source, out_).write(is_elsewhere ? path : source.name, text ? as_text(*text) : "");
   }
 
-  /// The notes could name a pipe or a device.
-  result<std::string_view> read_source(const std::string& path) {
-    if (type_at(path) != std::filesystem::file_type::regular) return fail(errc::io, {"there is no such file"});
-    const result<byte_span> bytes = read_whole(path, options_.limits, source_bytes_);
-    if (!bytes) return bytes.error();
-    return as_text(*bytes);
+  result<byte_span> read_source(const std::string& path, byte_buffer& buffer) const {
+    return is_file(path) ? read_whole(path, options_.limits, buffer) : fail(errc::io, {"there is no such file"});
   }
 
   result<void> write_unit(const listing<>& all, source_list sources) {
@@ -38079,7 +38095,7 @@ class job {
 
   result<void> create(const std::string& name, const byte_buffer& content) {
     if (!written_.insert(name).second)
-      warn(errc::data_loss, name, {"it is written twice, and only the second is kept"});
+      warn(options_, errc::data_loss, name, {"it is written twice, and only the second is kept"});
     return hand_out({gcov_output::kind::file, name, content.text()});
   }
 
@@ -38094,10 +38110,6 @@ class job {
     return options_.prints_files ? result<void>() : print(text);
   }
 
-  void warn(errc code, const std::string& path, pieces message) const {
-    if (options_.on_warning) options_.on_warning(diagnostic(code, concat(message), {}, path));
-  }
-
   const gcov_options& options_;
   const gcov_receiver& receive_;
   unit_reader<> reader_;
@@ -38105,7 +38117,7 @@ class job {
   dialect latest_;  // Of GCC's units.
   figures::share total_;
   std::set<std::string> read_, written_;
-  byte_buffer out_, source_bytes_;
+  byte_buffer out_, here_, there_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail::gcov

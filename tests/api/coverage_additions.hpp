@@ -31,6 +31,46 @@ inline void give_account(profcore::byte_span bytes) {
       profile_fate::mixed_builds);
 }
 
+inline void stand_in_for_gcov() {
+  const std::string inputs[] = {"a.gcda"};
+  const gcov_options options{.format = gcov_format::text,
+                             .as_llvm = true,
+                             .llvm_release = 14,
+                             .all_blocks = true,
+                             .branches = true,
+                             .branch_counts = true,
+                             .unconditional_branches = true,
+                             .conditions = true,
+                             .function_summaries = true,
+                             .block_numbers = true,
+                             .short_numbers = true,
+                             .demangled_names = true,
+                             .colors = true,
+                             .hotness_colors = true,
+                             .progress = true,
+                             .summary_only = true,
+                             .prints_files = true,
+                             .long_names = true,
+                             .preserve_paths = true,
+                             .hash_names = true,
+                             .relative_only = true,
+                             .source_prefix = "",
+                             .object_path = "",
+                             .notes_path = "",
+                             .data_path = "",
+                             .keeps_function = [](std::string_view) { return true; },
+                             .demangle = profcore::runtime_demangle,
+                             .on_warning = {},
+                             .limits = {}};
+  const gcov_receiver receive = [](const gcov_output& output) {
+    use(output.what, output.name, output.content);
+    return profcore::result<void>();
+  };
+  use(run_gcov(inputs, options, receive), gcov_format::json, gcov_format::intermediate,
+      gcov_format::json_or_short_numbers, gcov_output::kind::printed, gcov_output::kind::file,
+      gcov_output::kind::obsolete);
+}
+
 inline void merge_gcda_trees() {
   const profcore::merge_input trees[] = {{"a"}, {"b", 2}};
   use(merge_gcda(trees, ""), merge_gcda(trees, "", {}, profcore::inline_executor()),

@@ -112,6 +112,24 @@ FUZZ_TARGET(coverage_notes_and_data, "coverage/seeds", ".unit") {
   exercise({.notes = {files.put("input.gcno", input.substr(0, data))},
             .data = {files.put("input.gcda", input.substr(data))}},
            false);
+  // Not as text, which would read whatever files the notes name.
+  const std::string unit[] = {files.put("input.gcda", input.substr(data))};
+  for (const coverage::gcov_format format : {coverage::gcov_format::json, coverage::gcov_format::intermediate}) {
+    static_cast<void>(coverage::run_gcov(unit,
+                                         {.format = format,
+                                          .as_llvm = format != coverage::gcov_format::json,
+                                          .all_blocks = true,
+                                          .branches = true,
+                                          .conditions = true,
+                                          .function_summaries = true,
+                                          .prints_files = true,
+                                          .limits = small},
+                                         [](const coverage::gcov_output& output) {
+                                           require(output.content.find('\33') == std::string_view::npos,
+                                                   "names stay text");
+                                           return result<void>();
+                                         }));
+  }
 }
 
 FUZZ_TARGET(coverage_markers, "coverage/seeds", ".c") {

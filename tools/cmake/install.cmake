@@ -26,11 +26,11 @@ install(FILES tools/profcore/generated/profcore.1 DESTINATION ${CMAKE_INSTALL_MA
 install(FILES tools/profcore/generated/profcore.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME profcore)
 install(FILES tools/profcore/generated/profcore.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions RENAME _profcore)
 
-# LLVM's names get a directory of their own, so that they take effect only for those who put it on PATH.
+# Other tools' names get a directory of their own, so that they take effect only for those who put it on PATH.
 if(UNIX)
   file(RELATIVE_PATH command_from_links ${CMAKE_INSTALL_FULL_LIBEXECDIR}/profcore ${CMAKE_INSTALL_FULL_BINDIR}/profcore)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
-  foreach(name llvm-cov llvm-profdata llvm-profgen merge-fdata)
+  foreach(name gcov llvm-cov llvm-profdata llvm-profgen merge-fdata)
     file(CREATE_LINK ${command_from_links} ${PROJECT_BINARY_DIR}/links/${name} SYMBOLIC)
   endforeach()
   install(DIRECTORY ${PROJECT_BINARY_DIR}/links/ DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/profcore)

@@ -44,12 +44,12 @@ constexpr flag gcov_flags[] = {
     {flag::text, "for-llvm", "N", "show the notes of clang 11 to 19 as this release does", true},
     {flag::text, "gcno", "FILE", "read these notes", true},
     {flag::text, "gcda", "FILE", "read this data", true},
-    {flag::toggle, "help|h"},
-    {flag::toggle, "help-hidden"},
-    {flag::toggle, "version|v"},
     {flag::refused, "prime-paths|prime-paths-lines|prime-paths-source|e", "", "profcore does not list prime paths"},
     {flag::refused, "debug|dump|D", "", "profcore has no dump of the graphs"},
 };
+
+constexpr flag gcov_queries[] = {
+    {flag::toggle, "help|h"}, {flag::toggle, "help-hidden"}, {flag::toggle, "version|v"}};
 
 std::vector<std::string_view> names_of(const flag& known) {
   std::vector<std::string_view> names;
@@ -62,7 +62,7 @@ std::vector<std::string_view> names_of(const flag& known) {
 const flag& flag_named(std::string_view name, bool is_long) {
   const std::string spelling = (is_long ? "--" : "-") + std::string(name);
   std::vector<const flag*> begun;
-  for (const flag_list list : {flag_list(gcov_flags), flag_list(common_flags)}) {
+  for (const flag_list list : {flag_list(gcov_flags), flag_list(gcov_queries), flag_list(common_flags)}) {
     for (const flag& each : list) {
       for (const std::string_view known : names_of(each)) {
         if (known == name) return each;
@@ -108,9 +108,9 @@ struct gcov_line {
   /// LLVM's programs also take a long name after one dash.
   static bool is_llvm_spelling(std::string_view word) {
     const std::string_view name = word.substr(1, word.find('=') - 1);
-    return !is_own_name() && std::ranges::any_of(gcov_flags, [&](const flag& each) {
-      return std::ranges::count(names_of(each), name) != 0;
-    });
+    const auto has_name = [&](const flag& each) { return std::ranges::count(names_of(each), name) != 0; };
+    return !is_own_name() &&
+           (std::ranges::any_of(gcov_flags, has_name) || std::ranges::any_of(gcov_queries, has_name));
   }
 
   void read_long(std::string_view word) {
@@ -245,8 +245,8 @@ void run_gcov(const std::string& invocation, std::span<const std::string> words)
     return write_gcov_outputs(line, gcov_options_of(line, invocation));
   printer out;
   if (line.has("version")) {
-    // Callers take the first number after a space for gcov's, and choose their flags by it and by the next line.
-    out << "gcov (profcore-" << profcore::version << ") 16.1.0\nJSON format version: 2\n";
+    // Callers take the first number for gcov's, and choose their flags by it and by the next line.
+    out << "gcov (profcore) 16.1.0\nJSON format version: 2\nprofcore " << profcore::version << "\n";
   } else {
     out << help_text(gcov_verb(), invocation, line.has("help-hidden"));
   }

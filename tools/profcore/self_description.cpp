@@ -159,7 +159,7 @@ With \fBmerge \-\-consume\fR and a command, it is the command's unless the merge
 .SH FILES
 .TP
 .I PREFIX/libexec/profcore
-Links with the names of LLVM's tools. Put this directory first on \fBPATH\fR to have a build use profcore.
+Links with the names of LLVM's tools and of gcov. Put this directory first on \fBPATH\fR to have a build use profcore.
 .TP
 .I PREFIX/share/doc/profcore
 The manual, which explains every flag.

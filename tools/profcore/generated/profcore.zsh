@@ -450,9 +450,6 @@ _profcore() {
       '*--gcda=[read this data]:value:_files' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
-      '*--help' \
-      '*--help-hidden' \
-      '*--version' \
       '*:file:_files' ;;
     'cov bazel') _arguments -S '--help[list the flags]' \
       '*--coverage_dir=[one test'\''s tracefiles (.dat), notes and data]:value:_files' \

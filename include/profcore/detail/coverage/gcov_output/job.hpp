@@ -45,7 +45,7 @@ class job {
     const std::string data_path = options_.data_path.empty() ? stem + ".gcda" : options_.data_path;
     read_.insert(resolved(notes_path));
     if (!read_.insert(resolved(data_path)).second)
-      return warn(errc::duplicate, input, {"its unit was already read"}), result<void>();
+      return warn(options_, errc::duplicate, input, {"its unit was already read"}), result<void>();
     const result<dialect> style = reader_.read(notes_path, data_path);
     if (!style) return style.error();
     if (!style->is_llvm && style->major > latest_.major) latest_ = *style;
@@ -107,7 +107,7 @@ class job {
   }
 
   result<void> write_texts(const listing<>& all, source_list sources) {
-    for (const shown_source* each : sources) read_.insert(resolved(each->path));
+    for (const shown_source* each : sources) read_.insert({resolved(each->path), resolved(each->place)});
     for (const shown_source* each : sources) {
       PROFCORE_DETAIL_TRY(summarize(source_summary(*each, all.style)));
       if (!options_.summary_only) PROFCORE_DETAIL_TRY(write_text(all, *each));
@@ -129,7 +129,7 @@ class job {
     }
     out_.clear();
     if (style.kind() == dialect::file_kind::text) {
-      text_writer<>(all, source, out_).write(text_of(source));
+      annotate(all, source);
     } else {
       write_intermediate(source, style, out_);
     }
@@ -139,26 +139,25 @@ class job {
         {style.is_early_llvm() ? printable(source.name) + ":creating '" : "Creating '", printable(name), "'\n"}));
   }
 
-  std::string_view text_of(const shown_source& source) {
-    const result<std::string_view> text = read_source(source.path);
-    if (!text) {
-      // gcovr tries another directory when it reads the first four words.
-      warn(errc::io, {}, {"cannot open source file ", source.path, ": ", text.error().message()});
-      return {};
-    }
-    const file_time edited = written_at(source.path), compiled = written_at(source.notes_path);
+  /// gcov looks for a source only in the current directory, where that name may be nothing or another file.
+  void annotate(const listing<>& all, const shown_source& source) {
+    const result<byte_span> here = read_source(source.path, here_);
+    const result<byte_span> there =
+        resolved(source.place) == resolved(source.path) ? here : read_source(source.place, there_);
+    const bool is_elsewhere = there && (!here || as_text(*here) != as_text(*there));
+    const std::string& path = is_elsewhere ? source.place : source.path;
+    const result<byte_span>& text = is_elsewhere ? there : here;
+    // gcovr tries another directory when it reads the first four words.
+    if (!text) warn(options_, errc::io, {}, {"cannot open source file ", path, ": ", text.error().message()});
+    const file_time edited = written_at(path), compiled = written_at(source.notes_path);
     if (edited && compiled && *edited > *compiled + std::chrono::seconds(1))
-      warn(errc::stale, source.path,
+      warn(options_, errc::stale, path,
            {"it is newer than ", source.notes_path, ", so the counts may be beside other lines"});
-    return *text;
+    text_writer<>(all, source, out_).write(is_elsewhere ? path : source.name, text ? as_text(*text) : "");
   }
 
-  /// The notes could name a pipe or a device.
-  result<std::string_view> read_source(const std::string& path) {
-    if (type_at(path) != std::filesystem::file_type::regular) return fail(errc::io, {"there is no such file"});
-    const result<byte_span> bytes = read_whole(path, options_.limits, source_bytes_);
-    if (!bytes) return bytes.error();
-    return as_text(*bytes);
+  result<byte_span> read_source(const std::string& path, byte_buffer& buffer) const {
+    return is_file(path) ? read_whole(path, options_.limits, buffer) : fail(errc::io, {"there is no such file"});
   }
 
   result<void> write_unit(const listing<>& all, source_list sources) {
@@ -185,7 +184,7 @@ class job {
 
   result<void> create(const std::string& name, const byte_buffer& content) {
     if (!written_.insert(name).second)
-      warn(errc::data_loss, name, {"it is written twice, and only the second is kept"});
+      warn(options_, errc::data_loss, name, {"it is written twice, and only the second is kept"});
     return hand_out({gcov_output::kind::file, name, content.text()});
   }
 
@@ -200,10 +199,6 @@ class job {
     return options_.prints_files ? result<void>() : print(text);
   }
 
-  void warn(errc code, const std::string& path, pieces message) const {
-    if (options_.on_warning) options_.on_warning(diagnostic(code, concat(message), {}, path));
-  }
-
   const gcov_options& options_;
   const gcov_receiver& receive_;
   unit_reader<> reader_;
@@ -211,7 +206,7 @@ class job {
   dialect latest_;  // Of GCC's units.
   figures::share total_;
   std::set<std::string> read_, written_;
-  byte_buffer out_, source_bytes_;
+  byte_buffer out_, here_, there_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail::gcov

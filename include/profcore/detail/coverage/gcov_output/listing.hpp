@@ -61,10 +61,11 @@ struct shown_function : graph {
 };
 
 struct shown_source {
-  std::string path;  ///< Where it is read from.
-  std::string name;  ///< That, less the prefix.
+  std::string path;   ///< As the notes have it, but tidied.
+  std::string name;   ///< That, less the prefix.
+  std::string place;  ///< Where the compiler found it, if that may be elsewhere.
   std::string notes_path;
-  std::vector<shown_function*> functions;  ///< By line, and then by column.
+  std::vector<shown_function*> functions;                        ///< By line, and then by column.
   std::map<std::uint32_t, std::vector<shown_function*>> starts;  ///< The same, for each line.
   shown_lines lines;
   std::uint32_t last_line = 0;
@@ -112,7 +113,8 @@ class listing {
   /// to 16 items.
   void sort_by_start(std::vector<shown_function*>& some) const {
     const auto less = [](const graph* a, const graph* b) { return a->range.begin < b->range.begin; };
-    style.is_gcc_from(8) && some.size() > 16 ? std::sort(some.begin(), some.end(), less) : stable_sort_by(some, less);
+    style.is_gcc_from(8) && some.size() > 16 ? std::sort(some.begin(), some.end(), less)
+                                             : stable_sort_by(some, less);
   }
 
   void add_lines(shown_function& function) {

@@ -9,6 +9,7 @@
 #include "profcore/detail/base/byte_buffer.hpp"
 #include "profcore/detail/base/md5.hpp"
 #include "profcore/detail/coverage/gcov_output/dialect.hpp"
+#include "profcore/detail/coverage/source_paths.hpp"
 #include "profcore/detail/io/files/paths.hpp"
 
 namespace profcore::inline v1::coverage::detail::gcov {
@@ -19,9 +20,10 @@ std::filesystem::file_type type_at(std::string_view path) {
   return std::filesystem::status(to_path(path), error).type();
 }
 
+/// Notes could also name a pipe or a device.
 template <class = void>
-std::string base_name(std::string_view path) {
-  return from_path(to_path(path).filename());
+bool is_file(std::string_view path) {
+  return type_at(path) == std::filesystem::file_type::regular;
 }
 
 template <class = void>
@@ -66,7 +68,7 @@ inline std::string without_prefix(const std::string& path, std::string_view pref
 /// A path as a part of a file's name.
 template <class = void>
 std::string flat_name(std::string_view path, const gcov_options& options) {
-  if (!options.preserve_paths) return base_name(path);
+  if (!options.preserve_paths) return std::string(base_name(path));
   std::string flat;
   while (!path.empty()) {
     const std::string_view part = take_until(path, '/');
@@ -98,7 +100,7 @@ std::string text_file_name(const std::string& source, const std::string& input, 
 template <class = void>
 std::string unit_file_name(const std::string& input, const dialect& style) {
   const gcov_options& options = *style.options;
-  const std::string base = base_name(input);
+  const std::string base(base_name(input));
   if (style.kind() == dialect::file_kind::intermediate) return base + ".gcov";
   if (style.is_gcc_from(9) && style.major < 11 && !options.conditions) return base + ".gcov.json.gz";
   std::string name = without_extension(base);

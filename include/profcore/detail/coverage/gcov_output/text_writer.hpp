@@ -19,12 +19,12 @@ class text_writer {
   text_writer(const listing<>& all, const shown_source& source, byte_buffer& out) noexcept
       : all_(all), style_(all.style), options_(*all.style.options), source_(source), out_(out) {}
 
-  void write(std::string_view text) {
+  void write(const std::string& title, std::string_view text) {
     while (!text.empty()) texts_.push_back(take_until(text, '\n'));
     // gcov 7 shows the lines that the source lacks.
     if (style_.is_gcc_before(8) || style_.is_early_llvm())
       texts_.resize(std::max<std::size_t>(texts_.size(), source_.last_line), "/*EOF*/");
-    write_head();
+    write_head(title);
     const bool is_filtered = static_cast<bool>(options_.keeps_function);
     const std::size_t last = std::min<std::size_t>(texts_.size(), is_filtered ? source_.last_line : SIZE_MAX);
     const std::vector<shown_function*>* group = nullptr;
@@ -59,7 +59,7 @@ class text_writer {
     return concat({color.empty() ? "" : "\33[", color, color.empty() ? "" : "m\33[K", text, "\33[m\33[K"});
   }
 
-  void write_head() {
+  void write_head(const std::string& title) {
     const auto head = [this](std::string_view key, const std::string& value) {
       put({"        -:    0:", key, ":", printable(value), "\n"});
     };
@@ -71,7 +71,7 @@ class text_writer {
       put({"        -:    0:Colorization: line numbers: hotness: ", colored(red, "> 50%"), " ",
            colored(yellow, "> 20%"), " ", colored(green, "> 10%"), "\n"});
     }
-    head("Source", source_.name);
+    head("Source", title);
     if (all_.units == 1) {
       head("Graph", all_.notes_path);
       head("Data", all_.data_path.empty() ? "-" : all_.data_path);

@@ -16,6 +16,10 @@
 
 namespace profcore::inline v1::coverage::detail::gcov {
 
+inline void warn(const gcov_options& options, errc code, const std::string& path, pieces message) {
+  if (options.on_warning) options.on_warning(diagnostic(code, concat(message), {}, path));
+}
+
 /// A listing to which units can be added.
 struct open_listing {
   listing<> all;
@@ -41,7 +45,7 @@ class unit_reader {
       PROFCORE_DETAIL_TRY(in_file(read_data(), data_path));
     } else if (!notes_.functions.empty()) {
       // lcov knows these words.
-      warn(errc::assumption, data_path, {"cannot open data file, assuming not executed"});
+      warn(options_, errc::assumption, data_path, {"cannot open data file, assuming not executed"});
     }
     return dialect::of(notes_, options_);
   }
@@ -60,7 +64,7 @@ class unit_reader {
       result<graph> made = maker_.make(notes_, noted, counters_[i], style);
       if (!made) return made.error().in_file(notes_path_);
       if (made->had_negative_count) {
-        warn(errc::conflict, data_path_,
+        warn(options_, errc::conflict, data_path_,
              {quoted{noted.name},
               " has negative counts, which are shown as 0; if threads run it, compile with "
               "-fprofile-update=atomic"});
@@ -73,10 +77,6 @@ class unit_reader {
   }
 
  private:
-  void warn(errc code, const std::string& path, pieces message) const {
-    if (options_.on_warning) options_.on_warning(diagnostic(code, concat(message), {}, path));
-  }
-
   result<void> read_data() {
     const result<byte_span> bytes = read_whole(data_path_, options_.limits, data_bytes_);
     if (!bytes) return bytes.error();
@@ -88,7 +88,7 @@ class unit_reader {
   void describe(listing<>& all, const std::string& input, const dialect& style) const {
     if (all.units++ == 0 || style.major > all.style.major) all.style = style;
     all.input = input, all.notes_path = notes_path_, all.data_path = data_path_;
-    if (style.kind() == dialect::file_kind::json) all.directory = compile_directory();
+    all.directory = compile_directory();
     if (data_path_.empty()) return;
     all.runs += data_.runs;
     for (const summary_record& each : data_.summaries) all.programs += each.tag == tag::program_summary ? 1 : 0;
@@ -103,8 +103,7 @@ class unit_reader {
       if (to_path(each.key).is_absolute()) continue;
       for (auto place = to_path(joined(current_directory(), notes_path_)); place.has_relative_path();) {
         place = place.parent_path();
-        if (type_at(from_path(place / to_path(each.key))) == std::filesystem::file_type::regular)
-          return from_path(place);
+        if (is_file(from_path(place / to_path(each.key)))) return from_path(place);
       }
     }
     return current_directory();
@@ -120,7 +119,9 @@ class unit_reader {
     const auto [entry, is_new] = namesakes.try_emplace(has_directory() ? joined(notes_.directory, spelling) : "",
                                                        static_cast<std::uint32_t>(sources.size()));
     if (!is_new) return entry->second;
-    sources.emplace_back().notes_path = notes_path_;
+    shown_source& added = sources.emplace_back();
+    added.notes_path = notes_path_;
+    if (has_directory() || !is_file(path)) added.place = joined(open.all.directory, spelling);
     for (const auto& [place, index] : namesakes) {
       sources[index].path = namesakes.size() > 1 ? place : path;
       sources[index].name = without_prefix(sources[index].path, options_.source_prefix);
