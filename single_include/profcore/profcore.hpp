@@ -30930,6 +30930,9 @@ inline source_range range_of(const branch& each) noexcept {
   return each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
 }
 
+/// GCC and tracefiles give neither a branch's column nor which of its arms is the true one.
+inline bool has_named_arms(const branch& each) noexcept { return each.range.begin.column != 0; }
+
 template <class = void>
 summary count_records(const file& whole) {
   summary total;
@@ -34701,6 +34704,8 @@ class notes_parser {
     if (!head) return head.error();
     out_.head = *head;
     out_.directory = head->major >= 9 ? read_string(in_, *head, "directory") : std::string_view();
+    if (out_.directory.find('\0') != std::string_view::npos)
+      return fail(errc::malformed, in_.where(), {"the name of the directory holds a zero byte"});
     out_.marks_unexecuted = head->major >= 8 && in_.u32("flag") != 0;
     out_.is_clang = false;
     while (!in_.at_end() && !out_.is_clang) PROFCORE_DETAIL_TRY(read_record());
@@ -34734,7 +34739,7 @@ class notes_parser {
     made.id = in.u32("function");
     made.line_checksum = in.u32("function");
     if (head.is_at_least(4, 7)) made.graph_checksum = in.u32("function");
-    made.name = read_string(in, head, "function name");
+    made.name = checked_name(read_string(in, head, "function name"));
     made.is_artificial = head.major >= 8 && in.u32("function") != 0;
     made.source = source_named(read_string(in, head, "file name"));
     made.range.begin.line = checked_line(in.u32("function"));
@@ -34790,12 +34795,17 @@ class notes_parser {
     return number;
   }
 
+  std::string_view checked_name(std::string_view name) noexcept {
+    if (name.find('\0') != std::string_view::npos) fault_ = "a name holds a zero byte";
+    return name;
+  }
+
   /// Nearly every block names the file that the one before did.
   std::uint32_t source_named(std::string_view name) {
     if (last_source_ != no_index && out_.source(last_source_) == name) return last_source_;
     last_source_ = out_.sources.index_of(name);
     if (last_source_ != no_index) return last_source_;
-    out_.sources.insert(name);
+    out_.sources.insert(checked_name(name));
     return last_source_ = static_cast<std::uint32_t>(out_.sources.size() - 1);
   }
 
@@ -43929,7 +43939,7 @@ class table_writer {
 
   PROFCORE_DETAIL_COLD result<void> write_files(executor_ref threads) {
     const table_options& wanted = options_.columns;
-    if (wanted.regions)
+    if (wanted.regions && all_.measures_regions)
       columns_.push_back(
           {&summary::regions, {"Regions", "Missed Regions", "Cover"}, {12, 18, 10}, &summary::regions});
     columns_.push_back({&summary::functions, {"Functions", "Missed Functions", "Executed"}, {12, 18, 10}, nullptr});
@@ -44407,53 +44417,74 @@ class source_writer {
     put_prefix(depth);
     put_all(out_, {"  Branch (", range_of(each).begin.line, ":", each.range.begin.column, "): ["});
     if (figure_of(each).total == 0) return out_.put("Folded - Ignored]\n");
-    put_all(out_, {arm("True: ", each.true_count, each.is_true_folded), ", ",
-                   arm("False: ", each.false_count, each.is_false_folded)});
+    put_all(out_, {arm(has_named_arms(each) ? "True: " : "Arm 1: ", each.true_count, each.is_true_folded), ", ",
+                   arm(has_named_arms(each) ? "False: " : "Arm 2: ", each.false_count, each.is_false_folded)});
     for (std::size_t i = 2; i < each.arms(); ++i)
       put_all(out_, {", ", arm(concat({"Arm ", i + 1, ": "}), each.count(i), false)});
     out_.put("]\n");
   }
 
+  void put_line(std::size_t depth, std::initializer_list<text_or_number> parts) {
+    put_prefix(depth);
+    put_all(out_, parts);
+    out_.put('\n');
+  }
+
   void put_decision(const decision& whole, std::size_t depth) {
-    const auto put_line = [&](std::initializer_list<text_or_number> parts) {
-      put_prefix(depth);
-      put_all(out_, parts);
-      out_.put('\n');
-    };
-    const auto place = [](position at) { return concat({"(", at.line, ":", at.column, ")"}); };
-    const std::size_t size = whole.conditions.size();
-    put_line({"---> MC/DC Decision Region ", place(whole.range.begin), " to ", place(whole.range.end)});
-    put_line({});
-    put_line({"  Number of Conditions: ", size});
-    std::string row;
-    for (std::size_t i = 0; i < size; ++i) {
-      put_line({"     Condition C", i + 1, " --> ", place(whole.conditions[i].range.begin)});
-      row += concat({i == 0 ? "C" : ", C", i + 1});
-    }
-    put_line({});
-    put_line({"  Executed MC/DC Test Vectors:"});
-    put_line({});
-    put_line({"     ", whole.vectors.empty() ? "None." : row + "    Result"});
-    for (std::size_t i = 0; i < whole.vectors.size(); ++i) {
-      row.clear();
-      for (std::size_t j = 0; j < size; ++j)
-        (row += j == 0 ? "" : ",  ") += whole.conditions[j].is_folded ? 'C' : whole.vectors[i].values[j];
-      put_line({"  ", i + 1, " { ", row, "  = ", whole.vectors[i].result ? "T" : "F", "      }"});
-    }
-    put_line({});
-    for (std::size_t i = 0; i < size; ++i) {
-      const condition& each = whole.conditions[i];
-      put_line({"  C", i + 1, "-Pair: ",
-                each.is_folded       ? "constant folded"
-                : !each.is_covered() ? "not covered"
-                                     : concat({"covered: (", each.false_vector, ",", each.true_vector, ")"})});
-    }
+    whole.range.begin.column != 0 || !whole.vectors.empty() ? put_vectors(whole, depth)
+                                                            : put_outcomes(whole, depth);
     const figure conditions = figure_of(whole);
     put_prefix(depth);
     out_.put("  MC/DC Coverage for Decision: ");
     put_colored(out_, shown_percent(conditions, all_.combine), conditions.percent() < 100 ? color("41") : "");
     out_.put('\n');
-    put_line({});
+    put_line(depth, {});
+  }
+
+  /// GCC keeps neither places nor vectors.
+  void put_outcomes(const decision& whole, std::size_t depth) {
+    put_line(depth, {"---> MC/DC Decision on line ", whole.line});
+    put_line(depth, {});
+    for (std::size_t i = 0; i < whole.conditions.size(); ++i) {
+      const condition& each = whole.conditions[i];
+      put_line(depth, {"  C", i + 1, ": ",
+                       each.is_covered()        ? "covered"
+                       : each.has_decided_true  ? "not covered; it never decided as false"
+                       : each.has_decided_false ? "not covered; it never decided as true"
+                                                : "not covered; it never decided"});
+    }
+  }
+
+  void put_vectors(const decision& whole, std::size_t depth) {
+    const auto place = [](position at) { return concat({"(", at.line, ":", at.column, ")"}); };
+    const std::size_t size = whole.conditions.size();
+    put_line(depth, {"---> MC/DC Decision Region ", place(whole.range.begin), " to ", place(whole.range.end)});
+    put_line(depth, {});
+    put_line(depth, {"  Number of Conditions: ", size});
+    std::string row;
+    for (std::size_t i = 0; i < size; ++i) {
+      put_line(depth, {"     Condition C", i + 1, " --> ", place(whole.conditions[i].range.begin)});
+      row += concat({i == 0 ? "C" : ", C", i + 1});
+    }
+    put_line(depth, {});
+    put_line(depth, {"  Executed MC/DC Test Vectors:"});
+    put_line(depth, {});
+    put_line(depth, {"     ", whole.vectors.empty() ? "None." : row + "    Result"});
+    for (std::size_t i = 0; i < whole.vectors.size(); ++i) {
+      row.clear();
+      for (std::size_t j = 0; j < size; ++j)
+        (row += j == 0 ? "" : ",  ") += whole.conditions[j].is_folded ? 'C' : whole.vectors[i].values[j];
+      put_line(depth, {"  ", i + 1, " { ", row, "  = ", whole.vectors[i].result ? "T" : "F", "      }"});
+    }
+    put_line(depth, {});
+    for (std::size_t i = 0; i < size; ++i) {
+      const condition& each = whole.conditions[i];
+      put_line(depth,
+               {"  C", i + 1, "-Pair: ",
+                each.is_folded       ? "constant folded"
+                : !each.is_covered() ? "not covered"
+                                     : concat({"covered: (", each.false_vector, ",", each.true_vector, ")"})});
+    }
   }
 
   const project<>& all_;
@@ -44586,6 +44617,7 @@ class file_page {
     constexpr std::size_t longest = 100;
     std::string_view text = sources_[file].line(range.begin.line);
     if (range.end.line == range.begin.line) text = text.substr(0, range.end.column - 1);
+    if (range.begin.column == 0) text = trim(text);
     text.remove_prefix(std::min<std::size_t>(std::max(range.begin.column, 1U) - 1, text.size()));
     std::size_t shown = 0;
     while (shown < std::min(text.size(), longest))
@@ -44604,7 +44636,7 @@ class file_page {
     json.begin_array({excerpt(each.path, range_of(each))});
     each.is_true_folded ? json.null() : json.value(each.true_count);
     each.is_false_folded ? json.null() : json.value(each.false_count);
-    json.value(each.line);
+    json.value(each.line).value(has_named_arms(each));
     for (const std::uint64_t count : each.more_arms) json.value(count);
     json.end_array();
   }
@@ -44613,7 +44645,8 @@ class file_page {
     compact_json json = next_item(to);
     json.begin_array().begin_array();
     for (const condition& each : whole.conditions)
-      json.begin_array({excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector})
+      json.begin_array({excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector,
+                        each.has_decided_false, each.has_decided_true})
           .end_array();
     json.end_array().begin_array();
     for (const test_vector& each : whole.vectors) json.value(concat({each.values, each.result ? "T" : "F"}));
@@ -45168,8 +45201,8 @@ inline constexpr std::string_view coverage_js = R"page(
 //
 // A file has `texts`, which are markup that the writer has escaped, and which the rest refers to by index:
 //   details   by line: [branches, decisions, uses, instantiations]
-//   branch    [text, true count, false count, line, further arms...]; the count of a constant arm is null
-//   decision  [[[text, is constant, false vector, true vector]...], [values and result, such as "T-F"...]]
+//   branch    [text, true count, false count, line, whether the first arm is the true one, further arms...]; the count of a constant arm is null
+//   decision  [[[text, is constant, false vector, true vector, has decided as false, as true]...], [values and result, such as "T-F"...]]
 //   use       of a macro: [text, view, count]
 //   view      [text of its file's name, first line, [count or -1, text, ...], branches, uses]
 //   instantiation  [length shared with the name before, rest of the name, view, count]
@@ -45249,15 +45282,19 @@ function detailsOf({ texts, views, details }, line) {
       make("tr", {}, ...cells.map((cell) => make(index === 0 ? "th" : "td", {}, cell)))));
 
   function branchTable(branches) {
-    const rows = branches.map(([text, yes, no, , ...more]) => [code(text), ...[yes, no, ...more].map(countOf)]);
+    const rows = branches.map(([text, yes, no, , , ...more]) => [code(text), ...[yes, no, ...more].map(countOf)]);
     const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
-    const arms = width > 3 ? Array.from({ length: width - 1 }, (_, index) => `Arm ${index + 1}`) : ["True", "False"];
+    const arms = width > 3 || branches.some((each) => !each[4]) ? Array.from({ length: width - 1 }, (_, index) => `Arm ${index + 1}`) : ["True", "False"];
     return table(["Condition", ...arms], rows);
   }
 
   function decisionTables([conditions, vectors]) {
     const names = conditions.map((_, index) => `C${index + 1}`);
-    const proof = (isConstant, no, yes) => (isConstant ? "constant" : yes === 0 ? make("b", {}, "not shown") : `tests ${no} and ${yes}`);
+    const proof = (isConstant, no, yes, asFalse, asTrue) =>
+      isConstant ? "constant"
+      : yes !== 0 ? `tests ${no} and ${yes}`
+      : asFalse && asTrue ? "both ways"
+      : make("b", {}, asFalse ? "only as false" : asTrue ? "only as true" : "not shown");
     return [
       table(["MC/DC", "Condition", "Decides alone"], conditions.map(([text, ...rest], index) => [names[index], code(text), proof(...rest)])),
       vectors.length === 0 ? "" : table(["Test", ...names, "Result"], vectors.map((values, index) => [index + 1, ...values])),

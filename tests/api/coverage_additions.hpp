@@ -31,6 +31,13 @@ inline void give_account(profcore::byte_span bytes) {
       profile_fate::mixed_builds);
 }
 
+inline void measure_gcc() {
+  const auto all = load({.notes = {""}, .data = {""}, .tracefiles = {""}}, {.keep_exception_branches = true});
+  use(all->account().profiles.at(0).cause, binary_fate::counts_lost, profile_fate::stale, profile_fate::damaged,
+      profile_fate::no_notes, condition{.has_decided_true = true, .has_decided_false = true},
+      profcore::file_format::gcov_notes, profcore::file_format::gcov_data);
+}
+
 inline void stand_in_for_gcov() {
   const std::string inputs[] = {"a.gcda"};
   const gcov_options options{.format = gcov_format::text,

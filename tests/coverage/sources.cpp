@@ -42,7 +42,7 @@ TEST_CASE("a user's own files go through every writer and gate") {
       {output_format::missed, "choose.cpp:3\n"},
       {output_format::markdown, "66.66% (2/3)"},
       {output_format::report_json, "more_arms"},
-      {output_format::source, "[True: 10, False: 0, Arm 3: 7]"},
+      {output_format::source, "[Arm 1: 10, Arm 2: 0, Arm 3: 7]"},
       {output_format::html, "case 1: return &lt;1&gt;;</mark>"}};
   for (const auto& [format, part] : expected) {
     const std::string text = written(all, {.format = format,

@@ -46,6 +46,8 @@ decisions = [each for line in json.load(open("conds.expected.json"))["files"][0]
 print(sum(each["count"] // 2 for each in decisions),
       sum(each["count"] // 2 - len({*each["not_covered_true"], *each["not_covered_false"]}) for each in decisions))')" \
   "$(python3 -c 'import json; mcdc = json.load(open("out"))["totals"]["mcdc"]; print(mcdc["total"], mcdc["covered"])')"
+quietly profcore cov show --show-mcdc --show-branches=count --path-equivalence="/src,$releases/src" conds.gcno
+holds out "Branch (10:0): [Arm 1: 2, Arm 2: 1]" "C1: not covered; it never decided as true" "C2: covered"
 
 cd "$releases/traps"
 for trap in "stale stale every checksum still matches" "cut damaged cut short" "hollow damaged is empty"; do

@@ -5,8 +5,8 @@
 //
 // A file has `texts`, which are markup that the writer has escaped, and which the rest refers to by index:
 //   details   by line: [branches, decisions, uses, instantiations]
-//   branch    [text, true count, false count, line, further arms...]; the count of a constant arm is null
-//   decision  [[[text, is constant, false vector, true vector]...], [values and result, such as "T-F"...]]
+//   branch    [text, true count, false count, line, whether the first arm is the true one, further arms...]; the count of a constant arm is null
+//   decision  [[[text, is constant, false vector, true vector, has decided as false, as true]...], [values and result, such as "T-F"...]]
 //   use       of a macro: [text, view, count]
 //   view      [text of its file's name, first line, [count or -1, text, ...], branches, uses]
 //   instantiation  [length shared with the name before, rest of the name, view, count]
@@ -86,15 +86,19 @@ function detailsOf({ texts, views, details }, line) {
       make("tr", {}, ...cells.map((cell) => make(index === 0 ? "th" : "td", {}, cell)))));
 
   function branchTable(branches) {
-    const rows = branches.map(([text, yes, no, , ...more]) => [code(text), ...[yes, no, ...more].map(countOf)]);
+    const rows = branches.map(([text, yes, no, , , ...more]) => [code(text), ...[yes, no, ...more].map(countOf)]);
     const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
-    const arms = width > 3 ? Array.from({ length: width - 1 }, (_, index) => `Arm ${index + 1}`) : ["True", "False"];
+    const arms = width > 3 || branches.some((each) => !each[4]) ? Array.from({ length: width - 1 }, (_, index) => `Arm ${index + 1}`) : ["True", "False"];
     return table(["Condition", ...arms], rows);
   }
 
   function decisionTables([conditions, vectors]) {
     const names = conditions.map((_, index) => `C${index + 1}`);
-    const proof = (isConstant, no, yes) => (isConstant ? "constant" : yes === 0 ? make("b", {}, "not shown") : `tests ${no} and ${yes}`);
+    const proof = (isConstant, no, yes, asFalse, asTrue) =>
+      isConstant ? "constant"
+      : yes !== 0 ? `tests ${no} and ${yes}`
+      : asFalse && asTrue ? "both ways"
+      : make("b", {}, asFalse ? "only as false" : asTrue ? "only as true" : "not shown");
     return [
       table(["MC/DC", "Condition", "Decides alone"], conditions.map(([text, ...rest], index) => [names[index], code(text), proof(...rest)])),
       vectors.length === 0 ? "" : table(["Test", ...names, "Result"], vectors.map((values, index) => [index + 1, ...values])),

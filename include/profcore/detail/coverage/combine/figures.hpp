@@ -51,6 +51,9 @@ inline source_range range_of(const branch& each) noexcept {
   return each.range.begin.line != 0 ? each.range : source_range{{each.line, 0}, {each.line, 0}};
 }
 
+/// GCC and tracefiles give neither a branch's column nor which of its arms is the true one.
+inline bool has_named_arms(const branch& each) noexcept { return each.range.begin.column != 0; }
+
 template <class = void>
 summary count_records(const file& whole) {
   summary total;

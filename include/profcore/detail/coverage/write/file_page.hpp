@@ -132,6 +132,7 @@ class file_page {
     constexpr std::size_t longest = 100;
     std::string_view text = sources_[file].line(range.begin.line);
     if (range.end.line == range.begin.line) text = text.substr(0, range.end.column - 1);
+    if (range.begin.column == 0) text = trim(text);
     text.remove_prefix(std::min<std::size_t>(std::max(range.begin.column, 1U) - 1, text.size()));
     std::size_t shown = 0;
     while (shown < std::min(text.size(), longest))
@@ -150,7 +151,7 @@ class file_page {
     json.begin_array({excerpt(each.path, range_of(each))});
     each.is_true_folded ? json.null() : json.value(each.true_count);
     each.is_false_folded ? json.null() : json.value(each.false_count);
-    json.value(each.line);
+    json.value(each.line).value(has_named_arms(each));
     for (const std::uint64_t count : each.more_arms) json.value(count);
     json.end_array();
   }
@@ -159,7 +160,8 @@ class file_page {
     compact_json json = next_item(to);
     json.begin_array().begin_array();
     for (const condition& each : whole.conditions)
-      json.begin_array({excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector})
+      json.begin_array({excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector,
+                        each.has_decided_false, each.has_decided_true})
           .end_array();
     json.end_array().begin_array();
     for (const test_vector& each : whole.vectors) json.value(concat({each.values, each.result ? "T" : "F"}));

@@ -310,53 +310,74 @@ class source_writer {
     put_prefix(depth);
     put_all(out_, {"  Branch (", range_of(each).begin.line, ":", each.range.begin.column, "): ["});
     if (figure_of(each).total == 0) return out_.put("Folded - Ignored]\n");
-    put_all(out_, {arm("True: ", each.true_count, each.is_true_folded), ", ",
-                   arm("False: ", each.false_count, each.is_false_folded)});
+    put_all(out_, {arm(has_named_arms(each) ? "True: " : "Arm 1: ", each.true_count, each.is_true_folded), ", ",
+                   arm(has_named_arms(each) ? "False: " : "Arm 2: ", each.false_count, each.is_false_folded)});
     for (std::size_t i = 2; i < each.arms(); ++i)
       put_all(out_, {", ", arm(concat({"Arm ", i + 1, ": "}), each.count(i), false)});
     out_.put("]\n");
   }
 
+  void put_line(std::size_t depth, std::initializer_list<text_or_number> parts) {
+    put_prefix(depth);
+    put_all(out_, parts);
+    out_.put('\n');
+  }
+
   void put_decision(const decision& whole, std::size_t depth) {
-    const auto put_line = [&](std::initializer_list<text_or_number> parts) {
-      put_prefix(depth);
-      put_all(out_, parts);
-      out_.put('\n');
-    };
-    const auto place = [](position at) { return concat({"(", at.line, ":", at.column, ")"}); };
-    const std::size_t size = whole.conditions.size();
-    put_line({"---> MC/DC Decision Region ", place(whole.range.begin), " to ", place(whole.range.end)});
-    put_line({});
-    put_line({"  Number of Conditions: ", size});
-    std::string row;
-    for (std::size_t i = 0; i < size; ++i) {
-      put_line({"     Condition C", i + 1, " --> ", place(whole.conditions[i].range.begin)});
-      row += concat({i == 0 ? "C" : ", C", i + 1});
-    }
-    put_line({});
-    put_line({"  Executed MC/DC Test Vectors:"});
-    put_line({});
-    put_line({"     ", whole.vectors.empty() ? "None." : row + "    Result"});
-    for (std::size_t i = 0; i < whole.vectors.size(); ++i) {
-      row.clear();
-      for (std::size_t j = 0; j < size; ++j)
-        (row += j == 0 ? "" : ",  ") += whole.conditions[j].is_folded ? 'C' : whole.vectors[i].values[j];
-      put_line({"  ", i + 1, " { ", row, "  = ", whole.vectors[i].result ? "T" : "F", "      }"});
-    }
-    put_line({});
-    for (std::size_t i = 0; i < size; ++i) {
-      const condition& each = whole.conditions[i];
-      put_line({"  C", i + 1, "-Pair: ",
-                each.is_folded       ? "constant folded"
-                : !each.is_covered() ? "not covered"
-                                     : concat({"covered: (", each.false_vector, ",", each.true_vector, ")"})});
-    }
+    whole.range.begin.column != 0 || !whole.vectors.empty() ? put_vectors(whole, depth)
+                                                            : put_outcomes(whole, depth);
     const figure conditions = figure_of(whole);
     put_prefix(depth);
     out_.put("  MC/DC Coverage for Decision: ");
     put_colored(out_, shown_percent(conditions, all_.combine), conditions.percent() < 100 ? color("41") : "");
     out_.put('\n');
-    put_line({});
+    put_line(depth, {});
+  }
+
+  /// GCC keeps neither places nor vectors.
+  void put_outcomes(const decision& whole, std::size_t depth) {
+    put_line(depth, {"---> MC/DC Decision on line ", whole.line});
+    put_line(depth, {});
+    for (std::size_t i = 0; i < whole.conditions.size(); ++i) {
+      const condition& each = whole.conditions[i];
+      put_line(depth, {"  C", i + 1, ": ",
+                       each.is_covered()        ? "covered"
+                       : each.has_decided_true  ? "not covered; it never decided as false"
+                       : each.has_decided_false ? "not covered; it never decided as true"
+                                                : "not covered; it never decided"});
+    }
+  }
+
+  void put_vectors(const decision& whole, std::size_t depth) {
+    const auto place = [](position at) { return concat({"(", at.line, ":", at.column, ")"}); };
+    const std::size_t size = whole.conditions.size();
+    put_line(depth, {"---> MC/DC Decision Region ", place(whole.range.begin), " to ", place(whole.range.end)});
+    put_line(depth, {});
+    put_line(depth, {"  Number of Conditions: ", size});
+    std::string row;
+    for (std::size_t i = 0; i < size; ++i) {
+      put_line(depth, {"     Condition C", i + 1, " --> ", place(whole.conditions[i].range.begin)});
+      row += concat({i == 0 ? "C" : ", C", i + 1});
+    }
+    put_line(depth, {});
+    put_line(depth, {"  Executed MC/DC Test Vectors:"});
+    put_line(depth, {});
+    put_line(depth, {"     ", whole.vectors.empty() ? "None." : row + "    Result"});
+    for (std::size_t i = 0; i < whole.vectors.size(); ++i) {
+      row.clear();
+      for (std::size_t j = 0; j < size; ++j)
+        (row += j == 0 ? "" : ",  ") += whole.conditions[j].is_folded ? 'C' : whole.vectors[i].values[j];
+      put_line(depth, {"  ", i + 1, " { ", row, "  = ", whole.vectors[i].result ? "T" : "F", "      }"});
+    }
+    put_line(depth, {});
+    for (std::size_t i = 0; i < size; ++i) {
+      const condition& each = whole.conditions[i];
+      put_line(depth,
+               {"  C", i + 1, "-Pair: ",
+                each.is_folded       ? "constant folded"
+                : !each.is_covered() ? "not covered"
+                                     : concat({"covered: (", each.false_vector, ",", each.true_vector, ")"})});
+    }
   }
 
   const project<>& all_;

@@ -38,7 +38,7 @@ class table_writer {
 
   PROFCORE_DETAIL_COLD result<void> write_files(executor_ref threads) {
     const table_options& wanted = options_.columns;
-    if (wanted.regions)
+    if (wanted.regions && all_.measures_regions)
       columns_.push_back(
           {&summary::regions, {"Regions", "Missed Regions", "Cover"}, {12, 18, 10}, &summary::regions});
     columns_.push_back({&summary::functions, {"Functions", "Missed Functions", "Executed"}, {12, 18, 10}, nullptr});

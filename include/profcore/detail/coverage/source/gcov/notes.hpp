@@ -86,6 +86,8 @@ class notes_parser {
     if (!head) return head.error();
     out_.head = *head;
     out_.directory = head->major >= 9 ? read_string(in_, *head, "directory") : std::string_view();
+    if (out_.directory.find('\0') != std::string_view::npos)
+      return fail(errc::malformed, in_.where(), {"the name of the directory holds a zero byte"});
     out_.marks_unexecuted = head->major >= 8 && in_.u32("flag") != 0;
     out_.is_clang = false;
     while (!in_.at_end() && !out_.is_clang) PROFCORE_DETAIL_TRY(read_record());
@@ -119,7 +121,7 @@ class notes_parser {
     made.id = in.u32("function");
     made.line_checksum = in.u32("function");
     if (head.is_at_least(4, 7)) made.graph_checksum = in.u32("function");
-    made.name = read_string(in, head, "function name");
+    made.name = checked_name(read_string(in, head, "function name"));
     made.is_artificial = head.major >= 8 && in.u32("function") != 0;
     made.source = source_named(read_string(in, head, "file name"));
     made.range.begin.line = checked_line(in.u32("function"));
@@ -175,12 +177,17 @@ class notes_parser {
     return number;
   }
 
+  std::string_view checked_name(std::string_view name) noexcept {
+    if (name.find('\0') != std::string_view::npos) fault_ = "a name holds a zero byte";
+    return name;
+  }
+
   /// Nearly every block names the file that the one before did.
   std::uint32_t source_named(std::string_view name) {
     if (last_source_ != no_index && out_.source(last_source_) == name) return last_source_;
     last_source_ = out_.sources.index_of(name);
     if (last_source_ != no_index) return last_source_;
-    out_.sources.insert(name);
+    out_.sources.insert(checked_name(name));
     return last_source_ = static_cast<std::uint32_t>(out_.sources.size() - 1);
   }
 
