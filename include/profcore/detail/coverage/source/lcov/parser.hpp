@@ -158,7 +158,7 @@ class parser {
   }
 
   bool take_arm(std::string_view rest) {
-    listed_arm arm;
+    listed_arm& arm = open_.arms.emplace_back();
     if (!take_line_number(rest, arm.line)) return false;
     for (; !rest.empty() && (rest[0] == 'e' || rest[0] == 'f' || rest[0] == 'U'); rest.remove_prefix(1)) {
       arm.is_exception = arm.is_exception || rest[0] == 'e';
@@ -176,7 +176,7 @@ class parser {
       if (const std::size_t arrow = label.find(" -> "); arrow != std::string_view::npos)
         arm.origin = hash_text(label_seed, label.substr(0, arrow));
     }
-    if (arm.line != 0) open_.arms.push_back(arm);
+    if (arm.line == 0) open_.arms.pop_back();
     return true;
   }
 
