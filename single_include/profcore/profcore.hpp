@@ -3846,8 +3846,10 @@ class table {
   }
   Value& operator[](const Key& key) { return insert(key).value; }
 
-  /// Says that `key` will soon be looked up.
-  void expect(const Key& key) const noexcept { index_.expect(hash_key(index_.seed(), key)); }
+  /// Says that `key` will soon be looked up. GCC drops a call that only prefetches, unless it is inlined first.
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(const Key& key) const noexcept {
+    index_.expect(hash_key(index_.seed(), key));
+  }
 
   /// The place of `key` among the entries, or `no_index`.
   std::uint32_t index_of(const Key& key) const { return lookup(hash_key(index_.seed(), key), key); }
@@ -33858,8 +33860,7 @@ class parser {
 
   result<void> open_section(std::string_view path) {
     if (is_open_) return fail(errc::malformed, at_line(number_), {"the file before has no end_of_record"});
-    if (path.empty() || path.find('\0') != std::string_view::npos)
-      return fail(errc::malformed, at_line(number_), {"expected a path after SF:, found ", quoted{path}});
+    if (path.empty()) return fail(errc::malformed, at_line(number_), {"expected a path after SF:"});
     open_.clear(), counts_.clear(), places_.clear(), strays_.clear();
     open_.path = path;
     is_open_ = true;
@@ -33901,7 +33902,7 @@ class parser {
   }
 
   bool take_arm(std::string_view rest) {
-    listed_arm arm;
+    listed_arm& arm = open_.arms.emplace_back();
     if (!take_line_number(rest, arm.line)) return false;
     for (; !rest.empty() && (rest[0] == 'e' || rest[0] == 'f' || rest[0] == 'U'); rest.remove_prefix(1)) {
       arm.is_exception = arm.is_exception || rest[0] == 'e';
@@ -33919,7 +33920,7 @@ class parser {
       if (const std::size_t arrow = label.find(" -> "); arrow != std::string_view::npos)
         arm.origin = hash_text(label_seed, label.substr(0, arrow));
     }
-    if (arm.line != 0) open_.arms.push_back(arm);
+    if (arm.line == 0) open_.arms.pop_back();
     return true;
   }
 
@@ -39679,7 +39680,8 @@ class version_evidence {
   }
 
   /// `place` is a hash of a function's name and start.
-  void expect_outline(std::uint64_t place, const function_outline& outline) const noexcept {
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect_outline(std::uint64_t place,
+                                                    const function_outline& outline) const noexcept {
     sightings_.expect({place, outline.pattern});
   }
   void add_outline(std::uint64_t place, const function_outline& outline, std::uint32_t function,
@@ -39987,8 +39989,8 @@ class loader {
       if (is_new) where = find_place(part.path, report.path);
       report.fate = profile_fate::used;
       has_negative_counts = has_negative_counts || part.has_negative_counts;
-      const std::uint64_t grown = where.sum->add(part, where.file, own.state, options_.keep_exception_branches);
-      if ((bytes_ += grown) <= options_.limits.max_result_bytes) return {};
+      bytes_ += where.sum->add(part, where.file, own.state, options_.keep_exception_branches);
+      if (bytes_ <= options_.limits.max_result_bytes) return {};
       return memory_budget(options_.limits).error({});
     }));
     const std::scoped_lock held(guard_);
@@ -46248,12 +46250,20 @@ class lcov_writer {
     return functions;
   }
 
+  static bool starts_with_number(std::string_view name) noexcept {
+    if (name.empty() || !is_digit(name[0])) return false;
+    const std::size_t end = name.find_first_not_of("0123456789");
+    return end != std::string_view::npos && name[end] == ',';
+  }
+
   void put_functions(const std::vector<listed_function>& functions) {
     for (const bool is_count : {false, true}) {
       for (const listed_function& each : functions) {
         // Names are stored in the order of the profile, so each would be a cache miss.
         if (&functions.back() - &each >= 8) prefetch((&each)[8].name.data(), (&each)[8].name.size());
         put_numbers(is_count ? "FNDA:" : "FN:", {is_count ? each.count : each.line}, ',');
+        // A number at the start of a name would be read as its end line.
+        if (!is_count && starts_with_number(each.name)) put_numbers("", {each.line}, ',');
         put_name(each.name);
       }
     }

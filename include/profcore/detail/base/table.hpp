@@ -97,7 +97,9 @@ class table {
   Value& operator[](const Key& key) { return insert(key).value; }
 
   /// Says that `key` will soon be looked up. GCC drops a call that only prefetches, unless it is inlined first.
-  PROFCORE_DETAIL_ALWAYS_INLINE void expect(const Key& key) const noexcept { index_.expect(hash_key(index_.seed(), key)); }
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(const Key& key) const noexcept {
+    index_.expect(hash_key(index_.seed(), key));
+  }
 
   /// The place of `key` among the entries, or `no_index`.
   std::uint32_t index_of(const Key& key) const { return lookup(hash_key(index_.seed(), key), key); }

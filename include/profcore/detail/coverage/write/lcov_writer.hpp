@@ -121,12 +121,20 @@ class lcov_writer {
     return functions;
   }
 
+  static bool starts_with_number(std::string_view name) noexcept {
+    if (name.empty() || !is_digit(name[0])) return false;
+    const std::size_t end = name.find_first_not_of("0123456789");
+    return end != std::string_view::npos && name[end] == ',';
+  }
+
   void put_functions(const std::vector<listed_function>& functions) {
     for (const bool is_count : {false, true}) {
       for (const listed_function& each : functions) {
         // Names are stored in the order of the profile, so each would be a cache miss.
         if (&functions.back() - &each >= 8) prefetch((&each)[8].name.data(), (&each)[8].name.size());
         put_numbers(is_count ? "FNDA:" : "FN:", {is_count ? each.count : each.line}, ',');
+        // A number at the start of a name would be read as its end line.
+        if (!is_count && starts_with_number(each.name)) put_numbers("", {each.line}, ',');
         put_name(each.name);
       }
     }

@@ -94,8 +94,8 @@ class loader {
       if (is_new) where = find_place(part.path, report.path);
       report.fate = profile_fate::used;
       has_negative_counts = has_negative_counts || part.has_negative_counts;
-      const std::uint64_t grown = where.sum->add(part, where.file, own.state, options_.keep_exception_branches);
-      if ((bytes_ += grown) <= options_.limits.max_result_bytes) return {};
+      bytes_ += where.sum->add(part, where.file, own.state, options_.keep_exception_branches);
+      if (bytes_ <= options_.limits.max_result_bytes) return {};
       return memory_budget(options_.limits).error({});
     }));
     const std::scoped_lock held(guard_);

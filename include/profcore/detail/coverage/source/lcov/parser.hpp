@@ -115,8 +115,7 @@ class parser {
 
   result<void> open_section(std::string_view path) {
     if (is_open_) return fail(errc::malformed, at_line(number_), {"the file before has no end_of_record"});
-    if (path.empty() || path.find('\0') != std::string_view::npos)
-      return fail(errc::malformed, at_line(number_), {"expected a path after SF:, found ", quoted{path}});
+    if (path.empty()) return fail(errc::malformed, at_line(number_), {"expected a path after SF:"});
     open_.clear(), counts_.clear(), places_.clear(), strays_.clear();
     open_.path = path;
     is_open_ = true;
