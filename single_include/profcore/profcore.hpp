@@ -33228,6 +33228,7 @@ file build_file(const project<>& all, std::uint32_t index, file_parts wanted) {
   wanted.instance_counts = wanted.instance_counts || has_llvm_summary;
   if (wanted.summary && !has_llvm_summary) wanted.lines = wanted.records = true;
   wanted.ignores_order = wanted.ignores_order && source.items.size() == 1;
+  wanted.ignores_names = wanted.ignores_names && source.items.size() == 1;
   file out = read_item(all, source.items.front(), wanted);
   for (const indexed_item& each : std::span(source.items).subspan(1)) add_file(out, read_item(all, each, wanted));
   out.path = source.path;
@@ -35545,6 +35546,70 @@ class unit_sum {
 #include <string>
 #include <vector>
 
+#include <string>
+
+#include <chrono>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace profcore::inline v1::detail {
+
+/// One that is not known is earlier than any other.
+using file_time = std::optional<std::filesystem::file_time_type>;
+
+template <class = void>
+file_time written_at(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::file_time_type time = std::filesystem::last_write_time(to_path(path), error);
+  return error ? file_time() : time;
+}
+
+/// The standard library has no time of creation. Where the system has none either, it is that of the last write.
+template <class = void>
+file_time first_written_at(const std::string& path) {
+  file_time time = written_at(path);
+#if defined(__linux__) && defined(STATX_BTIME)
+  struct statx raw = {};
+  if (time && ::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME | STATX_MTIME, &raw) == 0 &&
+      (raw.stx_mask & STATX_BTIME) != 0) {
+    const auto since_epoch = [](const statx_timestamp& stamp) {
+      return std::chrono::seconds(stamp.tv_sec) + std::chrono::nanoseconds(stamp.tv_nsec);
+    };
+    *time -= std::max(since_epoch(raw.stx_mtime) - since_epoch(raw.stx_btime), std::chrono::nanoseconds(0));
+  }
+#endif
+  return time;
+}
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Notes and tracefiles need not have a checksum of their sources, so under a patch only the files' times can show
+/// that they are from before an edit.
+template <class = void>
+class edit_times {
+ public:
+  explicit edit_times(const patch* changes) {
+    if (changes != nullptr) checked_out_at_ = first_written_at(changes->root.empty() ? "." : changes->root);
+  }
+
+  /// In a fresh checkout all sources are newer than what was built elsewhere, which says nothing.
+  bool was_edited_since(file_time time, const source_file& source) const {
+    return checked_out_at_ && checked_out_at_ <= time && source.has_source && written_at(source.local_path) > time;
+  }
+
+  void judge(source_file& source, const std::string& input) const {
+    if (checked_out_at_ && was_edited_since(written_at(input), source)) source.version = source_version::outdated;
+  }
+
+ private:
+  file_time checked_out_at_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
 // Which notes a data file belongs to. It lies beside them, unless GCOV_PREFIX or -fprofile-dir has moved it.
 
 #include <algorithm>
@@ -35626,11 +35691,14 @@ class notes_finder {
 
 }  // namespace profcore::inline v1::coverage::detail::gcov
 
-// From a unit's notes and one of its data files to its part in each source file.
+// Nothing removes the notes and data of an object that is no longer built.
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
+#include <deque>
+#include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 // What all units say of one source file.
@@ -35699,6 +35767,7 @@ class file_sum {
     for (const auto& [key, more] : part.functions) {
       function_count* known = functions_.find(key);
       if (known == nullptr) known = &(functions_[{key.digest, names_.copy(key.name), key.line}] = {more.range});
+      has_other_ends_ = has_other_ends_ || known->range.end.line != more.range.end.line;
       known->range = {std::min(known->range.begin, more.range.begin), std::max(known->range.end, more.range.end)};
       add_weighted(known->count, more.count, 1);
     }
@@ -35725,6 +35794,13 @@ class file_sum {
   }
 
   bool empty() const noexcept { return lines_.empty() && functions_.empty(); }
+
+  /// Whether units disagree on where some function starts or ends.
+  bool has_moved_functions() const {
+    table<std::string_view, bool> names;
+    return has_other_ends_ ||
+           std::ranges::any_of(functions_, [&](const auto& each) { return !names.insert(each.key.name).is_new; });
+  }
 
   file records(std::string_view path, const file_parts& wanted) const {
     file out;
@@ -35771,9 +35847,80 @@ class file_sum {
   std::vector<std::uint64_t> arms_;
   table<fork_key, outcome_masks> decisions_;
   arena names_;
+  bool has_other_ends_ = false;
 };
 
 }  // namespace profcore::inline v1::coverage::detail::gcov
+
+namespace profcore::inline v1::coverage::detail::gcov {
+
+/// When a unit was compiled, and the files that it has lines of.
+struct compilation {
+  file_time time = {};
+  std::vector<std::uint32_t> files = {};
+};
+
+/// Times alone prove nothing, since a checkout or a `touch` changes them. So each rule needs other evidence too.
+template <class = void>
+class leftover_judge {
+ public:
+  leftover_judge(const project<>& all, const std::deque<file_sum<>>& sums)
+      : all_(all), sums_(sums), files_(sums.size()) {
+    for (std::uint32_t i = 0; i < sums.size(); ++i) {
+      if (!all.files[i].has_source) continue;
+      files_[i].edited_at = written_at(all.files[i].local_path);
+      inhabited_.insert(folder_of(all.files[i]));
+    }
+  }
+
+  void see(const compilation& unit) {
+    for (const std::uint32_t file : unit.files)
+      files_[file].compiled_at = std::max(files_[file].compiled_at, unit.time);
+  }
+
+  /// Why a unit is of an earlier build, or nothing. All must have been seen.
+  std::string cause_for(const compilation& unit) {
+    const source_file* gone = nullptr;
+    bool has_own_source = false;
+    for (const std::uint32_t index : unit.files) {
+      const source_file& source = all_.files[index];
+      history& known = files_[index];
+      if (unit.time < known.edited_at && known.edited_at <= known.compiled_at) {
+        if (!known.has_versions) known.has_versions = sums_[index].has_moved_functions();
+        if (*known.has_versions)
+          return concat({"it is older than ", source.path, ", which later notes have otherwise"});
+      }
+      if (!is_translation_unit(source.path)) continue;
+      has_own_source = has_own_source || source.has_source;
+      if (!source.has_source && inhabited_.contains(folder_of(source)) && written_at(folder_of(source)) > unit.time)
+        gone = &source;
+    }
+    return gone != nullptr && !has_own_source ? concat({gone->path, " is gone, and the sources beside it are not"})
+                                              : "";
+  }
+
+ private:
+  struct history {
+    file_time edited_at, compiled_at;
+    std::optional<bool> has_versions;
+  };
+
+  static std::string folder_of(const source_file& source) { return joined(source.local_path, ".."); }
+
+  const project<>& all_;
+  const std::deque<file_sum<>>& sums_;
+  std::vector<history> files_;
+  std::set<std::string> inhabited_;  // The folders that hold a source.
+};
+
+}  // namespace profcore::inline v1::coverage::detail::gcov
+
+// From a unit's notes and one of its data files to its part in each source file.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
 
 // From the counts of a function's arcs to those of its lines.
 
@@ -35976,9 +36123,7 @@ class line_counter {
       if (chosen == no_index) continue;
       // gcov takes the last block for the exit, as it was before GCC 4.8.
       const auto is_inner = [&](std::uint32_t each) { return each != 0 && each + 1 != function.blocks; };
-      if (rule == line_rule::every_line) {
-        mentions_[chosen].roles |= owner;
-      } else if (is_inner(block) && (mentions_[chosen].roles & owner) == 0) {
+      if (rule == line_rule::every_line || (is_inner(block) && (mentions_[chosen].roles & owner) == 0)) {
         mentions_[chosen].roles |= owner;
       } else if (is_inner(block)) {
         mentions_.push_back({mentions_[chosen].line, block, owner});
@@ -36093,18 +36238,21 @@ class unit_counter {
     unit_ = &unit, keeps_exceptions_ = keeps_exceptions;
     parts.resize(std::max(parts.size(), unit.sources.size()));
     for (file_part& each : parts) each.clear();
-    negatives.clear(), lines_.clear(), starts_.clear();
+    negatives.clear(), lines_.clear(), coroutine_lines_.clear(), starts_.clear();
     for (const function_note& each : unit.functions)
       starts_[key_of(each.source, each.range.begin.line)] += each.is_artificial ? 0 : 1;
     for (std::uint32_t i = 0; i < unit.functions.size(); ++i) {
       const function_note& each = unit.functions[i];
-      if (each.is_artificial && !unit.is_clang) continue;
+      if (each.is_artificial && !unit.is_clang && !is_coroutine_body(each)) continue;
       if (!flow_.solve(unit, each, counters[i].arcs)) {
         return fail(errc::malformed, at_offset(each.offset),
                     {"the counts of ", quoted{each.name}, " do not follow from its counters"});
       }
       if (flow_.has_run && has_negative_count()) negatives.push_back(i);
-      add_function(each, counters[i].conditions);
+      each.is_artificial && !unit.is_clang ? add_coroutine_body(each) : add_function(each, counters[i].conditions);
+    }
+    for (const auto& [key, count] : coroutine_lines_) {
+      if (const auto [line, is_new] = lines_.insert(key); is_new) line.of_groups = count;
     }
     for (const auto& [key, each] : lines_) {
       parts[to_size(key >> 32)].lines.push_back(
@@ -36132,6 +36280,19 @@ class unit_counter {
       if (is_negative(flow_.arc_counts[i]) && !flow_.arcs[i].is(arc::fake)) return true;
     }
     return false;
+  }
+
+  /// GCC moves a coroutine's code into a function of its own making, which gcov leaves out with the others.
+  static bool is_coroutine_body(const function_note& function) noexcept {
+    return function.name.ends_with(".actor");
+  }
+
+  /// Only the lines that no other function has count. Its branches are mostly those of its state machine.
+  void add_coroutine_body(const function_note& function) {
+    counter_.count(*unit_, function, flow_, line_rule::highest_of_run);
+    for (const counted_line& line : counter_.lines)
+      add_weighted(coroutine_lines_[key_of(line.source, line.number)],
+                   at_least_zero(line.has_members() ? line.entered : line.listed), 1);
   }
 
   void add_function(const function_note& function, const counter_record& conditions) {
@@ -36227,46 +36388,11 @@ class unit_counter {
   line_counter<> counter_;
   table<std::uint64_t, shared_line> lines_;     // By source and line.
   table<std::uint64_t, std::uint32_t> starts_;  // The same: how many functions start there.
-  std::vector<std::uint32_t> decision_of_;      // By block.
+  table<std::uint64_t, std::uint64_t> coroutine_lines_;
+  std::vector<std::uint32_t> decision_of_;  // By block.
 };
 
 }  // namespace profcore::inline v1::coverage::detail::gcov
-
-#include <chrono>
-#include <filesystem>
-#include <optional>
-#include <string>
-
-namespace profcore::inline v1::detail {
-
-/// One that is not known is earlier than any other.
-using file_time = std::optional<std::filesystem::file_time_type>;
-
-template <class = void>
-file_time written_at(const std::string& path) {
-  std::error_code error;
-  const std::filesystem::file_time_type time = std::filesystem::last_write_time(to_path(path), error);
-  return error ? file_time() : time;
-}
-
-/// The standard library has no time of creation. Where the system has none either, it is that of the last write.
-template <class = void>
-file_time first_written_at(const std::string& path) {
-  file_time time = written_at(path);
-#if defined(__linux__) && defined(STATX_BTIME)
-  struct statx raw = {};
-  if (time && ::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME | STATX_MTIME, &raw) == 0 &&
-      (raw.stx_mask & STATX_BTIME) != 0) {
-    const auto since_epoch = [](const statx_timestamp& stamp) {
-      return std::chrono::seconds(stamp.tv_sec) + std::chrono::nanoseconds(stamp.tv_nsec);
-    };
-    *time -= std::max(since_epoch(raw.stx_mtime) - since_epoch(raw.stx_btime), std::chrono::nanoseconds(0));
-  }
-#endif
-  return time;
-}
-
-}  // namespace profcore::inline v1::detail
 
 namespace profcore::inline v1::coverage::detail::gcov {
 
@@ -36276,7 +36402,7 @@ template <class = void>
 result<byte_span> read_whole(const std::string& path, const limits& bounds, byte_buffer& buffer) {
   return load_with(path, [&](file_stream& file) -> result<byte_span> {
     input in(file, bounds);
-    const result<byte_span> bytes = in.whole(buffer);
+    result<byte_span> bytes = in.whole(buffer);
     if (!bytes || bytes->data() == buffer.data()) return bytes;
     buffer.clear();
     buffer.put(*bytes);
@@ -36299,23 +36425,74 @@ class loader {
           .in_file(from_.data.front());
     }
     list_units();
+    PROFCORE_DETAIL_TRY(read_units(threads));
+    // Leftovers are rare, and show only once all is read, so the rest is then read again.
+    if (drop_leftovers()) PROFCORE_DETAIL_TRY(read_units(threads));
+    index_files();
+    return {};
+  }
+
+  /// Accounts for what shows only once the files are chosen.
+  PROFCORE_DETAIL_COLD void finish() {
+    for (const std::uint32_t index : left_behind_) {
+      const source_file& source = all_.files[index];
+      if (source.is_wanted && source.items.empty())
+        reports_.sources.push_back({std::string(source.path), source_fate::earlier_build});
+    }
+    for (const unit& each : units_) {
+      for (const std::size_t index :
+           std::span(each.data).first(all_.has_patch && each.outlives_builds ? each.data.size() : 0)) {
+        profile_report& run = reports_.profiles[index];
+        const file_time begun_at = first_written_at(run.path);
+        const auto is_later = [&](std::uint32_t file) {
+          return all_.files[file].is_wanted && !all_.files[file].added.empty() &&
+                 edits_.was_edited_since(begun_at, all_.files[file]);
+        };
+        if (run.fate == profile_fate::used && std::ranges::any_of(each.compiled.files, is_later))
+          run.fate = profile_fate::mixed_builds;
+      }
+    }
+  }
+
+ private:
+  result<void> read_units(executor_ref threads) {
+    sums_->clear(), negatives_.clear(), done_ = 0;
     std::vector<lane> lanes(threads.concurrency());
-    PROFCORE_DETAIL_TRY(try_share_out(threads, units_.size(), [&](std::size_t worker, std::size_t i) {
+    return try_share_out(threads, units_.size(), [&](std::size_t worker, std::size_t i) {
       result<void> outcome = in_file(read_unit(units_[i], lanes[worker]), reports_.binaries[units_[i].report].path);
       const std::scoped_lock held(guard_);
       if (!outcome) set_fate(reports_.binaries[units_[i].report], binary_fate::unreadable, outcome.error());
       if (options_.on_progress) options_.on_progress(++done_, units_.size());
       return outcome;
-    }));
-    index_files();
-    return {};
+    });
   }
 
- private:
+  /// Returns whether there were any.
+  PROFCORE_DETAIL_COLD bool drop_leftovers() {
+    leftover_judge<> judge(all_, *sums_);
+    for (const unit& each : units_) judge.see(each.compiled);
+    return std::erase_if(units_, [&](const unit& each) {
+             binary_report& report = reports_.binaries[each.report];
+             report.cause = judge.cause_for(each.compiled);
+             if (report.cause.empty()) return false;
+             report.fate = binary_fate::earlier_build;
+             for (const std::size_t index : each.data)
+               reports_.profiles[index] = {reports_.profiles[index].path, profile_fate::other_build};
+             for (const std::uint32_t index : each.compiled.files) {
+               source_file& source = all_.files[index];
+               if (source.has_source && is_translation_unit(source.path))
+                 source.is_mapped = true, left_behind_.insert(index);
+             }
+             return true;
+           }) != 0;
+  }
+
   struct unit {
     std::size_t report = 0;
     std::uint64_t size = 0;
     std::vector<std::size_t> data = {};  // Their reports.
+    compilation compiled = {};
+    bool outlives_builds = false;  // Its program adds to the data of an earlier build that has the same graphs.
   };
 
   struct lane {
@@ -36339,11 +36516,12 @@ class loader {
   }
 
   void list_units() {
-    std::set<std::string> known;
+    std::set<file_identity> known;
     std::vector<std::string> paths;
     for (const std::string& path : from_.notes) {
-      if (!known.insert(joined(directory_, path)).second) continue;
-      units_.push_back({reports_.binaries.size(), os::status(path).size});
+      const file_status status = os::status(path);
+      if (status.is_regular && !known.insert(identify(path, status)).second) continue;
+      units_.push_back({reports_.binaries.size(), status.size});
       reports_.binaries.push_back({path});
       paths.push_back(path);
     }
@@ -36363,12 +36541,17 @@ class loader {
     stable_sort_by(units_, [](const unit& a, const unit& b) { return a.size > b.size; });
   }
 
-  result<void> read_unit(const unit& which, lane& own) {
+  result<void> read_unit(unit& which, lane& own) {
     binary_report& report = reports_.binaries[which.report];
     const result<byte_span> bytes = read_whole(report.path, options_.limits, own.notes_bytes);
     if (!bytes) return bytes.error();
+    // Before GCC 12, precompiling a header, linking with -flto and a failed compilation all leave empty notes.
+    if (bytes->empty() && which.data.empty()) return report.fate = binary_fate::no_mapping, result<void>{};
     PROFCORE_DETAIL_TRY(notes_parser<>(*bytes, own.notes).parse());
     const std::vector<place> places = find_sources(own.notes, report.path);
+    which.compiled = {written_at(report.path)};
+    for (const place& each : places) which.compiled.files.push_back(each.file);
+    which.outlives_builds = own.notes.is_clang || own.notes.head.major >= 12;
     for (const std::size_t index : which.data) {
       profile_report& run = reports_.profiles[index];
       if (const result<void> read = read_data(run.path, own); !read) {
@@ -36418,24 +36601,29 @@ class loader {
     return {};
   }
 
-  /// Where a unit's relative paths start. GCC 8 and clang do not record that, so it is the nearest directory above
-  /// the notes, or else the current one, where most of them exist.
+  /// Where a unit's relative paths start. GCC 8 and clang do not record that, and `-ffile-prefix-map` can make the
+  /// record wrong. Then it is the nearest directory above the notes, or else the current one, where most of them
+  /// exist.
   std::string directory_of(const notes& noted, const std::string& path) const {
     if (!options_.compilation_directory.empty()) return options_.compilation_directory;
-    if (is_absolute(noted.directory)) return std::string(noted.directory);
+    const bool is_recorded = is_absolute(noted.directory);
+    if (is_recorded && !os::status(std::string(noted.directory)).is_directory) return std::string(noted.directory);
     const auto found_in = [&](const std::string& directory) {
       return std::ranges::count_if(noted.sources, [&](const auto& each) {
-        return !is_absolute(each.key) && os::status(joined(directory, each.key)).is_regular;
+        return !is_absolute(each.key) && os::status(concat({directory, "/", each.key})).is_regular;
       });
     };
     const auto wanted =
         std::ranges::count_if(noted.sources, [](const auto& each) { return !is_absolute(each.key); });
-    std::string best = joined(joined(directory_, path), "..");
+    const std::string beside = joined(joined(directory_, path), "..");
+    std::string best = is_recorded ? std::string(noted.directory) : beside;
     auto most = found_in(best);
+    if (is_recorded && most != 0) return best;
     const auto consider = [&](const std::string& directory) {
       if (const auto found = most < wanted ? found_in(directory) : 0; found > most) most = found, best = directory;
     };
-    for (std::string above = best; above != joined(above, "..");) consider(above = joined(above, ".."));
+    for (std::string above = beside, below; above != below; below = std::exchange(above, joined(above, "..")))
+      consider(above);
     consider(directory_);
     return best;
   }
@@ -36443,25 +36631,30 @@ class loader {
   std::vector<place> find_sources(const notes& noted, const std::string& path) {
     const std::string directory = directory_of(noted, path);
     std::vector<std::string> recorded;
-    for (const auto& each : noted.sources) recorded.push_back(joined(directory, each.key));
+    for (const auto& each : noted.sources) recorded.push_back(path_of(each.key, directory));
     std::vector<place> places;
     const std::scoped_lock held(guard_);
     for (const std::string& each : recorded) {
       const std::uint32_t index = all_.files.add(each, options_, combine_mode::united);
       while (sums_->size() <= index) sums_->emplace_back();
       places.push_back({index, &(*sums_)[index]});
-      if (options_.patch != nullptr) judge_version(all_.files[index], path);
     }
     return places;
   }
 
-  /// Notes have no checksum of their sources, so only the files' times can show an edit since the build.
-  static void judge_version(source_file& source, const std::string& notes_path) {
-    if (source.has_source && written_at(source.local_path) > written_at(notes_path))
-      source.version = source_version::outdated;
+  /// Behind a symbolic link, `..` does not lead where the text says.
+  static std::string path_of(std::string_view spelled, const std::string& directory) {
+    std::string plain = joined(directory, spelled);
+    const std::string whole = is_absolute(spelled) ? std::string(spelled) : concat({directory, "/", spelled});
+    if (whole.find("/../") == std::string::npos || !os::status(whole).is_regular) return plain;
+    return resolved(whole) == resolved(plain) ? plain : resolved(whole);
   }
 
   void index_files() {
+    for (const unit& each : units_) {
+      for (const std::uint32_t file : each.compiled.files)
+        edits_.judge(all_.files[file], reports_.binaries[each.report].path);
+    }
     for (std::uint32_t index = 0; index < sums_->size(); ++index) {
       if ((*sums_)[index].empty()) continue;
       source_file& source = all_.files[index];
@@ -36484,8 +36677,10 @@ class loader {
   const load_options& options_;
   account& reports_;
   std::string directory_ = current_directory();
+  edit_times<> edits_{options_.patch};
   std::vector<unit> units_;
-  std::mutex guard_;  // For the index of files, and all below.
+  std::set<std::uint32_t> left_behind_;  // The sources of leftovers.
+  std::mutex guard_;                     // For the index of files, and all below.
   std::shared_ptr<std::deque<file_sum<>>> sums_ = std::make_shared<std::deque<file_sum<>>>();  // By file.
   std::set<std::tuple<std::string, std::string, std::uint32_t, std::uint32_t, std::uint32_t>> negatives_;
   std::size_t done_ = 0;
@@ -38475,10 +38670,13 @@ class operand_sorter {
     const auto is_program_elsewhere = [&](const binary_input& each) {
       return !is_under(each.path) && !is_object(each.path);
     };
+    // A directory of sources narrows the results of other operands, so there must be some.
+    const bool may_narrow = useful_count() != 0 || !std::ranges::all_of(found.tracefiles, is_under);
+    const auto is_source = [&](const std::string& path) {
+      return is_translation_unit(path) || (is_header(path) && useful_count() != 0) || path.ends_with(".rs");
+    };
     const bool gives_tracefiles =
-        judge_tracefiles(directory, prefix, holds(is_useful), holds([](const std::string& path) {
-                           return is_translation_unit(path) || is_header(path) || path.ends_with(".rs");
-                         }));
+        judge_tracefiles(directory, prefix, holds(is_useful), may_narrow && holds(is_source));
     if ((!gives_tracefiles && !holds(is_useful)) ||
         (holds([](const std::string& path) { return is_translation_unit(path) || path.ends_with(".rs"); }) &&
          !holds([&](const std::string& path) { return is_useful(path) && !is_object(path); }) &&
@@ -38498,7 +38696,8 @@ class operand_sorter {
   /// Notes that were named bring the data beside them, and data its notes.
   void add_partners() {
     for (const auto& [path, list] : partners_) {
-      if (os::status(path).is_regular && is_new(path)) (found.*list).push_back(path);
+      const file_status status = os::status(path);
+      if (status.is_regular && useful_.insert(identify(path, status)).second) (found.*list).push_back(path);
     }
   }
 
@@ -38538,12 +38737,13 @@ class operand_sorter {
   }
 
   /// A job that was killed leaves an empty or damaged file, which only its name tells. Texinfo has that name too.
-  bool add_tracefile(const std::string& path, const result<file_format>& format, bool is_named) {
+  bool add_tracefile(const std::string& path, std::string_view head, const result<file_format>& format,
+                     bool is_named) {
     std::string_view name = path;
-    if (name.ends_with(".gz") || name.ends_with(".zst")) name = name.substr(0, name.rfind('.'));
-    const bool is_damaged =
-        (name.ends_with(".info") || name.ends_with(".lcov")) &&
-        (!format || *format == file_format::empty || (is_named && family_of(*format) != profile_family::instr));
+    if (has_extension(name, {".gz", ".zst", ".xz", ".bz2"})) name = name.substr(0, name.rfind('.'));
+    const bool is_texinfo = !is_named && head.find("produced by makeinfo") != std::string_view::npos;
+    const bool is_damaged = has_extension(name, {".info", ".lcov"}) && !is_texinfo &&
+                            (!format || family_of(*format) != profile_family::instr);
     if (!is_damaged && (!format || *format != file_format::lcov)) return false;
     found.tracefiles.push_back(path);
     if (!is_named) unnamed_tracefiles_.push_back(path);
@@ -38559,7 +38759,6 @@ class operand_sorter {
     const bool is_notes =
         format == file_format::gcov_notes || (format != file_format::gcov_data && path.ends_with(".gcno"));
     if (!is_notes && format != file_format::gcov_data && !path.ends_with(".gcda")) return false;
-    is_new(path);
     (is_notes ? found.notes : found.data).push_back(path);
     if (is_named) {
       partners_.emplace_back(concat({gcov::unit_of(path), is_notes ? ".gcda" : ".gcno"}),
@@ -38604,7 +38803,7 @@ class operand_sorter {
       result<file_stream> whole = file_stream::open(path);
       format = whole ? detect_format(*whole) : whole.error();
     }
-    if (add_tracefile(path, format, is_named)) return {};
+    if (add_tracefile(path, as_text(head), format, is_named)) return {};
     const profile_family family = format ? family_of(*format) : profile_family::none;
     const bool is_binary = format && (*format == file_format::instr_raw || *format == file_format::instr_indexed);
     const bool is_profile =
@@ -38883,8 +39082,10 @@ uncompiled_lines find_uncompiled(const project<>& all, const source_file& file, 
   std::vector<line_range> stretches;
   for (const indexed_item& where : file.items) {
     compiled_code code;
-    all.readers[where.reader](where.item, {.lines = true, .ignores_names = true}, code);
-    if (code.file == no_index) return {};
+    const coverage::file records =
+        all.readers[where.reader](where.item, {.lines = true, .ignores_names = true}, code);
+    for (const line& each : records.lines) stretches.push_back({each.number, each.number});
+    if (code.file == no_index) continue;
     for (const body& each : code.bodies) {
       const shape& form = *each.shape;
       for (const mapped_region& region : form.regions) {
@@ -39653,7 +39854,16 @@ namespace profcore::inline v1::coverage::detail::lcov {
 struct version_clash {
   std::uint32_t input = 0, other_input = 0;
   std::string evidence;
+  line_range starts = {};  ///< Those of a function that has moved.
 };
+
+inline version_clash shift_of(std::string_view name, std::uint32_t start, std::uint32_t other_start) {
+  return {0,
+          0,
+          concat({"the lines of ", quoted{name}, " start at ", start, " in the first and at ", other_start,
+                  " in the second"}),
+          {std::min(start, other_start), std::max(start, other_start)}};
+}
 
 /// The lines of a function up to the start of the next, counted from its own start.
 struct function_outline {
@@ -39755,9 +39965,8 @@ class version_evidence {
       const bool is_shifted = order[i - 1]->key.second == order[i]->key.second;
       starts_differ = starts_differ || !is_shifted;
       if (!is_shifted || order[i]->value.lines < 2 || a.start < last_fixed) continue;
-      version_clash clash{order[i - 1]->value.input, order[i]->value.input,
-                          concat({"the lines of ", quoted{a.name}, " start at ", a.start, " in the first and at ",
-                                  b.start, " in the second"})};
+      version_clash clash = shift_of(a.name, a.start, b.start);
+      clash.input = order[i - 1]->value.input, clash.other_input = order[i]->value.input;
       if (!order[i]->value.is_unbroken || b.start != a.start + 1) return clash;
       if (!by_one) by_one = std::move(clash);
     }
@@ -39911,6 +40120,46 @@ class file_sum {
 
 }  // namespace profcore::inline v1::coverage::detail::lcov
 
+// Whether tracefiles and raw files are of one version of a source. Only their lines can show that.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace profcore::inline v1::coverage::detail::lcov {
+
+/// Finds a function whose lines in `raw` are those in `traced`, shifted.
+template <class = void>
+std::optional<version_clash> find_shift(const file& traced, const file& raw) {
+  const auto lines_in = [](const file& whole, const function& one) {
+    const auto first = std::ranges::lower_bound(whole.lines, one.range.begin.line, {}, &line::number);
+    return std::span(first,
+                     std::ranges::upper_bound(first, whole.lines.end(), one.range.end.line, {}, &line::number));
+  };
+  table<std::string_view, const function*> by_name;  // Null for a name that several have.
+  for (const function& each : raw.functions) {
+    const auto [known, is_new] = by_name.insert(each.name);
+    known = is_new ? &each : nullptr;
+  }
+  for (const function& one : traced.functions) {
+    const function* const* const found = by_name.find(one.name);
+    if (found == nullptr || *found == nullptr) continue;
+    const std::span<const line> own = lines_in(traced, one), other = lines_in(raw, **found);
+    const std::uint32_t start = one.range.begin.line, other_start = (*found)->range.begin.line;
+    // Compilers differ by a line on where a function starts and ends.
+    const bool is_unbroken = !own.empty() && own.back().number - own.front().number + 1 == own.size();
+    if (own.size() < 2 || start == other_start ||
+        (is_unbroken && std::max(start, other_start) - std::min(start, other_start) == 1))
+      continue;
+    if (std::ranges::equal(own, other, [&](line a, line b) { return a.number - start == b.number - other_start; }))
+      return shift_of(one.name, start, other_start);
+  }
+  return std::nullopt;
+}
+
+}  // namespace profcore::inline v1::coverage::detail::lcov
+
 namespace profcore::inline v1::coverage::detail::lcov {
 
 /// The source of tracefiles. Each thread reads one at a time.
@@ -39952,9 +40201,10 @@ class loader {
   /// This waits until the files are chosen, since one that is left out may have any version.
   PROFCORE_DETAIL_COLD result<void> check_versions() const {
     for (const std::uint32_t index : all_.selected) {
-      const std::optional<version_clash> clash =
-          index < sums_->size() ? (*sums_)[index].find_clash() : std::nullopt;
-      if (!clash) continue;
+      if (index >= sums_->size() || (*sums_)[index].empty()) continue;
+      PROFCORE_DETAIL_TRY(check_against_raw_files(index));
+      const std::optional<version_clash> clash = (*sums_)[index].find_clash();
+      if (!clash || has_alternatives(index, clash->starts)) continue;
       return fail(errc::stale, {paths_[ranked_[clash->input]], " and ", paths_[ranked_[clash->other_input]],
                                 " are of different versions of this source: ", clash->evidence,
                                 "; combine the tracefiles of one version, or leave this file out"})
@@ -39974,6 +40224,33 @@ class loader {
     input_state<> state;
     table<std::string, place> places;  // By the paths in the tracefile at hand.
   };
+
+  /// Whether an `#else` lies between two lines, so that one version of a source can have a function at both.
+  bool has_alternatives(std::uint32_t index, line_range between) const {
+    const source_text<> text(all_.files[index], options_.limits);
+    for (std::uint32_t number = between.first; number < between.last; ++number) {
+      const std::string_view line = trim_left(text.line(number));
+      if (is_directive(line) &&
+          (trim_left(line.substr(1)).starts_with("el") || trim_left(line.substr(1)).starts_with("endif")))
+        return true;
+    }
+    return false;
+  }
+
+  result<void> check_against_raw_files(std::uint32_t index) const {
+    const source_file& source = all_.files[index];
+    constexpr file_parts wanted{.lines = true, .records = true, .ignores_regions = true};
+    for (const indexed_item& item : source.items) {
+      if (item.reader == reader_) continue;
+      const std::optional<version_clash> clash =
+          find_shift((*sums_)[index].records(source.path, wanted), read_item(all_, item, wanted));
+      if (!clash || has_alternatives(index, clash->starts)) continue;
+      return fail(errc::stale, {"the tracefiles and the raw files are of different versions of this source: ",
+                                clash->evidence, "; combine the results of one version, or leave this file out"})
+          .in_file(source.path);
+    }
+    return {};
+  }
 
   result<void> read(file_stream& file, lane& own, profile_report& report) {
     input in(file, options_.limits);
@@ -40023,15 +40300,17 @@ class loader {
     const std::uint32_t index = all_.files.add(recorded, options_, combine_mode::united);
     for (; sums_->size() <= index; bytes_ += sizeof(file_sum<>) + sizeof(source_file) + 3 * recorded.size())
       sums_->emplace_back();
+    edits_.judge(all_.files[index], tracefile);
     return {index, &(*sums_)[index]};
   }
 
   void index_files() {
+    reader_ = static_cast<std::uint32_t>(all_.readers.size());
     for (std::uint32_t index = 0; index < sums_->size(); ++index) {
       if ((*sums_)[index].empty()) continue;
       source_file& source = all_.files[index];
       source.is_mapped = true;
-      source.items.push_back({static_cast<std::uint32_t>(all_.readers.size()), index});
+      source.items.push_back({reader_, index});
       (*sums_)[index].describe(source, all_);
     }
     all_.readers.emplace_back(
@@ -40045,6 +40324,8 @@ class loader {
   const load_options& options_;
   account& reports_;
   std::string directory_ = current_directory();
+  edit_times<> edits_{options_.patch};
+  std::uint32_t reader_ = no_index;
   std::vector<std::uint32_t> ranked_;     // The inputs in order of path.
   std::atomic<std::uint64_t> bytes_ = 0;  // Of all the sums.
   std::mutex guard_;                      // For the index of files, and all below.
@@ -42300,7 +42581,9 @@ class source_versions {
         verdicts[file] = std::max(verdicts[file], {rank, version});
       }
     }
-    for (const auto& [file, verdict] : verdicts) all.files[file].version = verdict.second;
+    for (const auto& [file, verdict] : verdicts) {
+      if (all.files[file].version != source_version::outdated) all.files[file].version = verdict.second;
+    }
   }
 
  private:
@@ -43603,6 +43886,7 @@ void append_account(project<>& all, account more) {
     for (std::size_t& binary : each.binaries) binary += first;
     all.account.profiles.push_back(std::move(each));
   }
+  for (source_report& each : more.sources) all.account.sources.push_back(std::move(each));
   for (function_report& each : more.functions) {
     if (all.files[all.files.find(each.path)].is_wanted) all.account.functions.push_back(std::move(each));
   }
@@ -43618,11 +43902,16 @@ PROFCORE_DEFINITION result<results> load_results(const inputs& from, const load_
       make_owned<project<>>(has_only_llvm(from) ? options.combine : combine_mode::united, options.limits);
   all->keeps_mismatched = options.keep_mismatched || !all->follows_llvm();
   account others;
-  result<void> outcome = gcov::loader<>(*all, from, options, others).load(threads);
+  gcov::loader<> units(*all, from, options, others);
+  result<void> outcome = units.load(threads);
   lcov::loader<> tracefiles(*all, from, options, others);
   if (outcome) outcome = tracefiles.load(threads);
-  if (outcome) outcome = llvm_loader<>(*all, from, options, threads).load();
+  // The functions of several sources are joined by their names.
+  load_options for_llvm = options;
+  for_llvm.needs_names = options.needs_names || !has_only_llvm(from);
+  if (outcome) outcome = llvm_loader<>(*all, from, for_llvm, threads).load();
   if (outcome) outcome = tracefiles.check_versions();
+  if (outcome) units.finish();
   all->is_single_byte = all->is_single_byte && has_only_llvm(from);
   append_account(*all, std::move(others));
   close_account(*all, options);

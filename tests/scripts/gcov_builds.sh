@@ -28,7 +28,7 @@ for compiler in gcc clang-22 "gcc -frandom-seed=1"; do
   build/program
   (cd src && quietly lcov ../two ../build ../one && equal "6 3 2 0" "$(counts)")
   refuses "needs its notes" lcov one
-  warns "for lack of notes" lcov build/a one
+  warns "for lack of notes" lcov --allow-loss build/a one
   refuses "can't be judged" gate build/a one
 done
 
@@ -59,16 +59,86 @@ refuses "tell the tests apart" profcore cov tests build --line=main.c:3
 refuses "main.gcda" lcov build -o build/main.gcda
 refuses "main.c" lcov build -o src/main.c
 
-# A patch can't be judged by what was built before it.
+ln -s build link
+quietly lcov link/a/util.gcno build
+equal 2 "$(count a/util.c 2)"
+
+# A patch can't be judged by what was built, run or exported before it.
 git init -q . && git add src && git -c user.name=test -c user.email=test@example.com commit -qm start
-sed -i '1a\  x += 1;' src/a/util.c
-touch -d '1 hour ago' build/a/util.gcno
-refuses "no longer fits what was compiled" gate build runs --since=HEAD
-gcc --coverage -c src/a/util.c -o build/a/util.o
-refuses "from another build" gate build runs --since=HEAD
-gcc --coverage build/{a/util,b/util,main}.o -o build/program && build/program 2>/dev/null
-quietly lcov build runs --since=HEAD
+rebuild() { gcc --coverage -c src/a/util.c -o build/a/util.o && gcc --coverage build/{a/util,b/util,main}.o -o build/program; }
+quietly lcov build -o before.info
+sleep 0.02 && sed -i '1a\  x += 1;' src/a/util.c && sleep 0.02
+refuses "no longer fits what was compiled" gate build --since=HEAD
+refuses "no longer fits what was compiled" gate before.info --since=HEAD
+rebuild
+refuses "from another build" gate build --since=HEAD
+build/program 2>/dev/null
+refuses "may hold the counts of another build" gate build --since=HEAD
+rm build/a/util.gcda && build/program
+quietly lcov build --since=HEAD
 equal "1 1" "$(total LF) $(total LH)"
+printf 'static inline int idle(int x) {\n  return x;\n}\n' >>src/a/util.c
+rebuild && rm build/a/util.gcda && build/program
+refuses "is in no function that a binary has" gate build --since=HEAD
+
+# What an earlier build left behind is left out: a unit of a source as it was, and one of a source that is gone.
+project leftovers gcc
+build/program
+cp build/a/util.gcno build/a/old.gcno && cp build/a/util.gcda build/a/old.gcda
+sleep 0.02 && sed -i '1a\  x += 1;' src/a/util.c && rm src/unused.c build/a/util.gcda
+rebuild && build/program
+warns "2 files left out as from an earlier build" lcov build
+equal "2 none" "$(count a/util.c 2) $(count unused.c 2)"
+
+quietly lcov build/b -o before.info
+sed -i '1i\\n' src/b/util.c && rm build/b/util.gcda
+gcc --coverage -c src/b/util.c -o build/b/util.o
+refuses "the tracefiles and the raw files are of different versions" lcov build/b before.info
+
+# No shard of a directory is passed over, whatever has happened to it or lies beside it.
+mkdir shards && cp before.info shards/1.info && touch shards/config.h
+quietly lcov shards before.info
+echo '<html>Not found</html>' >shards/2.info
+refuses "2.info:1: not a line of an lcov file" lcov shards
+
+# The recorded directory is wrong under a prefix map, and `..` leaves a linked directory.
+part places
+mkdir -p src/real/include build
+echo 'static int one(void) { return 1; }' >src/real/one.h
+echo '#include "../one.h"' >src/real/include/all.h
+printf '#include "all.h"\nint main(void) { return one(); }\n' >src/main.c
+ln -s real/include src/linked
+(cd build && gcc --coverage -ffile-prefix-map="$(dirname "$PWD")=." -I "$(dirname "$PWD")/src/linked" -c "$(dirname "$PWD")/src/main.c" -o mapped.o)
+(cd build && gcc --coverage -I ../src/linked -c ../src/main.c)
+quietly lcov build/main.gcno
+equal "SF:$PWD/src/main.c SF:$PWD/src/real/one.h" "$(grep ^SF: out | xargs)"
+exits 0 lcov build/mapped.gcno
+holds out "SF:$PWD/src/main.c"
+
+# gcov leaves out the body of a coroutine.
+part coroutine
+cat >task.cc <<'END'
+#include <coroutine>
+struct task { struct promise_type {
+  task get_return_object() { return {}; } void return_void() {} void unhandled_exception() {}
+  std::suspend_never initial_suspend() { return {}; } std::suspend_never final_suspend() noexcept { return {}; } }; };
+volatile int sink;
+task work(int x) {
+  if (x > 5)
+    sink = 1;
+  sink = 2;
+  co_return;
+}
+int main() { work(1); }
+END
+g++ -std=c++20 --coverage task.cc -o task && ./task
+quietly lcov .
+equal "0 1" "$(count task.cc 8) $(count task.cc 9)"
+
+# A function counts once, whichever compilers have it.
+clang++-22 -std=c++20 -fprofile-instr-generate -fcoverage-mapping task.cc -o ../mapped && (cd .. && run mapped)
+quietly profcore cov report . ../mapped ../runs task.cc
+equal 7 "$(awk '$1 == "TOTAL" { print $5 }' out)"
 
 # Templates, lambdas, exceptions and the standard library, with and without inlining.
 part library

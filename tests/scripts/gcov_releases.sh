@@ -53,7 +53,8 @@ cd "$releases/traps"
 for trap in "stale stale every checksum still matches" "cut damaged cut short" "hollow damaged is empty"; do
   read -r name fate cause <<<"$trap"
   refuses "$cause" lcov "$name.gcno"
-  warns "$cause" lcov "$name.gcno" signal.gcno
+  refuses "--allow-loss accepts" lcov "$name.gcno" signal.gcno
+  warns "$cause" lcov --allow-loss "$name.gcno" signal.gcno
   lacks out jumps.c
   equal "counts-lost ran" "$(fates binaries)"
   equal "$fate used" "$(fates profiles)"
@@ -79,4 +80,7 @@ done
 head -c 100 "$releases/gcc-15/flow.gcno" >flow.gcno
 refuses "flow.gcno: offset 0x" lcov flow.gcno
 : >flow.gcno
+quietly lcov flow.gcno "$releases/gcc-15/never.gcno"
+equal "no-mapping never-ran" "$(fates binaries)"
+cp "$releases/gcc-15/flow.gcda" .
 refuses "flow.gcno: the file is empty" lcov .

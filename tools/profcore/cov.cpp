@@ -60,6 +60,7 @@ constexpr flag cov_export_flags[] = {
     {flag::toggle, "skip-expansions", "", "leave out the uses of macros (json)"},
     {flag::toggle, "skip-branches", "", "leave out branches (lcov, Cobertura)"},
     {flag::text, "source-root", "DIR", "what Cobertura's paths are relative to (default: .)"},
+    {flag::toggle, "allow-loss", "", "succeed although data files are stale, damaged or without notes", true},
     {flag::toggle, "unify-instantiations"},
 };
 
@@ -153,6 +154,18 @@ bool wants_colors(const arguments& args, const std::string& output) {
   return args.enabled("use-color", can);
 }
 
+/// An export has no account, so whoever reads it could not tell that some units are missing.
+void refuse_lost_data(const coverage::account& inputs) {
+  using fate = coverage::profile_fate;
+  for (const coverage::profile_report& each : inputs.profiles) {
+    if (each.fate != fate::stale && each.fate != fate::damaged && each.fate != fate::no_notes) continue;
+    fail({profcore::errc::data_loss,
+          each.cause + "; the export lacks its counts, which --allow-loss accepts",
+          {},
+          each.path});
+  }
+}
+
 /// Measures, writes to the file `output` or into `directory`, and then applies the thresholds.
 void write_coverage(const arguments& args, coverage::write_options options, const std::string& output,
                     const std::string& directory = {}) {
@@ -201,6 +214,9 @@ void write_coverage(const arguments& args, coverage::write_options options, cons
   } else {
     check(coverage::save(all, output, options, threads(args)));
   }
+  const bool is_export = options.format == output_format::lcov || options.format == output_format::cobertura ||
+                         options.format == output_format::llvm_json;
+  if (shortfalls.empty() && is_export && !args.enabled("allow-loss")) refuse_lost_data(all.account());
   if (shortfalls.empty()) return;
   for (std::size_t i = 0; i + 1 < shortfalls.size(); ++i)
     print_error({profcore::errc::invalid_argument, to_string(shortfalls[i])});

@@ -88,6 +88,7 @@ file build_file(const project<>& all, std::uint32_t index, file_parts wanted) {
   wanted.instance_counts = wanted.instance_counts || has_llvm_summary;
   if (wanted.summary && !has_llvm_summary) wanted.lines = wanted.records = true;
   wanted.ignores_order = wanted.ignores_order && source.items.size() == 1;
+  wanted.ignores_names = wanted.ignores_names && source.items.size() == 1;
   file out = read_item(all, source.items.front(), wanted);
   for (const indexed_item& each : std::span(source.items).subspan(1)) add_file(out, read_item(all, each, wanted));
   out.path = source.path;

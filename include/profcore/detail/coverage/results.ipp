@@ -84,6 +84,7 @@ void append_account(project<>& all, account more) {
     for (std::size_t& binary : each.binaries) binary += first;
     all.account.profiles.push_back(std::move(each));
   }
+  for (source_report& each : more.sources) all.account.sources.push_back(std::move(each));
   for (function_report& each : more.functions) {
     if (all.files[all.files.find(each.path)].is_wanted) all.account.functions.push_back(std::move(each));
   }
@@ -99,11 +100,16 @@ PROFCORE_DEFINITION result<results> load_results(const inputs& from, const load_
       make_owned<project<>>(has_only_llvm(from) ? options.combine : combine_mode::united, options.limits);
   all->keeps_mismatched = options.keep_mismatched || !all->follows_llvm();
   account others;
-  result<void> outcome = gcov::loader<>(*all, from, options, others).load(threads);
+  gcov::loader<> units(*all, from, options, others);
+  result<void> outcome = units.load(threads);
   lcov::loader<> tracefiles(*all, from, options, others);
   if (outcome) outcome = tracefiles.load(threads);
-  if (outcome) outcome = llvm_loader<>(*all, from, options, threads).load();
+  // The functions of several sources are joined by their names.
+  load_options for_llvm = options;
+  for_llvm.needs_names = options.needs_names || !has_only_llvm(from);
+  if (outcome) outcome = llvm_loader<>(*all, from, for_llvm, threads).load();
   if (outcome) outcome = tracefiles.check_versions();
+  if (outcome) units.finish();
   all->is_single_byte = all->is_single_byte && has_only_llvm(from);
   append_account(*all, std::move(others));
   close_account(*all, options);

@@ -24,8 +24,10 @@ uncompiled_lines find_uncompiled(const project<>& all, const source_file& file, 
   std::vector<line_range> stretches;
   for (const indexed_item& where : file.items) {
     compiled_code code;
-    all.readers[where.reader](where.item, {.lines = true, .ignores_names = true}, code);
-    if (code.file == no_index) return {};
+    const coverage::file records =
+        all.readers[where.reader](where.item, {.lines = true, .ignores_names = true}, code);
+    for (const line& each : records.lines) stretches.push_back({each.number, each.number});
+    if (code.file == no_index) continue;
     for (const body& each : code.bodies) {
       const shape& form = *each.shape;
       for (const mapped_region& region : form.regions) {

@@ -53,10 +53,13 @@ class operand_sorter {
     const auto is_program_elsewhere = [&](const binary_input& each) {
       return !is_under(each.path) && !is_object(each.path);
     };
+    // A directory of sources narrows the results of other operands, so there must be some.
+    const bool may_narrow = useful_count() != 0 || !std::ranges::all_of(found.tracefiles, is_under);
+    const auto is_source = [&](const std::string& path) {
+      return is_translation_unit(path) || (is_header(path) && useful_count() != 0) || path.ends_with(".rs");
+    };
     const bool gives_tracefiles =
-        judge_tracefiles(directory, prefix, holds(is_useful), holds([](const std::string& path) {
-                           return is_translation_unit(path) || is_header(path) || path.ends_with(".rs");
-                         }));
+        judge_tracefiles(directory, prefix, holds(is_useful), may_narrow && holds(is_source));
     if ((!gives_tracefiles && !holds(is_useful)) ||
         (holds([](const std::string& path) { return is_translation_unit(path) || path.ends_with(".rs"); }) &&
          !holds([&](const std::string& path) { return is_useful(path) && !is_object(path); }) &&
@@ -76,7 +79,8 @@ class operand_sorter {
   /// Notes that were named bring the data beside them, and data its notes.
   void add_partners() {
     for (const auto& [path, list] : partners_) {
-      if (os::status(path).is_regular && is_new(path)) (found.*list).push_back(path);
+      const file_status status = os::status(path);
+      if (status.is_regular && useful_.insert(identify(path, status)).second) (found.*list).push_back(path);
     }
   }
 
@@ -116,12 +120,13 @@ class operand_sorter {
   }
 
   /// A job that was killed leaves an empty or damaged file, which only its name tells. Texinfo has that name too.
-  bool add_tracefile(const std::string& path, const result<file_format>& format, bool is_named) {
+  bool add_tracefile(const std::string& path, std::string_view head, const result<file_format>& format,
+                     bool is_named) {
     std::string_view name = path;
-    if (name.ends_with(".gz") || name.ends_with(".zst")) name = name.substr(0, name.rfind('.'));
-    const bool is_damaged =
-        (name.ends_with(".info") || name.ends_with(".lcov")) &&
-        (!format || *format == file_format::empty || (is_named && family_of(*format) != profile_family::instr));
+    if (has_extension(name, {".gz", ".zst", ".xz", ".bz2"})) name = name.substr(0, name.rfind('.'));
+    const bool is_texinfo = !is_named && head.find("produced by makeinfo") != std::string_view::npos;
+    const bool is_damaged = has_extension(name, {".info", ".lcov"}) && !is_texinfo &&
+                            (!format || family_of(*format) != profile_family::instr);
     if (!is_damaged && (!format || *format != file_format::lcov)) return false;
     found.tracefiles.push_back(path);
     if (!is_named) unnamed_tracefiles_.push_back(path);
@@ -137,7 +142,6 @@ class operand_sorter {
     const bool is_notes =
         format == file_format::gcov_notes || (format != file_format::gcov_data && path.ends_with(".gcno"));
     if (!is_notes && format != file_format::gcov_data && !path.ends_with(".gcda")) return false;
-    is_new(path);
     (is_notes ? found.notes : found.data).push_back(path);
     if (is_named) {
       partners_.emplace_back(concat({gcov::unit_of(path), is_notes ? ".gcda" : ".gcno"}),
@@ -182,7 +186,7 @@ class operand_sorter {
       result<file_stream> whole = file_stream::open(path);
       format = whole ? detect_format(*whole) : whole.error();
     }
-    if (add_tracefile(path, format, is_named)) return {};
+    if (add_tracefile(path, as_text(head), format, is_named)) return {};
     const profile_family family = format ? family_of(*format) : profile_family::none;
     const bool is_binary = format && (*format == file_format::instr_raw || *format == file_format::instr_indexed);
     const bool is_profile =

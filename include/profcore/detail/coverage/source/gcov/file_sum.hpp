@@ -68,6 +68,7 @@ class file_sum {
     for (const auto& [key, more] : part.functions) {
       function_count* known = functions_.find(key);
       if (known == nullptr) known = &(functions_[{key.digest, names_.copy(key.name), key.line}] = {more.range});
+      has_other_ends_ = has_other_ends_ || known->range.end.line != more.range.end.line;
       known->range = {std::min(known->range.begin, more.range.begin), std::max(known->range.end, more.range.end)};
       add_weighted(known->count, more.count, 1);
     }
@@ -94,6 +95,13 @@ class file_sum {
   }
 
   bool empty() const noexcept { return lines_.empty() && functions_.empty(); }
+
+  /// Whether units disagree on where some function starts or ends.
+  bool has_moved_functions() const {
+    table<std::string_view, bool> names;
+    return has_other_ends_ ||
+           std::ranges::any_of(functions_, [&](const auto& each) { return !names.insert(each.key.name).is_new; });
+  }
 
   file records(std::string_view path, const file_parts& wanted) const {
     file out;
@@ -140,6 +148,7 @@ class file_sum {
   std::vector<std::uint64_t> arms_;
   table<fork_key, outcome_masks> decisions_;
   arena names_;
+  bool has_other_ends_ = false;
 };
 
 }  // namespace profcore::inline v1::coverage::detail::gcov

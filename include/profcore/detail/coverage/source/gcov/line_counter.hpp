@@ -104,9 +104,7 @@ class line_counter {
       if (chosen == no_index) continue;
       // gcov takes the last block for the exit, as it was before GCC 4.8.
       const auto is_inner = [&](std::uint32_t each) { return each != 0 && each + 1 != function.blocks; };
-      if (rule == line_rule::every_line) {
-        mentions_[chosen].roles |= owner;
-      } else if (is_inner(block) && (mentions_[chosen].roles & owner) == 0) {
+      if (rule == line_rule::every_line || (is_inner(block) && (mentions_[chosen].roles & owner) == 0)) {
         mentions_[chosen].roles |= owner;
       } else if (is_inner(block)) {
         mentions_.push_back({mentions_[chosen].line, block, owner});

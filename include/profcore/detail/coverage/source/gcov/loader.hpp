@@ -9,9 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/coverage/source/edit_times.hpp"
 #include "profcore/detail/coverage/source/gcov/data_places.hpp"
+#include "profcore/detail/coverage/source/gcov/leftovers.hpp"
 #include "profcore/detail/coverage/source/gcov/unit_counter.hpp"
-#include "profcore/detail/io/files/file_times.hpp"
 #include "profcore/detail/io/read/read_input.hpp"
 #include "profcore/detail/io/share_out.hpp"
 
@@ -23,7 +24,7 @@ template <class = void>
 result<byte_span> read_whole(const std::string& path, const limits& bounds, byte_buffer& buffer) {
   return load_with(path, [&](file_stream& file) -> result<byte_span> {
     input in(file, bounds);
-    const result<byte_span> bytes = in.whole(buffer);
+    result<byte_span> bytes = in.whole(buffer);
     if (!bytes || bytes->data() == buffer.data()) return bytes;
     buffer.clear();
     buffer.put(*bytes);
@@ -46,23 +47,74 @@ class loader {
           .in_file(from_.data.front());
     }
     list_units();
+    PROFCORE_DETAIL_TRY(read_units(threads));
+    // Leftovers are rare, and show only once all is read, so the rest is then read again.
+    if (drop_leftovers()) PROFCORE_DETAIL_TRY(read_units(threads));
+    index_files();
+    return {};
+  }
+
+  /// Accounts for what shows only once the files are chosen.
+  PROFCORE_DETAIL_COLD void finish() {
+    for (const std::uint32_t index : left_behind_) {
+      const source_file& source = all_.files[index];
+      if (source.is_wanted && source.items.empty())
+        reports_.sources.push_back({std::string(source.path), source_fate::earlier_build});
+    }
+    for (const unit& each : units_) {
+      for (const std::size_t index :
+           std::span(each.data).first(all_.has_patch && each.outlives_builds ? each.data.size() : 0)) {
+        profile_report& run = reports_.profiles[index];
+        const file_time begun_at = first_written_at(run.path);
+        const auto is_later = [&](std::uint32_t file) {
+          return all_.files[file].is_wanted && !all_.files[file].added.empty() &&
+                 edits_.was_edited_since(begun_at, all_.files[file]);
+        };
+        if (run.fate == profile_fate::used && std::ranges::any_of(each.compiled.files, is_later))
+          run.fate = profile_fate::mixed_builds;
+      }
+    }
+  }
+
+ private:
+  result<void> read_units(executor_ref threads) {
+    sums_->clear(), negatives_.clear(), done_ = 0;
     std::vector<lane> lanes(threads.concurrency());
-    PROFCORE_DETAIL_TRY(try_share_out(threads, units_.size(), [&](std::size_t worker, std::size_t i) {
+    return try_share_out(threads, units_.size(), [&](std::size_t worker, std::size_t i) {
       result<void> outcome = in_file(read_unit(units_[i], lanes[worker]), reports_.binaries[units_[i].report].path);
       const std::scoped_lock held(guard_);
       if (!outcome) set_fate(reports_.binaries[units_[i].report], binary_fate::unreadable, outcome.error());
       if (options_.on_progress) options_.on_progress(++done_, units_.size());
       return outcome;
-    }));
-    index_files();
-    return {};
+    });
   }
 
- private:
+  /// Returns whether there were any.
+  PROFCORE_DETAIL_COLD bool drop_leftovers() {
+    leftover_judge<> judge(all_, *sums_);
+    for (const unit& each : units_) judge.see(each.compiled);
+    return std::erase_if(units_, [&](const unit& each) {
+             binary_report& report = reports_.binaries[each.report];
+             report.cause = judge.cause_for(each.compiled);
+             if (report.cause.empty()) return false;
+             report.fate = binary_fate::earlier_build;
+             for (const std::size_t index : each.data)
+               reports_.profiles[index] = {reports_.profiles[index].path, profile_fate::other_build};
+             for (const std::uint32_t index : each.compiled.files) {
+               source_file& source = all_.files[index];
+               if (source.has_source && is_translation_unit(source.path))
+                 source.is_mapped = true, left_behind_.insert(index);
+             }
+             return true;
+           }) != 0;
+  }
+
   struct unit {
     std::size_t report = 0;
     std::uint64_t size = 0;
     std::vector<std::size_t> data = {};  // Their reports.
+    compilation compiled = {};
+    bool outlives_builds = false;  // Its program adds to the data of an earlier build that has the same graphs.
   };
 
   struct lane {
@@ -86,11 +138,12 @@ class loader {
   }
 
   void list_units() {
-    std::set<std::string> known;
+    std::set<file_identity> known;
     std::vector<std::string> paths;
     for (const std::string& path : from_.notes) {
-      if (!known.insert(joined(directory_, path)).second) continue;
-      units_.push_back({reports_.binaries.size(), os::status(path).size});
+      const file_status status = os::status(path);
+      if (status.is_regular && !known.insert(identify(path, status)).second) continue;
+      units_.push_back({reports_.binaries.size(), status.size});
       reports_.binaries.push_back({path});
       paths.push_back(path);
     }
@@ -110,12 +163,17 @@ class loader {
     stable_sort_by(units_, [](const unit& a, const unit& b) { return a.size > b.size; });
   }
 
-  result<void> read_unit(const unit& which, lane& own) {
+  result<void> read_unit(unit& which, lane& own) {
     binary_report& report = reports_.binaries[which.report];
     const result<byte_span> bytes = read_whole(report.path, options_.limits, own.notes_bytes);
     if (!bytes) return bytes.error();
+    // Before GCC 12, precompiling a header, linking with -flto and a failed compilation all leave empty notes.
+    if (bytes->empty() && which.data.empty()) return report.fate = binary_fate::no_mapping, result<void>{};
     PROFCORE_DETAIL_TRY(notes_parser<>(*bytes, own.notes).parse());
     const std::vector<place> places = find_sources(own.notes, report.path);
+    which.compiled = {written_at(report.path)};
+    for (const place& each : places) which.compiled.files.push_back(each.file);
+    which.outlives_builds = own.notes.is_clang || own.notes.head.major >= 12;
     for (const std::size_t index : which.data) {
       profile_report& run = reports_.profiles[index];
       if (const result<void> read = read_data(run.path, own); !read) {
@@ -165,24 +223,29 @@ class loader {
     return {};
   }
 
-  /// Where a unit's relative paths start. GCC 8 and clang do not record that, so it is the nearest directory above
-  /// the notes, or else the current one, where most of them exist.
+  /// Where a unit's relative paths start. GCC 8 and clang do not record that, and `-ffile-prefix-map` can make the
+  /// record wrong. Then it is the nearest directory above the notes, or else the current one, where most of them
+  /// exist.
   std::string directory_of(const notes& noted, const std::string& path) const {
     if (!options_.compilation_directory.empty()) return options_.compilation_directory;
-    if (is_absolute(noted.directory)) return std::string(noted.directory);
+    const bool is_recorded = is_absolute(noted.directory);
+    if (is_recorded && !os::status(std::string(noted.directory)).is_directory) return std::string(noted.directory);
     const auto found_in = [&](const std::string& directory) {
       return std::ranges::count_if(noted.sources, [&](const auto& each) {
-        return !is_absolute(each.key) && os::status(joined(directory, each.key)).is_regular;
+        return !is_absolute(each.key) && os::status(concat({directory, "/", each.key})).is_regular;
       });
     };
     const auto wanted =
         std::ranges::count_if(noted.sources, [](const auto& each) { return !is_absolute(each.key); });
-    std::string best = joined(joined(directory_, path), "..");
+    const std::string beside = joined(joined(directory_, path), "..");
+    std::string best = is_recorded ? std::string(noted.directory) : beside;
     auto most = found_in(best);
+    if (is_recorded && most != 0) return best;
     const auto consider = [&](const std::string& directory) {
       if (const auto found = most < wanted ? found_in(directory) : 0; found > most) most = found, best = directory;
     };
-    for (std::string above = best; above != joined(above, "..");) consider(above = joined(above, ".."));
+    for (std::string above = beside, below; above != below; below = std::exchange(above, joined(above, "..")))
+      consider(above);
     consider(directory_);
     return best;
   }
@@ -190,25 +253,30 @@ class loader {
   std::vector<place> find_sources(const notes& noted, const std::string& path) {
     const std::string directory = directory_of(noted, path);
     std::vector<std::string> recorded;
-    for (const auto& each : noted.sources) recorded.push_back(joined(directory, each.key));
+    for (const auto& each : noted.sources) recorded.push_back(path_of(each.key, directory));
     std::vector<place> places;
     const std::scoped_lock held(guard_);
     for (const std::string& each : recorded) {
       const std::uint32_t index = all_.files.add(each, options_, combine_mode::united);
       while (sums_->size() <= index) sums_->emplace_back();
       places.push_back({index, &(*sums_)[index]});
-      if (options_.patch != nullptr) judge_version(all_.files[index], path);
     }
     return places;
   }
 
-  /// Notes have no checksum of their sources, so only the files' times can show an edit since the build.
-  static void judge_version(source_file& source, const std::string& notes_path) {
-    if (source.has_source && written_at(source.local_path) > written_at(notes_path))
-      source.version = source_version::outdated;
+  /// Behind a symbolic link, `..` does not lead where the text says.
+  static std::string path_of(std::string_view spelled, const std::string& directory) {
+    std::string plain = joined(directory, spelled);
+    const std::string whole = is_absolute(spelled) ? std::string(spelled) : concat({directory, "/", spelled});
+    if (whole.find("/../") == std::string::npos || !os::status(whole).is_regular) return plain;
+    return resolved(whole) == resolved(plain) ? plain : resolved(whole);
   }
 
   void index_files() {
+    for (const unit& each : units_) {
+      for (const std::uint32_t file : each.compiled.files)
+        edits_.judge(all_.files[file], reports_.binaries[each.report].path);
+    }
     for (std::uint32_t index = 0; index < sums_->size(); ++index) {
       if ((*sums_)[index].empty()) continue;
       source_file& source = all_.files[index];
@@ -231,8 +299,10 @@ class loader {
   const load_options& options_;
   account& reports_;
   std::string directory_ = current_directory();
+  edit_times<> edits_{options_.patch};
   std::vector<unit> units_;
-  std::mutex guard_;  // For the index of files, and all below.
+  std::set<std::uint32_t> left_behind_;  // The sources of leftovers.
+  std::mutex guard_;                     // For the index of files, and all below.
   std::shared_ptr<std::deque<file_sum<>>> sums_ = std::make_shared<std::deque<file_sum<>>>();  // By file.
   std::set<std::tuple<std::string, std::string, std::uint32_t, std::uint32_t, std::uint32_t>> negatives_;
   std::size_t done_ = 0;

@@ -24,18 +24,21 @@ class unit_counter {
     unit_ = &unit, keeps_exceptions_ = keeps_exceptions;
     parts.resize(std::max(parts.size(), unit.sources.size()));
     for (file_part& each : parts) each.clear();
-    negatives.clear(), lines_.clear(), starts_.clear();
+    negatives.clear(), lines_.clear(), coroutine_lines_.clear(), starts_.clear();
     for (const function_note& each : unit.functions)
       starts_[key_of(each.source, each.range.begin.line)] += each.is_artificial ? 0 : 1;
     for (std::uint32_t i = 0; i < unit.functions.size(); ++i) {
       const function_note& each = unit.functions[i];
-      if (each.is_artificial && !unit.is_clang) continue;
+      if (each.is_artificial && !unit.is_clang && !is_coroutine_body(each)) continue;
       if (!flow_.solve(unit, each, counters[i].arcs)) {
         return fail(errc::malformed, at_offset(each.offset),
                     {"the counts of ", quoted{each.name}, " do not follow from its counters"});
       }
       if (flow_.has_run && has_negative_count()) negatives.push_back(i);
-      add_function(each, counters[i].conditions);
+      each.is_artificial && !unit.is_clang ? add_coroutine_body(each) : add_function(each, counters[i].conditions);
+    }
+    for (const auto& [key, count] : coroutine_lines_) {
+      if (const auto [line, is_new] = lines_.insert(key); is_new) line.of_groups = count;
     }
     for (const auto& [key, each] : lines_) {
       parts[to_size(key >> 32)].lines.push_back(
@@ -63,6 +66,19 @@ class unit_counter {
       if (is_negative(flow_.arc_counts[i]) && !flow_.arcs[i].is(arc::fake)) return true;
     }
     return false;
+  }
+
+  /// GCC moves a coroutine's code into a function of its own making, which gcov leaves out with the others.
+  static bool is_coroutine_body(const function_note& function) noexcept {
+    return function.name.ends_with(".actor");
+  }
+
+  /// Only the lines that no other function has count. Its branches are mostly those of its state machine.
+  void add_coroutine_body(const function_note& function) {
+    counter_.count(*unit_, function, flow_, line_rule::highest_of_run);
+    for (const counted_line& line : counter_.lines)
+      add_weighted(coroutine_lines_[key_of(line.source, line.number)],
+                   at_least_zero(line.has_members() ? line.entered : line.listed), 1);
   }
 
   void add_function(const function_note& function, const counter_record& conditions) {
@@ -158,7 +174,8 @@ class unit_counter {
   line_counter<> counter_;
   table<std::uint64_t, shared_line> lines_;     // By source and line.
   table<std::uint64_t, std::uint32_t> starts_;  // The same: how many functions start there.
-  std::vector<std::uint32_t> decision_of_;      // By block.
+  table<std::uint64_t, std::uint64_t> coroutine_lines_;
+  std::vector<std::uint32_t> decision_of_;  // By block.
 };
 
 }  // namespace profcore::inline v1::coverage::detail::gcov

@@ -9,8 +9,12 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/coverage/pipeline.hpp"
+#include "profcore/detail/coverage/source/edit_times.hpp"
 #include "profcore/detail/coverage/source/lcov/file_sum.hpp"
 #include "profcore/detail/coverage/source/lcov/parser.hpp"
+#include "profcore/detail/coverage/source/lcov/raw_versions.hpp"
+#include "profcore/detail/coverage/source_syntax.hpp"
 #include "profcore/detail/coverage/warning_list.hpp"
 #include "profcore/detail/io/read/read_input.hpp"
 #include "profcore/detail/io/share_out.hpp"
@@ -57,9 +61,10 @@ class loader {
   /// This waits until the files are chosen, since one that is left out may have any version.
   PROFCORE_DETAIL_COLD result<void> check_versions() const {
     for (const std::uint32_t index : all_.selected) {
-      const std::optional<version_clash> clash =
-          index < sums_->size() ? (*sums_)[index].find_clash() : std::nullopt;
-      if (!clash) continue;
+      if (index >= sums_->size() || (*sums_)[index].empty()) continue;
+      PROFCORE_DETAIL_TRY(check_against_raw_files(index));
+      const std::optional<version_clash> clash = (*sums_)[index].find_clash();
+      if (!clash || has_alternatives(index, clash->starts)) continue;
       return fail(errc::stale, {paths_[ranked_[clash->input]], " and ", paths_[ranked_[clash->other_input]],
                                 " are of different versions of this source: ", clash->evidence,
                                 "; combine the tracefiles of one version, or leave this file out"})
@@ -79,6 +84,33 @@ class loader {
     input_state<> state;
     table<std::string, place> places;  // By the paths in the tracefile at hand.
   };
+
+  /// Whether an `#else` lies between two lines, so that one version of a source can have a function at both.
+  bool has_alternatives(std::uint32_t index, line_range between) const {
+    const source_text<> text(all_.files[index], options_.limits);
+    for (std::uint32_t number = between.first; number < between.last; ++number) {
+      const std::string_view line = trim_left(text.line(number));
+      if (is_directive(line) &&
+          (trim_left(line.substr(1)).starts_with("el") || trim_left(line.substr(1)).starts_with("endif")))
+        return true;
+    }
+    return false;
+  }
+
+  result<void> check_against_raw_files(std::uint32_t index) const {
+    const source_file& source = all_.files[index];
+    constexpr file_parts wanted{.lines = true, .records = true, .ignores_regions = true};
+    for (const indexed_item& item : source.items) {
+      if (item.reader == reader_) continue;
+      const std::optional<version_clash> clash =
+          find_shift((*sums_)[index].records(source.path, wanted), read_item(all_, item, wanted));
+      if (!clash || has_alternatives(index, clash->starts)) continue;
+      return fail(errc::stale, {"the tracefiles and the raw files are of different versions of this source: ",
+                                clash->evidence, "; combine the results of one version, or leave this file out"})
+          .in_file(source.path);
+    }
+    return {};
+  }
 
   result<void> read(file_stream& file, lane& own, profile_report& report) {
     input in(file, options_.limits);
@@ -128,15 +160,17 @@ class loader {
     const std::uint32_t index = all_.files.add(recorded, options_, combine_mode::united);
     for (; sums_->size() <= index; bytes_ += sizeof(file_sum<>) + sizeof(source_file) + 3 * recorded.size())
       sums_->emplace_back();
+    edits_.judge(all_.files[index], tracefile);
     return {index, &(*sums_)[index]};
   }
 
   void index_files() {
+    reader_ = static_cast<std::uint32_t>(all_.readers.size());
     for (std::uint32_t index = 0; index < sums_->size(); ++index) {
       if ((*sums_)[index].empty()) continue;
       source_file& source = all_.files[index];
       source.is_mapped = true;
-      source.items.push_back({static_cast<std::uint32_t>(all_.readers.size()), index});
+      source.items.push_back({reader_, index});
       (*sums_)[index].describe(source, all_);
     }
     all_.readers.emplace_back(
@@ -150,6 +184,8 @@ class loader {
   const load_options& options_;
   account& reports_;
   std::string directory_ = current_directory();
+  edit_times<> edits_{options_.patch};
+  std::uint32_t reader_ = no_index;
   std::vector<std::uint32_t> ranked_;     // The inputs in order of path.
   std::atomic<std::uint64_t> bytes_ = 0;  // Of all the sums.
   std::mutex guard_;                      // For the index of files, and all below.

@@ -19,7 +19,16 @@ namespace profcore::inline v1::coverage::detail::lcov {
 struct version_clash {
   std::uint32_t input = 0, other_input = 0;
   std::string evidence;
+  line_range starts = {};  ///< Those of a function that has moved.
 };
+
+inline version_clash shift_of(std::string_view name, std::uint32_t start, std::uint32_t other_start) {
+  return {0,
+          0,
+          concat({"the lines of ", quoted{name}, " start at ", start, " in the first and at ", other_start,
+                  " in the second"}),
+          {std::min(start, other_start), std::max(start, other_start)}};
+}
 
 /// The lines of a function up to the start of the next, counted from its own start.
 struct function_outline {
@@ -121,9 +130,8 @@ class version_evidence {
       const bool is_shifted = order[i - 1]->key.second == order[i]->key.second;
       starts_differ = starts_differ || !is_shifted;
       if (!is_shifted || order[i]->value.lines < 2 || a.start < last_fixed) continue;
-      version_clash clash{order[i - 1]->value.input, order[i]->value.input,
-                          concat({"the lines of ", quoted{a.name}, " start at ", a.start, " in the first and at ",
-                                  b.start, " in the second"})};
+      version_clash clash = shift_of(a.name, a.start, b.start);
+      clash.input = order[i - 1]->value.input, clash.other_input = order[i]->value.input;
       if (!order[i]->value.is_unbroken || b.start != a.start + 1) return clash;
       if (!by_one) by_one = std::move(clash);
     }

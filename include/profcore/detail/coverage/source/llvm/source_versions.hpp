@@ -86,7 +86,9 @@ class source_versions {
         verdicts[file] = std::max(verdicts[file], {rank, version});
       }
     }
-    for (const auto& [file, verdict] : verdicts) all.files[file].version = verdict.second;
+    for (const auto& [file, verdict] : verdicts) {
+      if (all.files[file].version != source_version::outdated) all.files[file].version = verdict.second;
+    }
   }
 
  private:
