@@ -33772,7 +33772,13 @@ class parser {
   PROFCORE_DETAIL_FLATTEN result<void> parse(input& in, const limits& bounds, section_taker take) {
     line_reader lines(in, bounds);
     is_open_ = false;
-    for (std::string_view text; lines.next(text);) {
+    for (std::string_view block, text; !block.empty() || lines.next_block(block);) {
+      if (is_open_) lines.count_lines(take_usual_records(block));
+      number_ = lines.line_number();
+      if (is_open_ && section_bytes() > bounds.max_result_bytes) [[unlikely]]
+        return memory_budget(bounds).error(at_line(number_));
+      if (block.empty()) continue;
+      if (!lines.take_line(block, text)) break;
       number_ = lines.line_number();
       text = trim(text);
       if (!is_open_ || !take_record(text)) [[unlikely]] {
@@ -33780,10 +33786,9 @@ class parser {
         if (!taken && lines.lacks_final_newline() && is_open_) return cut_short();
         PROFCORE_DETAIL_TRY(taken);
       }
-      if (is_open_ && section_bytes() > bounds.max_result_bytes) [[unlikely]]
-        return memory_budget(bounds).error(at_line(number_));
     }
     PROFCORE_DETAIL_TRY(lines.status());
+    number_ = lines.line_number();
     return is_open_ ? cut_short() : result<void>{};
   }
 
@@ -33820,6 +33825,43 @@ class parser {
 
   PROFCORE_DETAIL_COLD result<void> cut_short() const {
     return fail(errc::truncated, at_line(number_), {"it is cut short: the last file has no end_of_record"});
+  }
+
+  /// Takes the records at the start of some whole lines that are plain numbers, and returns how many. Most are, and
+  /// this finds their ends as it goes.
+  std::uint64_t take_usual_records(std::string_view& block) {
+    constexpr std::uint64_t most = 4096;  // Between two looks at the limit.
+    std::uint64_t taken = 0;
+    for (; taken < most; ++taken) {
+      const char* next = block.data();
+      const auto field = [&](std::uint64_t& value, char end) {
+        const char* const first = next;
+        for (value = 0; is_digit(*next); ++next) value = value * 10 + static_cast<std::uint64_t>(*next - '0');
+        return static_cast<std::size_t>(next - first - 1) < max_digits - 1 && *next++ == end;
+      };
+      std::uint64_t line = 0, count = 0;
+      listed_arm arm{.is_numbered = true};
+      if (block.starts_with("DA:")) {
+        next += 3;
+        if (!field(line, ',') || !field(count, '\n') || line - 1 >= largest_line) break;
+        add_weighted(counts_[static_cast<std::uint32_t>(line)], count, 1);
+      } else if (block.starts_with("BRDA:")) {
+        next += 5;
+        if (!field(line, ',') || !field(arm.block, ',') || !field(arm.label, ',') || line - 1 >= largest_line)
+          break;
+        if (next[0] == '-' && next[1] == '\n') {
+          next += 2;
+        } else if (!field(arm.count, '\n')) {
+          break;
+        }
+        arm.line = static_cast<std::uint32_t>(line);
+        open_.arms.push_back(arm);
+      } else {
+        break;
+      }
+      block.remove_prefix(static_cast<std::size_t>(next - block.data()));
+    }
+    return taken;
   }
 
   /// False for a line of another kind, and for a bad one.
@@ -39890,10 +39932,6 @@ class version_evidence {
   }
 
   /// `place` is a hash of a function's name and start.
-  PROFCORE_DETAIL_ALWAYS_INLINE void expect_outline(std::uint64_t place,
-                                                    const function_outline& outline) const noexcept {
-    sightings_.expect({place, outline.pattern});
-  }
   void add_outline(std::uint64_t place, const function_outline& outline, std::uint32_t function,
                    std::uint32_t input) {
     sighting& seen = sightings_[{place, outline.pattern}];
@@ -39987,17 +40025,25 @@ namespace profcore::inline v1::coverage::detail::lcov {
 template <class = void>
 class input_state {
  public:
-  std::uint32_t rank = 0;
-  table<std::uint32_t, bool> files;
-  table<word_pair, std::uint32_t> starts;  ///< Where each name was first seen, by file and digest.
-  std::vector<function_outline> outlines;  ///< For each function of the section at hand.
+  /// The last input that had a file or a name, and where it first had that name.
+  struct sighting {
+    std::uint32_t rank = no_index, start = 0;
+  };
+  struct file_sightings {
+    std::uint32_t rank = no_index;
+    std::vector<sighting> names = {};  ///< By the first function of each.
+  };
 
-  void begin(std::uint32_t input) noexcept { rank = input, files.clear(), starts.clear(); }
+  std::uint32_t rank = 0;
+  table<std::uint32_t, file_sightings> files;
+  std::vector<function_outline> outlines;  ///< For each function of the section at hand.
 
   void outline(const section& part) {
     by_start_.clear(), sorted_starts_.clear(), outlines.clear();
+    std::uint32_t last = 0;
     for (const listed_function& each : part.functions) {
-      if (by_start_.insert(each.start).is_new) sorted_starts_.push_back(each.start);
+      if (std::exchange(last, each.start) != each.start && by_start_.insert(each.start).is_new)
+        sorted_starts_.push_back(each.start);
     }
     stable_sort_by(sorted_starts_, std::less<>());
     auto next = part.lines.begin();
@@ -40011,7 +40057,9 @@ class input_state {
       }
       by_start_[start] = own;
     }
-    for (const listed_function& each : part.functions) outlines.push_back(by_start_[each.start]);
+    last = 0;
+    for (const listed_function& each : part.functions)
+      outlines.push_back(std::exchange(last, each.start) == each.start ? outlines.back() : by_start_[each.start]);
   }
 
  private:
@@ -40028,9 +40076,9 @@ class file_sum {
     input.outline(part);
     const std::scoped_lock held(guard_);
     const std::uint64_t before = bytes();
-    if (input.files.insert(index).is_new) ++inputs_;
+    if (std::exchange(input.files[index].rank, input.rank) != input.rank) ++inputs_;
     for (const line& each : part.lines) add_weighted(lines_[each.number], each.count, 1);
-    add_functions(part, index, input);
+    add_functions(part, input, input.files[index].names);
     forks_.add_arms(part.arms, keeps_exceptions);
     forks_.add_outcomes(part.outcomes);
     versions_.add_marks(part, input.rank);
@@ -40068,36 +40116,53 @@ class file_sum {
     return hash_words(each.digest, each.start);
   }
 
-  void add_functions(const section& part, std::uint32_t index, input_state<>& input) {
-    constexpr std::size_t lead = 8;
+  /// What spares the look-ups of a function, each of which would cost a cache miss.
+  struct shortcuts {
+    std::uint64_t digest = 0;
+    std::uint32_t first_namesake = 0;
+    std::uint32_t follower = 0;  // The function that came next when it was last listed.
+    std::uint64_t pattern = 0;   // Of the outline that `noted_by` has shown.
+    std::uint32_t noted_by = no_index;
+  };
+
+  void add_functions(const section& part, const input_state<>& input, std::vector<input_state<>::sighting>& names) {
+    std::uint32_t previous = no_index;
     for (std::size_t i = 0; i < part.functions.size(); ++i) {
-      // Each of the three tables would cost a cache miss.
-      if (i + lead < part.functions.size()) {
-        const listed_function& later = part.functions[i + lead];
-        by_name_.expect(place_of(later));
-        input.starts.expect({index, later.digest});
-        versions_.expect_outline(place_of(later), input.outlines[i + lead]);
-      }
       const listed_function& each = part.functions[i];
-      const std::uint32_t number = find_function(part.name_of(each), each);
+      const function_outline& outline = input.outlines[i];
+      // The shards of one build list their functions in one order.
+      std::uint32_t number = previous != no_index ? shortcuts_[previous].follower : no_index;
+      if (number == no_index || !is_at(number, each)) number = find_function(part.name_of(each), each);
+      if (previous != no_index) shortcuts_[previous].follower = number;
+      shortcuts& known = shortcuts_[previous = number];
       summed_function& sum = functions_[number];
-      sum.end = std::max({sum.end, each.start, each.end != 0 ? each.end : each.start + input.outlines[i].span - 1});
+      sum.end = std::max({sum.end, each.start, each.end != 0 ? each.end : each.start + outline.span - 1});
       sum.count = saturating_add(sum.count, each.count);
-      const auto [start, is_new] = input.starts.insert({index, each.digest});
-      if (is_new) start = each.start, ++sum.inputs;
-      sum.has_namesake = sum.has_namesake || start != each.start;
-      versions_.add_outline(place_of(each), input.outlines[i], number, input.rank);
+      if (names.size() <= known.first_namesake) names.resize(functions_.size());
+      input_state<>::sighting& seen = names[known.first_namesake];
+      if (seen.rank != input.rank) seen = {input.rank, each.start}, ++sum.inputs;
+      sum.has_namesake = sum.has_namesake || seen.start != each.start;
+      if (known.pattern == outline.pattern && known.noted_by <= input.rank) continue;
+      known.pattern = outline.pattern, known.noted_by = input.rank;
+      versions_.add_outline(place_of(each), outline, number, input.rank);
     }
+  }
+
+  /// As in LLVM's profiles, a name is known by 64 bits of hash. Comparing the text would take a tenth of the time.
+  bool is_at(std::uint32_t number, const listed_function& listed) const noexcept {
+    return shortcuts_[number].digest == listed.digest && functions_[number].start == listed.start;
   }
 
   std::uint32_t find_function(std::string_view name, const listed_function& listed) {
     const std::uint64_t hash = place_of(listed);
-    const std::uint32_t found = by_name_.find(
-        hash, [&](std::uint32_t i) { return functions_[i].start == listed.start && functions_[i].name == name; });
+    const std::uint32_t found = by_place_.find(hash, [&](std::uint32_t i) { return is_at(i, listed); });
     if (found != no_index) return found;
     const auto number = static_cast<std::uint32_t>(functions_.size());
+    const auto [first, is_new] = by_name_.insert(listed.digest);
+    if (is_new) first = number;
     functions_.push_back({names_.copy(name), listed.start});
-    by_name_.insert(hash, number);
+    shortcuts_.push_back({listed.digest, first, number});
+    by_place_.insert(hash, number);
     name_bytes_ += name.size();
     return number;
   }
@@ -40110,7 +40175,9 @@ class file_sum {
   std::mutex guard_;
   table<std::uint32_t, std::uint64_t> lines_;
   std::vector<summed_function> functions_;
-  hash_index by_name_;
+  std::vector<shortcuts> shortcuts_;  // By function.
+  hash_index by_place_;
+  table<std::uint64_t, std::uint32_t> by_name_;  // The first function with a digest.
   arena names_;
   fork_sum<> forks_;
   version_evidence<> versions_;
@@ -40179,7 +40246,7 @@ class loader {
     std::vector<lane> lanes(threads.concurrency());
     PROFCORE_DETAIL_TRY(try_share_out(threads, paths_.size(), [&](std::size_t worker, std::size_t rank) {
       profile_report& report = reports_.profiles[first_report + ranked_[rank]];
-      lanes[worker].state.begin(static_cast<std::uint32_t>(rank));
+      lanes[worker].state.rank = static_cast<std::uint32_t>(rank);
       result<void> outcome = load_with(
           report.path, [&](file_stream& file) { return in_file(read(file, lanes[worker], report), file.name()); });
       if (!outcome) {

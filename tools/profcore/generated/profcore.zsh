@@ -315,6 +315,7 @@ _profcore() {
       '*--skip-expansions[leave out the uses of macros (json)]' \
       '*--skip-branches[leave out branches (lcov, Cobertura)]' \
       '*--source-root=[what Cobertura'\''s paths are relative to (default\: .)]:value:_files' \
+      '*--allow-loss[succeed although data files are stale, damaged or without notes]' \
       '*--fail-under=[fail below N% of lines, functions, regions, branches or mcdc]:value:_files' \
       '*--fail-under-file=[the same for each file]:value:_files' \
       '*--ignore-filename-regex=[leave out the files that match; may be repeated]:value:_files' \

@@ -17,17 +17,25 @@ namespace profcore::inline v1::coverage::detail::lcov {
 template <class = void>
 class input_state {
  public:
-  std::uint32_t rank = 0;
-  table<std::uint32_t, bool> files;
-  table<word_pair, std::uint32_t> starts;  ///< Where each name was first seen, by file and digest.
-  std::vector<function_outline> outlines;  ///< For each function of the section at hand.
+  /// The last input that had a file or a name, and where it first had that name.
+  struct sighting {
+    std::uint32_t rank = no_index, start = 0;
+  };
+  struct file_sightings {
+    std::uint32_t rank = no_index;
+    std::vector<sighting> names = {};  ///< By the first function of each.
+  };
 
-  void begin(std::uint32_t input) noexcept { rank = input, files.clear(), starts.clear(); }
+  std::uint32_t rank = 0;
+  table<std::uint32_t, file_sightings> files;
+  std::vector<function_outline> outlines;  ///< For each function of the section at hand.
 
   void outline(const section& part) {
     by_start_.clear(), sorted_starts_.clear(), outlines.clear();
+    std::uint32_t last = 0;
     for (const listed_function& each : part.functions) {
-      if (by_start_.insert(each.start).is_new) sorted_starts_.push_back(each.start);
+      if (std::exchange(last, each.start) != each.start && by_start_.insert(each.start).is_new)
+        sorted_starts_.push_back(each.start);
     }
     stable_sort_by(sorted_starts_, std::less<>());
     auto next = part.lines.begin();
@@ -41,7 +49,9 @@ class input_state {
       }
       by_start_[start] = own;
     }
-    for (const listed_function& each : part.functions) outlines.push_back(by_start_[each.start]);
+    last = 0;
+    for (const listed_function& each : part.functions)
+      outlines.push_back(std::exchange(last, each.start) == each.start ? outlines.back() : by_start_[each.start]);
   }
 
  private:
@@ -58,9 +68,9 @@ class file_sum {
     input.outline(part);
     const std::scoped_lock held(guard_);
     const std::uint64_t before = bytes();
-    if (input.files.insert(index).is_new) ++inputs_;
+    if (std::exchange(input.files[index].rank, input.rank) != input.rank) ++inputs_;
     for (const line& each : part.lines) add_weighted(lines_[each.number], each.count, 1);
-    add_functions(part, index, input);
+    add_functions(part, input, input.files[index].names);
     forks_.add_arms(part.arms, keeps_exceptions);
     forks_.add_outcomes(part.outcomes);
     versions_.add_marks(part, input.rank);
@@ -98,36 +108,53 @@ class file_sum {
     return hash_words(each.digest, each.start);
   }
 
-  void add_functions(const section& part, std::uint32_t index, input_state<>& input) {
-    constexpr std::size_t lead = 8;
+  /// What spares the look-ups of a function, each of which would cost a cache miss.
+  struct shortcuts {
+    std::uint64_t digest = 0;
+    std::uint32_t first_namesake = 0;
+    std::uint32_t follower = 0;  // The function that came next when it was last listed.
+    std::uint64_t pattern = 0;   // Of the outline that `noted_by` has shown.
+    std::uint32_t noted_by = no_index;
+  };
+
+  void add_functions(const section& part, const input_state<>& input, std::vector<input_state<>::sighting>& names) {
+    std::uint32_t previous = no_index;
     for (std::size_t i = 0; i < part.functions.size(); ++i) {
-      // Each of the three tables would cost a cache miss.
-      if (i + lead < part.functions.size()) {
-        const listed_function& later = part.functions[i + lead];
-        by_name_.expect(place_of(later));
-        input.starts.expect({index, later.digest});
-        versions_.expect_outline(place_of(later), input.outlines[i + lead]);
-      }
       const listed_function& each = part.functions[i];
-      const std::uint32_t number = find_function(part.name_of(each), each);
+      const function_outline& outline = input.outlines[i];
+      // The shards of one build list their functions in one order.
+      std::uint32_t number = previous != no_index ? shortcuts_[previous].follower : no_index;
+      if (number == no_index || !is_at(number, each)) number = find_function(part.name_of(each), each);
+      if (previous != no_index) shortcuts_[previous].follower = number;
+      shortcuts& known = shortcuts_[previous = number];
       summed_function& sum = functions_[number];
-      sum.end = std::max({sum.end, each.start, each.end != 0 ? each.end : each.start + input.outlines[i].span - 1});
+      sum.end = std::max({sum.end, each.start, each.end != 0 ? each.end : each.start + outline.span - 1});
       sum.count = saturating_add(sum.count, each.count);
-      const auto [start, is_new] = input.starts.insert({index, each.digest});
-      if (is_new) start = each.start, ++sum.inputs;
-      sum.has_namesake = sum.has_namesake || start != each.start;
-      versions_.add_outline(place_of(each), input.outlines[i], number, input.rank);
+      if (names.size() <= known.first_namesake) names.resize(functions_.size());
+      input_state<>::sighting& seen = names[known.first_namesake];
+      if (seen.rank != input.rank) seen = {input.rank, each.start}, ++sum.inputs;
+      sum.has_namesake = sum.has_namesake || seen.start != each.start;
+      if (known.pattern == outline.pattern && known.noted_by <= input.rank) continue;
+      known.pattern = outline.pattern, known.noted_by = input.rank;
+      versions_.add_outline(place_of(each), outline, number, input.rank);
     }
+  }
+
+  /// As in LLVM's profiles, a name is known by 64 bits of hash. Comparing the text would take a tenth of the time.
+  bool is_at(std::uint32_t number, const listed_function& listed) const noexcept {
+    return shortcuts_[number].digest == listed.digest && functions_[number].start == listed.start;
   }
 
   std::uint32_t find_function(std::string_view name, const listed_function& listed) {
     const std::uint64_t hash = place_of(listed);
-    const std::uint32_t found = by_name_.find(
-        hash, [&](std::uint32_t i) { return functions_[i].start == listed.start && functions_[i].name == name; });
+    const std::uint32_t found = by_place_.find(hash, [&](std::uint32_t i) { return is_at(i, listed); });
     if (found != no_index) return found;
     const auto number = static_cast<std::uint32_t>(functions_.size());
+    const auto [first, is_new] = by_name_.insert(listed.digest);
+    if (is_new) first = number;
     functions_.push_back({names_.copy(name), listed.start});
-    by_name_.insert(hash, number);
+    shortcuts_.push_back({listed.digest, first, number});
+    by_place_.insert(hash, number);
     name_bytes_ += name.size();
     return number;
   }
@@ -140,7 +167,9 @@ class file_sum {
   std::mutex guard_;
   table<std::uint32_t, std::uint64_t> lines_;
   std::vector<summed_function> functions_;
-  hash_index by_name_;
+  std::vector<shortcuts> shortcuts_;  // By function.
+  hash_index by_place_;
+  table<std::uint64_t, std::uint32_t> by_name_;  // The first function with a digest.
   arena names_;
   fork_sum<> forks_;
   version_evidence<> versions_;

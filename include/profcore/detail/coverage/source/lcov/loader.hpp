@@ -39,7 +39,7 @@ class loader {
     std::vector<lane> lanes(threads.concurrency());
     PROFCORE_DETAIL_TRY(try_share_out(threads, paths_.size(), [&](std::size_t worker, std::size_t rank) {
       profile_report& report = reports_.profiles[first_report + ranked_[rank]];
-      lanes[worker].state.begin(static_cast<std::uint32_t>(rank));
+      lanes[worker].state.rank = static_cast<std::uint32_t>(rank);
       result<void> outcome = load_with(
           report.path, [&](file_stream& file) { return in_file(read(file, lanes[worker], report), file.name()); });
       if (!outcome) {

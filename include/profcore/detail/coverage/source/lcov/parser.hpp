@@ -26,7 +26,13 @@ class parser {
   PROFCORE_DETAIL_FLATTEN result<void> parse(input& in, const limits& bounds, section_taker take) {
     line_reader lines(in, bounds);
     is_open_ = false;
-    for (std::string_view text; lines.next(text);) {
+    for (std::string_view block, text; !block.empty() || lines.next_block(block);) {
+      if (is_open_) lines.count_lines(take_usual_records(block));
+      number_ = lines.line_number();
+      if (is_open_ && section_bytes() > bounds.max_result_bytes) [[unlikely]]
+        return memory_budget(bounds).error(at_line(number_));
+      if (block.empty()) continue;
+      if (!lines.take_line(block, text)) break;
       number_ = lines.line_number();
       text = trim(text);
       if (!is_open_ || !take_record(text)) [[unlikely]] {
@@ -34,10 +40,9 @@ class parser {
         if (!taken && lines.lacks_final_newline() && is_open_) return cut_short();
         PROFCORE_DETAIL_TRY(taken);
       }
-      if (is_open_ && section_bytes() > bounds.max_result_bytes) [[unlikely]]
-        return memory_budget(bounds).error(at_line(number_));
     }
     PROFCORE_DETAIL_TRY(lines.status());
+    number_ = lines.line_number();
     return is_open_ ? cut_short() : result<void>{};
   }
 
@@ -74,6 +79,43 @@ class parser {
 
   PROFCORE_DETAIL_COLD result<void> cut_short() const {
     return fail(errc::truncated, at_line(number_), {"it is cut short: the last file has no end_of_record"});
+  }
+
+  /// Takes the records at the start of some whole lines that are plain numbers, and returns how many. Most are, and
+  /// this finds their ends as it goes.
+  std::uint64_t take_usual_records(std::string_view& block) {
+    constexpr std::uint64_t most = 4096;  // Between two looks at the limit.
+    std::uint64_t taken = 0;
+    for (; taken < most; ++taken) {
+      const char* next = block.data();
+      const auto field = [&](std::uint64_t& value, char end) {
+        const char* const first = next;
+        for (value = 0; is_digit(*next); ++next) value = value * 10 + static_cast<std::uint64_t>(*next - '0');
+        return static_cast<std::size_t>(next - first - 1) < max_digits - 1 && *next++ == end;
+      };
+      std::uint64_t line = 0, count = 0;
+      listed_arm arm{.is_numbered = true};
+      if (block.starts_with("DA:")) {
+        next += 3;
+        if (!field(line, ',') || !field(count, '\n') || line - 1 >= largest_line) break;
+        add_weighted(counts_[static_cast<std::uint32_t>(line)], count, 1);
+      } else if (block.starts_with("BRDA:")) {
+        next += 5;
+        if (!field(line, ',') || !field(arm.block, ',') || !field(arm.label, ',') || line - 1 >= largest_line)
+          break;
+        if (next[0] == '-' && next[1] == '\n') {
+          next += 2;
+        } else if (!field(arm.count, '\n')) {
+          break;
+        }
+        arm.line = static_cast<std::uint32_t>(line);
+        open_.arms.push_back(arm);
+      } else {
+        break;
+      }
+      block.remove_prefix(static_cast<std::size_t>(next - block.data()));
+    }
+    return taken;
   }
 
   /// False for a line of another kind, and for a bad one.

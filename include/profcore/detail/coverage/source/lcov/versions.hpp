@@ -55,10 +55,6 @@ class version_evidence {
   }
 
   /// `place` is a hash of a function's name and start.
-  PROFCORE_DETAIL_ALWAYS_INLINE void expect_outline(std::uint64_t place,
-                                                    const function_outline& outline) const noexcept {
-    sightings_.expect({place, outline.pattern});
-  }
   void add_outline(std::uint64_t place, const function_outline& outline, std::uint32_t function,
                    std::uint32_t input) {
     sighting& seen = sightings_[{place, outline.pattern}];
