@@ -33809,6 +33809,7 @@ class parser {
       {"FNL", "INDEX,LINE"},
       {"FNA", "INDEX,COUNT,NAME with the index of an FNL line"},
       {"BRDA", "LINE,BLOCK,BRANCH,COUNT"},
+      {"BA", "LINE,0 or 1 or 2"},
       {"MCDC", "LINE,SIZE,t or f,COUNT,INDEX,TEXT"},
   };
 
@@ -33872,6 +33873,7 @@ class parser {
     if (take_prefix(text, "FNDA:")) return take_function_count(text);
     if (take_prefix(text, "FNL:")) return take_place(text);
     if (take_prefix(text, "FNA:")) return take_alias(text);
+    if (take_prefix(text, "BA:")) return take_bazel_arm(text);
     return take_prefix(text, "MCDC:") && take_outcome(text);
   }
 
@@ -33964,6 +33966,17 @@ class parser {
         arm.origin = hash_text(label_seed, label.substr(0, arrow));
     }
     if (arm.line == 0) open_.arms.pop_back();
+    return true;
+  }
+
+  /// Bazel lists the arms of a line in turn, with 2 for one that was taken.
+  bool take_bazel_arm(std::string_view rest) {
+    listed_arm arm{.is_numbered = true};
+    std::uint64_t state = 0;
+    if (!take_line_number(rest, arm.line) || !take_digits(rest, state) || state > 2) return false;
+    if (!open_.arms.empty() && open_.arms.back().line == arm.line) arm.label = open_.arms.back().label + 1;
+    arm.count = state / 2;
+    if (arm.line != 0) open_.arms.push_back(arm);
     return true;
   }
 
@@ -34319,6 +34332,33 @@ std::string with_separator(const std::string& directory) {
   return from_path(to_path(directory) / "");
 }
 
+/// A file is known to be of a tree by the start of its path. So a tree within another is spelled as the outermost
+/// leads to it, however it was named.
+template <class = void>
+void respell_inner_trees(std::vector<merge_input>& operands) {
+  std::map<std::string, std::string> spellings;  // By where they lead.
+  for (const merge_input& each : operands) {
+    if (each.path != "-" && os::status(each.path).is_directory)
+      spellings.try_emplace(resolved(each.path), each.path);
+  }
+  for (merge_input& each : operands) {
+    if (each.path == "-" || !os::status(each.path).is_directory) continue;
+    const std::filesystem::path place = to_path(resolved(each.path));
+    for (std::filesystem::path above = place; above.has_relative_path();) {
+      const auto outer = spellings.find(from_path(above = above.parent_path()));
+      if (outer != spellings.end()) each.path = from_path(to_path(outer->second) / place.lexically_relative(above));
+    }
+  }
+}
+
+/// Where a file stands in its tree. A link to a folder of the same tree is not its place.
+template <class = void>
+std::string place_in(const std::string& tree, std::string_view path) {
+  const std::string real =
+      from_path(to_path(resolved(from_path(to_path(path).parent_path()))) / to_path(path).filename());
+  return std::string(path_within(resolved(tree), real).value_or(path.substr(tree.size())));
+}
+
 struct pairing {
   const destination& output;
   std::vector<merge_input> inputs = {};  ///< The data files, and last the directories that have none.
@@ -34342,7 +34382,10 @@ result<pairing> pair_files(std::span<const merge_input> operands, const destinat
     const bool is_named_too = output.may_count_twice;
     if (each.is_total && output.is(each) && (!status.exists || is_named_too)) continue;
     present.push_back({each.path, each.weight, nullptr, output.is(each)});
-    if (status.is_directory) trees[with_separator(each.path)] = {present.back()};
+  }
+  respell_inner_trees(present);
+  for (const merge_input& each : present) {
+    if (each.path != "-" && os::status(each.path).is_directory) trees[with_separator(each.path)] = {each};
   }
 
   // An empty directory gets a place in the account instead.
@@ -34374,7 +34417,7 @@ result<pairing> pair_files(std::span<const merge_input> operands, const destinat
     } else if (const auto home = innermost_tree(each.path); home != trees.end() && !plain.empty()) {
       home->second.has_data = true;
       each.is_total = home->second.operand.is_total;
-      place = plain.substr(home->first.size());
+      place = place_in(home->first, plain);
     }
     made.inputs_by_target[output.is_tree ? with_separator(output.path) + place : output.path].push_back(
         made.inputs.size());
@@ -34419,7 +34462,10 @@ class tree_writer {
   result<void> check_inputs_survive() const {
     std::vector<std::string> replaced;
     for (const output_file& each : files_) {
-      if (os::status(each.path).exists) replaced.push_back(each.path);
+      const file_status status = os::status(each.path);
+      if (status.is_directory)
+        return fail(errc::io, {"a directory is in the place of this sum"}).in_file(each.path);
+      if (status.exists) replaced.push_back(each.path);
     }
     const result<overwrite_guard> guard = overwrite_guard::create(replaced);
     if (!guard) return guard.error();
@@ -34468,7 +34514,8 @@ class tree_writer {
     std::vector<std::vector<diagnostic>> warnings(files_.size());
     result<void> saved = try_share_out(threads, files_.size(), [&](std::size_t, std::size_t i) {
       return save_with(
-          files_[i].path + suffix, [&](file_sink& out) { return out.write(as_bytes(files_[i].bytes)); },
+          suffix.empty() ? files_[i].path : resolved(files_[i].path) + suffix,
+          [&](file_sink& out) { return out.write(as_bytes(files_[i].bytes)); },
           [&](const diagnostic& warning) { warnings[i].push_back(warning); });
     });
     for (const std::vector<diagnostic>& of_file : warnings) {
@@ -34483,11 +34530,11 @@ class tree_writer {
     const std::string suffix = concat({".", os::process_id(), ".tmp"});
     result<void> outcome = save_all(threads, suffix, {});
     for (const output_file& each : files_) {
-      const std::string staged = each.path + suffix;
+      const std::string target = resolved(each.path), staged = target + suffix;
       std::error_code error;
       if (const fs::file_status old = fs::status(to_path(each.path), error); !error)
         fs::permissions(to_path(staged), old.permissions(), error);
-      if (outcome && !os::replace(staged, each.path)) outcome = system_failure("write", each.path);
+      if (outcome && !os::replace(staged, target)) outcome = system_failure("write", each.path);
       if (!outcome) os::remove(staged);
     }
     return outcome;
@@ -36452,6 +36499,15 @@ result<byte_span> read_whole(const std::string& path, const limits& bounds, byte
   });
 }
 
+/// Where a source is that the notes name. Behind a symbolic link, `..` does not lead where the text says.
+template <class = void>
+std::string source_path(std::string_view spelled, const std::string& directory) {
+  std::string plain = joined(directory, spelled);
+  const std::string whole = is_absolute(spelled) ? std::string(spelled) : concat({directory, "/", spelled});
+  if (whole.find("/../") == std::string::npos || !os::status(whole).is_regular) return plain;
+  return resolved(whole) == resolved(plain) ? plain : resolved(whole);
+}
+
 /// The source of GCC's notes and data. It starts from the notes, so that code which never ran counts.
 template <class = void>
 class loader {
@@ -36673,7 +36729,7 @@ class loader {
   std::vector<place> find_sources(const notes& noted, const std::string& path) {
     const std::string directory = directory_of(noted, path);
     std::vector<std::string> recorded;
-    for (const auto& each : noted.sources) recorded.push_back(path_of(each.key, directory));
+    for (const auto& each : noted.sources) recorded.push_back(source_path(each.key, directory));
     std::vector<place> places;
     const std::scoped_lock held(guard_);
     for (const std::string& each : recorded) {
@@ -36682,14 +36738,6 @@ class loader {
       places.push_back({index, &(*sums_)[index]});
     }
     return places;
-  }
-
-  /// Behind a symbolic link, `..` does not lead where the text says.
-  static std::string path_of(std::string_view spelled, const std::string& directory) {
-    std::string plain = joined(directory, spelled);
-    const std::string whole = is_absolute(spelled) ? std::string(spelled) : concat({directory, "/", spelled});
-    if (whole.find("/../") == std::string::npos || !os::status(whole).is_regular) return plain;
-    return resolved(whole) == resolved(plain) ? plain : resolved(whole);
   }
 
   void index_files() {
@@ -36827,6 +36875,7 @@ class tree_merge {
 
   result<void> judge_and_write(executor_ref threads) {
     PROFCORE_DETAIL_TRY(ledger_.judge());
+    PROFCORE_DETAIL_TRY(check_something_is_added());
     PROFCORE_DETAIL_TRY(judge_conflicts());
     warn_of(
         &unit::has_mixed_stamps, errc::assumption,
@@ -36845,6 +36894,18 @@ class tree_merge {
     }
     if (files.empty()) return fail(errc::empty, {"there is no .gcda file to merge"});
     return tree_writer<>(job_, files).write(threads, [&](const diagnostic& warning) { ledger_.warn(warning); });
+  }
+
+  /// The files of a total are inputs too, and would hide that all the others are lost.
+  result<void> check_something_is_added() {
+    bool has_failure = false;
+    for (std::size_t i = 0; i < job_.data_files; ++i) {
+      if (job_.inputs[i].is_total) continue;
+      if (report().inputs[i].fate == input_fate::merged) return {};
+      has_failure = true;
+    }
+    return has_failure ? fail(errc::empty, {"no input could be read, so nothing is added to the total"})
+                       : result<void>{};
   }
 
   result<void> judge_conflicts() {
@@ -38151,12 +38212,13 @@ class unit_reader {
     // A unit that does not say where it was compiled is taken to mean the known file.
     if (!has_directory() && !namesakes.empty()) return namesakes.begin()->second;
     if (namesakes.contains("")) return namesakes[""];
-    const auto [entry, is_new] = namesakes.try_emplace(has_directory() ? joined(notes_.directory, spelling) : "",
-                                                       static_cast<std::uint32_t>(sources.size()));
+    const auto [entry, is_new] =
+        namesakes.try_emplace(has_directory() ? resolved(source_path(spelling, std::string(notes_.directory))) : "",
+                              static_cast<std::uint32_t>(sources.size()));
     if (!is_new) return entry->second;
     shown_source& added = sources.emplace_back();
     added.notes_path = notes_path_;
-    if (has_directory() || !is_file(path)) added.place = joined(open.all.directory, spelling);
+    if (has_directory() || !is_file(path)) added.place = source_path(spelling, open.all.directory);
     for (const auto& [place, index] : namesakes) {
       sources[index].path = namesakes.size() > 1 ? place : path;
       sources[index].name = without_prefix(sources[index].path, options_.source_prefix);
@@ -38206,6 +38268,10 @@ class job {
     if (!read_.insert(resolved(data_path)).second)
       return warn(options_, errc::duplicate, input, {"its unit was already read"}), result<void>();
     const result<dialect> style = reader_.read(notes_path, data_path);
+    // Before GCC 12, precompiling a header and linking with -flto leave empty notes.
+    if (!style && style.error().code() == errc::empty && !os::status(data_path).exists)
+      return warn(options_, errc::empty, notes_path, {"the notes are empty, and so have no functions"}),
+             result<void>();
     if (!style) return style.error();
     if (!style->is_llvm && style->major > latest_.major) latest_ = *style;
     if (!style->is_llvm && style->has_file_for_each_source()) return reader_.add_to(together_, input);
@@ -38303,7 +38369,10 @@ class job {
     const result<byte_span> here = read_source(source.path, here_);
     const result<byte_span> there =
         resolved(source.place) == resolved(source.path) ? here : read_source(source.place, there_);
-    const bool is_elsewhere = there && (!here || as_text(*here) != as_text(*there));
+    // In a copy of a tree, it is the original that may have been edited since.
+    const bool is_elsewhere =
+        there &&
+        (!here || (as_text(*here) != as_text(*there) && written_at(source.place) <= written_at(source.notes_path)));
     const std::string& path = is_elsewhere ? source.place : source.path;
     const result<byte_span>& text = is_elsewhere ? there : here;
     // gcovr tries another directory when it reads the first four words.

@@ -46,3 +46,15 @@ echo 'file:main.c' >coverage/_cc_coverage.gcov
 refuses "gcov's output is not read" after_test
 mv coverage/_cc_coverage.{gcov,profdata}
 refuses --experimental_generate_llvm_lcov after_test
+
+# What Bazel made of the same data does not count twice, and data alone is no coverage.
+mkdir both alone && cp bazel-out/_objs/main.gc{no,da} both && cp both/main.gcda alone
+quietly profcore cov bazel --coverage_dir=both --output_file=once.dat
+cp once.dat both/_cc_coverage.dat
+quietly profcore cov bazel --coverage_dir=both --output_file=again.dat
+same once.dat again.dat
+refuses "notes of this data are missing" profcore cov bazel --coverage_dir=alone --output_file=none.dat
+printf 'SF:A.java\nBA:2,2\nBA:2,1\nDA:2,1\nend_of_record\n' >java.dat
+echo java.dat >reports
+quietly profcore cov bazel --reports_file=reports --output_file=arms.dat
+holds arms.dat BRDA:2,0,0,1 BRDA:2,0,1,0

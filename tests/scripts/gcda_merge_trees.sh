@@ -80,3 +80,23 @@ printf 'f\n1\n1\n7\n' >b/f.proftext
 refuses "pass --gcda" profcore merge b -o b.profdata
 quietly profcore merge b --gcda -o only
 same b/lib/x.gcda only/lib/x.gcda
+
+# A tree within the total is added however the two are spelled, and a link within a tree is no place.
+mkdir "$scratch/nested" && cd "$scratch/nested"
+put runs/small/x.gcda function=1 0=1
+for operands in "runs/small --into=." "runs/small --into=$PWD" "$PWD/runs/small --into=."; do
+  # shellcheck disable=SC2086
+  quietly profcore merge $operands
+done
+equal 3 "$(arcs x.gcda)"
+ln -s small runs/latest
+exits 0 profcore merge runs -o ../placed
+equal 1 "$(arcs ../placed/small/x.gcda)"
+
+# A total stays as it is if a shard is all lost, or can't be written whole.
+put ../lost/x.gcda function=1 0=1 && put ../lost/y.gcda function=2 0=1
+mkdir y.gcda
+refuses "a directory is in the place" profcore merge ../lost --into=.
+rm ../lost/y.gcda && truncate -s 30 ../lost/x.gcda
+refuses "nothing is added" profcore merge ../lost --into=. --failure-mode=all
+equal 3 "$(arcs x.gcda)"

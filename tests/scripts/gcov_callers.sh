@@ -118,3 +118,19 @@ if has gcovr; then
   holds got.csv first.cpp second.cpp shapes.hpp
   same wanted.csv got.csv
 fi
+
+# Empty notes stop nothing. A copy of a tree shows its own source, and a header behind a link is one file.
+needs gcc
+mkdir "$top/first" && cd "$top/first" && ln -s first ../link
+echo 'static int h(int x) { return x; }' >h.h
+echo '#include "h.h"
+int a(void) { return h(1); }' >a.c
+echo '#include "h.h"
+int main(void) { return h(0); }' >b.c
+gcc --coverage -c a.c && (cd ../link && gcc --coverage -c b.c) && gcc --coverage a.o b.o -o program && ./program
+: >empty.gcno
+warns "empty.gcno: the notes are empty" gcov ./*.gcno
+equal 1 "$(grep -c "^File '.*h.h'" out)"
+cp -a ../first ../second && sleep 0.02 && echo '// edited' >b.c && cd ../second
+quietly gcov -t b.c
+holds out "int main"

@@ -32,7 +32,7 @@ void add_bazel_tracefile(const std::string& path, profcore::coverage::inputs& fo
 /// Bazel copies notes beside their data and runs gcov on them. We read those files, and not what gcov made of them.
 void add_bazel_directory(const std::string& directory, profcore::coverage::inputs& found) {
   if (!is_directory(directory)) fail("--coverage_dir: there is no directory " + directory);
-  std::string gcov_output;
+  std::string gcov_output, gcov_data;
   for (const profcore::merge_input& each : profcore::expand_input(directory)) {
     const std::string& path = each.path;
     if (path.ends_with(".dat") && !is_job_output(path)) add_bazel_tracefile(path, found);
@@ -43,11 +43,18 @@ void add_bazel_directory(const std::string& directory, profcore::coverage::input
     if ((path.ends_with(".gcov") || path.ends_with(".gcov.json.gz")) &&
         format_of(path) != profcore::file_format::empty)
       gcov_output = path;
-    if (path.ends_with(".profdata") && !exists(directory + "/_cc_coverage.dat"))
+    if (path.ends_with(".gcda")) gcov_data = path;
+    if ((path.ends_with(".profdata") || path.ends_with(".profraw")) && !exists(directory + "/_cc_coverage.dat"))
       fail(path + ": a profile is no coverage without its binaries; give Bazel --experimental_generate_llvm_lcov");
   }
   if (!gcov_output.empty() && found.notes.empty())
     fail(gcov_output + ": gcov's output is not read, and the notes and data that it was made of are missing");
+  // In its mode for lcov, Bazel makes this tracefile of the same notes and data.
+  const auto is_made_of_data = [](const std::string& path) { return path.ends_with("/_cc_coverage.dat"); };
+  if (!found.data.empty()) std::erase_if(found.tracefiles, is_made_of_data);
+  if (!gcov_data.empty() && found.notes.empty() &&
+      std::none_of(found.tracefiles.begin(), found.tracefiles.end(), is_made_of_data))
+    fail(gcov_data + ": the notes of this data are missing");
 }
 
 std::function<bool(std::string_view)> bazel_source_filter(const arguments& args) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "profcore/detail/coverage/gcda_merge/destination.hpp"
+#include "profcore/detail/coverage/source_paths.hpp"
 #include "profcore/io/input_list.hpp"
 
 namespace profcore::inline v1::coverage::detail::gcda {
@@ -25,6 +26,33 @@ constexpr std::string_view data_path(std::string_view path) noexcept {
 template <class = void>
 std::string with_separator(const std::string& directory) {
   return from_path(to_path(directory) / "");
+}
+
+/// A file is known to be of a tree by the start of its path. So a tree within another is spelled as the outermost
+/// leads to it, however it was named.
+template <class = void>
+void respell_inner_trees(std::vector<merge_input>& operands) {
+  std::map<std::string, std::string> spellings;  // By where they lead.
+  for (const merge_input& each : operands) {
+    if (each.path != "-" && os::status(each.path).is_directory)
+      spellings.try_emplace(resolved(each.path), each.path);
+  }
+  for (merge_input& each : operands) {
+    if (each.path == "-" || !os::status(each.path).is_directory) continue;
+    const std::filesystem::path place = to_path(resolved(each.path));
+    for (std::filesystem::path above = place; above.has_relative_path();) {
+      const auto outer = spellings.find(from_path(above = above.parent_path()));
+      if (outer != spellings.end()) each.path = from_path(to_path(outer->second) / place.lexically_relative(above));
+    }
+  }
+}
+
+/// Where a file stands in its tree. A link to a folder of the same tree is not its place.
+template <class = void>
+std::string place_in(const std::string& tree, std::string_view path) {
+  const std::string real =
+      from_path(to_path(resolved(from_path(to_path(path).parent_path()))) / to_path(path).filename());
+  return std::string(path_within(resolved(tree), real).value_or(path.substr(tree.size())));
 }
 
 struct pairing {
@@ -50,7 +78,10 @@ result<pairing> pair_files(std::span<const merge_input> operands, const destinat
     const bool is_named_too = output.may_count_twice;
     if (each.is_total && output.is(each) && (!status.exists || is_named_too)) continue;
     present.push_back({each.path, each.weight, nullptr, output.is(each)});
-    if (status.is_directory) trees[with_separator(each.path)] = {present.back()};
+  }
+  respell_inner_trees(present);
+  for (const merge_input& each : present) {
+    if (each.path != "-" && os::status(each.path).is_directory) trees[with_separator(each.path)] = {each};
   }
 
   // An empty directory gets a place in the account instead.
@@ -82,7 +113,7 @@ result<pairing> pair_files(std::span<const merge_input> operands, const destinat
     } else if (const auto home = innermost_tree(each.path); home != trees.end() && !plain.empty()) {
       home->second.has_data = true;
       each.is_total = home->second.operand.is_total;
-      place = plain.substr(home->first.size());
+      place = place_in(home->first, plain);
     }
     made.inputs_by_target[output.is_tree ? with_separator(output.path) + place : output.path].push_back(
         made.inputs.size());

@@ -112,6 +112,7 @@ class tree_merge {
 
   result<void> judge_and_write(executor_ref threads) {
     PROFCORE_DETAIL_TRY(ledger_.judge());
+    PROFCORE_DETAIL_TRY(check_something_is_added());
     PROFCORE_DETAIL_TRY(judge_conflicts());
     warn_of(
         &unit::has_mixed_stamps, errc::assumption,
@@ -130,6 +131,18 @@ class tree_merge {
     }
     if (files.empty()) return fail(errc::empty, {"there is no .gcda file to merge"});
     return tree_writer<>(job_, files).write(threads, [&](const diagnostic& warning) { ledger_.warn(warning); });
+  }
+
+  /// The files of a total are inputs too, and would hide that all the others are lost.
+  result<void> check_something_is_added() {
+    bool has_failure = false;
+    for (std::size_t i = 0; i < job_.data_files; ++i) {
+      if (job_.inputs[i].is_total) continue;
+      if (report().inputs[i].fate == input_fate::merged) return {};
+      has_failure = true;
+    }
+    return has_failure ? fail(errc::empty, {"no input could be read, so nothing is added to the total"})
+                       : result<void>{};
   }
 
   result<void> judge_conflicts() {

@@ -41,7 +41,10 @@ class tree_writer {
   result<void> check_inputs_survive() const {
     std::vector<std::string> replaced;
     for (const output_file& each : files_) {
-      if (os::status(each.path).exists) replaced.push_back(each.path);
+      const file_status status = os::status(each.path);
+      if (status.is_directory)
+        return fail(errc::io, {"a directory is in the place of this sum"}).in_file(each.path);
+      if (status.exists) replaced.push_back(each.path);
     }
     const result<overwrite_guard> guard = overwrite_guard::create(replaced);
     if (!guard) return guard.error();
@@ -90,7 +93,8 @@ class tree_writer {
     std::vector<std::vector<diagnostic>> warnings(files_.size());
     result<void> saved = try_share_out(threads, files_.size(), [&](std::size_t, std::size_t i) {
       return save_with(
-          files_[i].path + suffix, [&](file_sink& out) { return out.write(as_bytes(files_[i].bytes)); },
+          suffix.empty() ? files_[i].path : resolved(files_[i].path) + suffix,
+          [&](file_sink& out) { return out.write(as_bytes(files_[i].bytes)); },
           [&](const diagnostic& warning) { warnings[i].push_back(warning); });
     });
     for (const std::vector<diagnostic>& of_file : warnings) {
@@ -105,11 +109,11 @@ class tree_writer {
     const std::string suffix = concat({".", os::process_id(), ".tmp"});
     result<void> outcome = save_all(threads, suffix, {});
     for (const output_file& each : files_) {
-      const std::string staged = each.path + suffix;
+      const std::string target = resolved(each.path), staged = target + suffix;
       std::error_code error;
       if (const fs::file_status old = fs::status(to_path(each.path), error); !error)
         fs::permissions(to_path(staged), old.permissions(), error);
-      if (outcome && !os::replace(staged, each.path)) outcome = system_failure("write", each.path);
+      if (outcome && !os::replace(staged, target)) outcome = system_failure("write", each.path);
       if (!outcome) os::remove(staged);
     }
     return outcome;

@@ -47,6 +47,10 @@ class job {
     if (!read_.insert(resolved(data_path)).second)
       return warn(options_, errc::duplicate, input, {"its unit was already read"}), result<void>();
     const result<dialect> style = reader_.read(notes_path, data_path);
+    // Before GCC 12, precompiling a header and linking with -flto leave empty notes.
+    if (!style && style.error().code() == errc::empty && !os::status(data_path).exists)
+      return warn(options_, errc::empty, notes_path, {"the notes are empty, and so have no functions"}),
+             result<void>();
     if (!style) return style.error();
     if (!style->is_llvm && style->major > latest_.major) latest_ = *style;
     if (!style->is_llvm && style->has_file_for_each_source()) return reader_.add_to(together_, input);
@@ -144,7 +148,10 @@ class job {
     const result<byte_span> here = read_source(source.path, here_);
     const result<byte_span> there =
         resolved(source.place) == resolved(source.path) ? here : read_source(source.place, there_);
-    const bool is_elsewhere = there && (!here || as_text(*here) != as_text(*there));
+    // In a copy of a tree, it is the original that may have been edited since.
+    const bool is_elsewhere =
+        there &&
+        (!here || (as_text(*here) != as_text(*there) && written_at(source.place) <= written_at(source.notes_path)));
     const std::string& path = is_elsewhere ? source.place : source.path;
     const result<byte_span>& text = is_elsewhere ? there : here;
     // gcovr tries another directory when it reads the first four words.

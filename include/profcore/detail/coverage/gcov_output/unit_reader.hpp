@@ -116,12 +116,13 @@ class unit_reader {
     // A unit that does not say where it was compiled is taken to mean the known file.
     if (!has_directory() && !namesakes.empty()) return namesakes.begin()->second;
     if (namesakes.contains("")) return namesakes[""];
-    const auto [entry, is_new] = namesakes.try_emplace(has_directory() ? joined(notes_.directory, spelling) : "",
-                                                       static_cast<std::uint32_t>(sources.size()));
+    const auto [entry, is_new] =
+        namesakes.try_emplace(has_directory() ? resolved(source_path(spelling, std::string(notes_.directory))) : "",
+                              static_cast<std::uint32_t>(sources.size()));
     if (!is_new) return entry->second;
     shown_source& added = sources.emplace_back();
     added.notes_path = notes_path_;
-    if (has_directory() || !is_file(path)) added.place = joined(open.all.directory, spelling);
+    if (has_directory() || !is_file(path)) added.place = source_path(spelling, open.all.directory);
     for (const auto& [place, index] : namesakes) {
       sources[index].path = namesakes.size() > 1 ? place : path;
       sources[index].name = without_prefix(sources[index].path, options_.source_prefix);

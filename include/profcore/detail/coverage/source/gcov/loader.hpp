@@ -32,6 +32,15 @@ result<byte_span> read_whole(const std::string& path, const limits& bounds, byte
   });
 }
 
+/// Where a source is that the notes name. Behind a symbolic link, `..` does not lead where the text says.
+template <class = void>
+std::string source_path(std::string_view spelled, const std::string& directory) {
+  std::string plain = joined(directory, spelled);
+  const std::string whole = is_absolute(spelled) ? std::string(spelled) : concat({directory, "/", spelled});
+  if (whole.find("/../") == std::string::npos || !os::status(whole).is_regular) return plain;
+  return resolved(whole) == resolved(plain) ? plain : resolved(whole);
+}
+
 /// The source of GCC's notes and data. It starts from the notes, so that code which never ran counts.
 template <class = void>
 class loader {
@@ -253,7 +262,7 @@ class loader {
   std::vector<place> find_sources(const notes& noted, const std::string& path) {
     const std::string directory = directory_of(noted, path);
     std::vector<std::string> recorded;
-    for (const auto& each : noted.sources) recorded.push_back(path_of(each.key, directory));
+    for (const auto& each : noted.sources) recorded.push_back(source_path(each.key, directory));
     std::vector<place> places;
     const std::scoped_lock held(guard_);
     for (const std::string& each : recorded) {
@@ -262,14 +271,6 @@ class loader {
       places.push_back({index, &(*sums_)[index]});
     }
     return places;
-  }
-
-  /// Behind a symbolic link, `..` does not lead where the text says.
-  static std::string path_of(std::string_view spelled, const std::string& directory) {
-    std::string plain = joined(directory, spelled);
-    const std::string whole = is_absolute(spelled) ? std::string(spelled) : concat({directory, "/", spelled});
-    if (whole.find("/../") == std::string::npos || !os::status(whole).is_regular) return plain;
-    return resolved(whole) == resolved(plain) ? plain : resolved(whole);
   }
 
   void index_files() {

@@ -63,6 +63,7 @@ class parser {
       {"FNL", "INDEX,LINE"},
       {"FNA", "INDEX,COUNT,NAME with the index of an FNL line"},
       {"BRDA", "LINE,BLOCK,BRANCH,COUNT"},
+      {"BA", "LINE,0 or 1 or 2"},
       {"MCDC", "LINE,SIZE,t or f,COUNT,INDEX,TEXT"},
   };
 
@@ -126,6 +127,7 @@ class parser {
     if (take_prefix(text, "FNDA:")) return take_function_count(text);
     if (take_prefix(text, "FNL:")) return take_place(text);
     if (take_prefix(text, "FNA:")) return take_alias(text);
+    if (take_prefix(text, "BA:")) return take_bazel_arm(text);
     return take_prefix(text, "MCDC:") && take_outcome(text);
   }
 
@@ -218,6 +220,17 @@ class parser {
         arm.origin = hash_text(label_seed, label.substr(0, arrow));
     }
     if (arm.line == 0) open_.arms.pop_back();
+    return true;
+  }
+
+  /// Bazel lists the arms of a line in turn, with 2 for one that was taken.
+  bool take_bazel_arm(std::string_view rest) {
+    listed_arm arm{.is_numbered = true};
+    std::uint64_t state = 0;
+    if (!take_line_number(rest, arm.line) || !take_digits(rest, state) || state > 2) return false;
+    if (!open_.arms.empty() && open_.arms.back().line == arm.line) arm.label = open_.arms.back().label + 1;
+    arm.count = state / 2;
+    if (arm.line != 0) open_.arms.push_back(arm);
     return true;
   }
 
