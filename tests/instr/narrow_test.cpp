@@ -38,7 +38,9 @@ TEST_CASE("reading one file gives what merging it alone gives") {
   for (const auto& entry : std::filesystem::directory_iterator(fixture("instr/cases"))) {
     const std::string name = entry.path().filename().string(), bytes = case_file(name);
     CAPTURE(name);
-    instr::merger sum({.max_trace_length = all_ones});
+    instr::merge_options whole_traces;
+    whole_traces.max_trace_length = all_ones;
+    instr::merger sum(whole_traces);
     const result<instr::profile> read = instr::read(memory_stream(bytes));
     REQUIRE(static_cast<bool>(sum.add(memory_stream(bytes))) == static_cast<bool>(read));
     if (!read) continue;

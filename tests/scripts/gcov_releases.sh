@@ -8,13 +8,15 @@ gate() { profcore cov report --no-markers --fail-under=lines=0 "$@"; }
 fates() { python3 -c 'import json, sys; print(*(each["fate"] for each in json.load(open("account.json"))[sys.argv[1]]))' "$1"; }
 total() { awk -F: -v key="$1" '$1 == key { sum += $2 } END { print sum + 0 }' out; }
 
+pairs=()
 for expected in "$releases"/*/*.expected.{json,intermediate}; do
   notes=${expected%.expected.*}.gcno
   # Clang's counters don't balance after longjmp and exit. llvm-cov shows the negative counts as positive.
   case $notes in */clang-[12]*/jumps.gcno) warns "negative counts" lcov "$notes" && continue ;; esac
-  quietly lcov --exception-branches "$notes" -o unit.info
-  quietly "$root/tests/support/compare-gcov.py" unit.info "$expected"
+  quietly lcov --exception-branches "$notes" -o "$notes.info"
+  pairs+=("$notes.info" "$expected")
 done
+quietly "$root/tests/support/compare-gcov.py" "${pairs[@]}"
 
 # Releases and byte orders mix, in any order.
 quietly lcov --compilation-dir=/src "$releases"/{gcc-7,gcc-12-powerpc,gcc-16,clang-9,clang-22}/idle.gcno "$releases"/gcc-{9,15}/flow.gcda
