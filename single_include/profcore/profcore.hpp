@@ -33838,7 +33838,8 @@ class parser {
       const auto field = [&](std::uint64_t& value, char end) {
         const char* const first = next;
         for (value = 0; is_digit(*next); ++next) value = value * 10 + static_cast<std::uint64_t>(*next - '0');
-        return static_cast<std::size_t>(next - first - 1) < max_digits - 1 && *next++ == end;
+        const auto digits = static_cast<std::size_t>(next++ - first);
+        return digits != 0 && digits < max_digits && first[digits] == end;
       };
       std::uint64_t line = 0, count = 0;
       listed_arm arm{.is_numbered = true};
