@@ -81,6 +81,8 @@ void check_union(const coverage::results& all) {
 
 void exercise(const coverage::inputs& from, bool has_sources) {
   for (const coverage::combine_mode mode : {coverage::combine_mode::united, coverage::combine_mode::llvm}) {
+    // Notes and tracefiles have one mode.
+    if (mode == coverage::combine_mode::llvm && from.binaries.empty()) return;
     const result<coverage::results> all =
         coverage::load(from, {.limits = small, .combine = mode, .obey_markers = has_sources});
     if (!all) return support::require_place(all.error());
