@@ -43,6 +43,14 @@ lacking() {
 # `has PROGRAM` is for a part of a script, and `needs PROGRAM...` for all the rest of it.
 has() { type -P "$1" >/dev/null || lacking "$1"; }
 needs() { for program in "$@"; do has "$program" || exit 77; done; }
+# Sets `browsers` to the names of those that browser.py can start.
+needs_browsers() {
+  needs /usr/bin/python3
+  browsers=()
+  if has chromium && has chromedriver; then browsers+=(chromium); fi
+  if has firefox-esr; then browsers+=(firefox); fi
+  [ ${#browsers[@]} != 0 ] || exit 77
+}
 needs_corpus() {
   [ ! -d "$corpus/$1" ] || return 0
   [ -z "${PROFCORE_REQUIRE_PEERS:-}" ] || [ "$corpus" = none ] ||
