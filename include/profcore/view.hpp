@@ -11,6 +11,7 @@
 #include "profcore/view/diff.hpp"
 #include "profcore/view/profile.hpp"
 #include "profcore/view/read.hpp"
+#include "profcore/view/recording.hpp"
 #include "profcore/view/top.hpp"
 #include "profcore/view/write.hpp"
 
@@ -19,6 +20,7 @@
 #include "profcore/detail/view/diff.ipp"
 #include "profcore/detail/view/profile.ipp"
 #include "profcore/detail/view/read.ipp"
+#include "profcore/detail/view/recording.ipp"
 #include "profcore/detail/view/top.ipp"
 #include "profcore/detail/view/write.ipp"
 #endif

@@ -8789,9 +8789,78 @@ result<std::vector<vtable_load>> read_vtable_loads(Stream&& in, elf_symbolizer& 
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+// What is particular to the view of a perf recording: where its files are found, and its account.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::view {
+
+/// Which samples of a recording are viewed, and where their names come from.
+struct recording_options {
+  /// Programs, libraries, debug files, a `vmlinux` or JIT maps. Each stands in for the mapped file that has its
+  /// build id, or its name where the recording has no id. `options::binary` is one more.
+  std::vector<std::string> binaries = {};
+  /// Searched by build id, before `/usr/lib/debug`.
+  std::vector<std::string> debug_directories = {};
+  /// Where `perf record` keeps copies of binaries. The default is `$PERF_BUILDID_DIR`, or else `$HOME/.debug`.
+  std::string perf_cache = {};
+  /// A copy of `/proc/kallsyms` from the machine that was recorded.
+  std::string kallsyms = {};
+  /// Such as `page-faults` or `cycles:u`. The default is the first that has samples.
+  std::string event = {};
+  /// Unless they are empty, only the samples of these processes, and of threads with these names, are viewed.
+  std::vector<std::int32_t> pids = {};
+  std::vector<std::string> commands = {};
+  /// Gives inlined functions frames and weight of their own. Without it, their code belongs to the function that it
+  /// was inlined into, as in `perf report`.
+  bool with_inlined = true;
+};
+
+/// A file that had code in the recording, or the kernel, one of its modules, or `[unknown]`.
+struct sampled_binary {
+  std::string name = {};      ///< The last part of its path.
+  std::string path = {};      ///< As it was recorded.
+  std::string build_id = {};  ///< In hex, if it was recorded.
+  std::uint64_t samples = 0;  ///< Those taken in its own code. 0 if it only called others.
+  std::uint64_t weight = 0;
+  std::uint64_t samples_without_symbol = 0;  ///< They belong to a function called `[NAME]`.
+  std::vector<std::string> files_read = {};  ///< Where its symbols and debug information came from.
+  std::string problem = {};                  ///< Why it has no symbols, such as `not found`, or nothing.
+};
+
+/// One of the things that perf sampled.
+struct sampled_event {
+  std::string name = {};
+  std::uint64_t samples = 0;
+};
+
+/// What became of a recording's samples. All that it holds are `samples`, `not_selected` and `other_events`.
+struct recording_account {
+  std::string event = {};          ///< The one that is viewed. A script may not name it.
+  bool has_periods = false;        ///< A sample weighs the events that it stands for. Otherwise each weighs 1.
+  bool has_inlined = false;        ///< `recording_options::with_inlined`.
+  bool has_copied_stacks = false;  ///< Of `--call-graph dwarf`. They are not unwound, so callers are missing.
+  std::uint64_t samples = 0;       ///< Those that are viewed, which is the sum over `binaries`.
+  std::uint64_t not_selected = 0;  ///< Of the same event, but of other processes or threads.
+  std::uint64_t lost = 0;          ///< Records of any event that the kernel could not hand to perf.
+  std::vector<sampled_event> other_events = {};
+  std::vector<sampled_binary> binaries = {};  ///< The heaviest first.
+};
+
+/// What a weight counts, such as `nanoseconds of cpu-clock`, `page-faults` or `samples`.
+PROFCORE_API std::string unit_of(const recording_account& account);
+
+/// Such as `159 samples of cpu-clock, 20 without a symbol; 3 lost`.
+PROFCORE_API std::string to_string(const recording_account& account);
+
+}  // namespace profcore::inline v1::view
 
 namespace profcore::inline v1::view {
 
@@ -8824,6 +8893,7 @@ struct function {
   std::uint64_t weight = 0;      ///< Its own, without that of its callees and inlinees.
   std::uint64_t hash = 0;        ///< Of its body, or 0 if unknown.
   std::uint32_t size = 0;        ///< In counters, lines or blocks.
+  std::string_view binary = {};  ///< In a recording, the `sampled_binary::name` of its code.
 };
 
 /// How often one function called another. Both are indices into `profile::functions`.
@@ -8868,6 +8938,8 @@ struct profile {
   std::vector<place> places = {};  ///< Only with `options::with_places`.
   view::remainder remainder = {};
   std::shared_ptr<const void> text = {};  ///< Keeps the names alive.
+  /// Of a perf recording. Its `unit` is `samples`, and `unit_of` says what each of those weighs.
+  std::optional<recording_account> recording = {};
 };
 
 /// The sum of all weights. It is a real number, so that it can't overflow.
@@ -8953,6 +9025,7 @@ struct options {
   /// Unless it is 0, the view need only list this many of the heaviest functions, and may leave the others out.
   /// That is enough for `top` by function, and saves most of the time and memory of an indexed profile.
   std::size_t heaviest_only = 0;
+  recording_options recording = {};
 };
 
 namespace detail {
@@ -72243,6 +72316,35 @@ PROFCORE_DEFINITION result<profile> of(const bolt::profile& counted, const optio
   return detail::finish_view(
       std::move(out), profile_family::bolt, counted.header.has_samples ? unit::samples : unit::branches,
       counted.format == file_format::bolt_yaml ? place_kind::block : place_kind::offset, chosen);
+}
+
+}  // namespace profcore::inline v1::view
+
+#include <string>
+
+namespace profcore::inline v1::view {
+
+PROFCORE_DEFINITION std::string unit_of(const recording_account& account) {
+  if (!account.has_periods) return "samples";
+  const std::string_view bare = trace::detail::bare_event(account.event);
+  if (bare == "cpu-clock" || bare == "task-clock") return "nanoseconds of " + account.event;
+  return account.event.empty() ? "events" : account.event;
+}
+
+PROFCORE_DEFINITION std::string to_string(const recording_account& account) {
+  using namespace profcore::detail;
+  std::uint64_t without_symbol = 0;
+  for (const sampled_binary& each : account.binaries) add_weighted(without_symbol, each.samples_without_symbol, 1);
+  std::string text =
+      concat({counted(account.samples, "sample"), account.event.empty() ? "" : " of ", account.event});
+  if (without_symbol != 0) text += concat({", ", without_symbol, " without a symbol"});
+  if (account.lost != 0) text += concat({"; ", account.lost, " lost"});
+  if (account.not_selected != 0) text += concat({"; ", account.not_selected, " not selected"});
+  for (const sampled_event& each : account.other_events)
+    text += concat({"; ", each.samples, " of ", each.name, " left out"});
+  if (account.has_copied_stacks)
+    text += "; stacks of --call-graph dwarf are not unwound, so only their leaves count";
+  return text;
 }
 
 }  // namespace profcore::inline v1::view

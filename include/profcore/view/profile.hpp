@@ -4,12 +4,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "profcore/core/demangle.hpp"
 #include "profcore/io/file_format.hpp"
+#include "profcore/view/recording.hpp"
 
 namespace profcore::inline v1::view {
 
@@ -42,6 +44,7 @@ struct function {
   std::uint64_t weight = 0;      ///< Its own, without that of its callees and inlinees.
   std::uint64_t hash = 0;        ///< Of its body, or 0 if unknown.
   std::uint32_t size = 0;        ///< In counters, lines or blocks.
+  std::string_view binary = {};  ///< In a recording, the `sampled_binary::name` of its code.
 };
 
 /// How often one function called another. Both are indices into `profile::functions`.
@@ -86,6 +89,8 @@ struct profile {
   std::vector<place> places = {};  ///< Only with `options::with_places`.
   view::remainder remainder = {};
   std::shared_ptr<const void> text = {};  ///< Keeps the names alive.
+  /// Of a perf recording. Its `unit` is `samples`, and `unit_of` says what each of those weighs.
+  std::optional<recording_account> recording = {};
 };
 
 /// The sum of all weights. It is a real number, so that it can't overflow.

@@ -27,6 +27,7 @@ struct options {
   /// Unless it is 0, the view need only list this many of the heaviest functions, and may leave the others out.
   /// That is enough for `top` by function, and saves most of the time and memory of an indexed profile.
   std::size_t heaviest_only = 0;
+  recording_options recording = {};
 };
 
 namespace detail {
