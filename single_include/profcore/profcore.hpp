@@ -8867,7 +8867,7 @@ namespace profcore::inline v1::view {
 /// What a weight counts.
 enum class unit : std::uint8_t {
   counters,  ///< The sum of a function's instrumentation counters.
-  samples,   ///< The sum of the samples of its lines, or of BOLT's samples without branches.
+  samples,   ///< A sample profile's counts, or BOLT's samples without branches.
   branches,  ///< The sum of the counts of the edges within it.
 };
 
@@ -8879,11 +8879,23 @@ constexpr std::string_view to_string(unit measure) noexcept {
 /// What numbers the places within a function.
 enum class place_kind : std::uint8_t {
   counter,  ///< The index of an instrumentation counter.
-  line,     ///< Lines from the function's first.
+  line,     ///< Lines from the function's first, in 16 bits: 65535 is the line before it.
   probe,    ///< The id of a pseudo-probe.
   block,    ///< BOLT's number of a basic block.
   offset,   ///< Bytes from the function's start.
 };
+
+/// What lies under a frame.
+enum class stack_kind : std::uint8_t {
+  none,      ///< Nothing.
+  inlining,  ///< The code that is inlined into it, but not what it calls.
+  calls,     ///< All that it calls or inlines.
+};
+
+/// The enumerator's name.
+constexpr std::string_view to_string(stack_kind stacks) noexcept {
+  return stacks == stack_kind::none ? "none" : stacks == stack_kind::inlining ? "inlining" : "calls";
+}
 
 /// One function, with all its inlined copies and contexts together.
 struct function {
@@ -8945,6 +8957,12 @@ struct profile {
 /// The sum of all weights. It is a real number, so that it can't overflow.
 PROFCORE_API double total_weight(const profile& viewed) noexcept;
 
+/// What the weights count, as words that follow "Weight is".
+PROFCORE_API std::string describe_weight(const profile& viewed);
+
+/// The most that any frame has under it.
+PROFCORE_API stack_kind stacks_of(const profile& viewed) noexcept;
+
 /// The default `demangler` of this part: Rust's names in both of their forms, and otherwise `runtime_demangle`.
 struct default_demangler {
   PROFCORE_API std::string operator()(std::string_view symbol) const;
@@ -8961,7 +8979,7 @@ namespace profcore::inline v1::view {
 enum class fate : std::uint8_t {
   kept,
   renamed,
-  appeared,  ///< It has weight only in the new profile.
+  appeared,  ///< It has weight, of its own or under it, only in the new profile.
   went,      ///< It has weight only in the old one.
 };
 
@@ -8979,6 +8997,7 @@ struct change {
   std::string evidence = {};
   view::fate fate = fate::kept;
   double old_share = 0, new_share = 0;
+  std::string qualifier = {};  ///< What tells it from other functions of that name, such as its file.
 };
 
 /// How to compare.
@@ -8994,6 +9013,7 @@ struct difference {
   double moved = 0;
   std::size_t kept = 0, renamed = 0, appeared = 0, went = 0;  ///< Before the limit.
   std::vector<change> changes = {};  ///< The largest first. A kept function whose share is the same is not listed.
+  std::string weight_is = {};        ///< From `describe_weight`.
 };
 
 /// Pairs the functions as `stale::match_functions` does, and compares their shares. It is `errc::incompatible` if
@@ -9074,6 +9094,7 @@ struct top_options {
   grouping by = grouping::function;
   std::size_t limit = 20;  ///< Rows, and the entries of each list of a `function_details`. 0 means all.
   demangler demangle = default_demangler();
+  bool sorts_by_total = false;  ///< Ranks by `ranked::total_weight`, so that callers are listed too.
 };
 
 /// A function, or a group of them. Shares go from 0 to 1.
@@ -9084,6 +9105,10 @@ struct ranked {
   double share = 0;
   double running_share = 0;  ///< Of this row and those above it.
   std::size_t functions = 1;
+  /// Of the stacks that hold it: its own weight and all that lies under it. Recursion counts once.
+  std::uint64_t total_weight = 0;
+  double total_share = 0;
+  std::string qualifier = {};  ///< What tells it from other functions of that name, such as its file.
 };
 
 /// The heaviest rows first, and ties by name. Rows that weigh nothing are left out.
@@ -9095,15 +9120,21 @@ struct ranking {
   std::size_t functions_with_weight = 0;
   std::size_t all_rows = 0;  ///< Before the limit.
   std::vector<ranked> rows = {};
+  stack_kind stacks = stack_kind::none;  ///< What a total weight holds.
+  std::string weight_is = {};            ///< From `describe_weight`.
 };
 
-/// Ranks functions by their own weight.
+/// Ranks functions, by default by their own weight.
 PROFCORE_API ranking top(const profile& viewed, const top_options& options = {});
 
 /// The other end of a call.
 struct neighbour {
   std::string name = {};
-  std::uint64_t calls = 0;
+  std::uint64_t calls = 0;  ///< 0 if the profile has not counted them.
+  /// Of the stacks in which the one calls or inlines the other directly. A stack counts once for each neighbour.
+  std::uint64_t weight = 0;
+  double share = 0;
+  std::string qualifier = {};
 };
 
 /// One function's surroundings. Each list has its heaviest entry first.
@@ -9120,13 +9151,15 @@ struct inspection {
   view::place_kind place_kind = place_kind::counter;
   std::size_t matches = 0;  ///< Before the limit.
   std::vector<function_details> functions = {};
+  stack_kind stacks = stack_kind::none;
+  std::string weight_is = {};
 };
 
 /// Looks at the functions for which `is_wanted` accepts the demangled name or the name in the profile.
 PROFCORE_API inspection inspect(const profile& viewed, const std::function<bool(std::string_view)>& is_wanted,
                                 const top_options& options = {});
 
-/// Such as `line +4.1`, `counter 3` or `offset 0x1c`.
+/// Such as `line +4.1`, `line -2`, `counter 3` or `offset 0x1c`.
 PROFCORE_API std::string to_string(const place& at, place_kind kind);
 
 /// What `profcore top --json` prints, without and with `--function`.
@@ -45940,305 +45973,566 @@ const misses = files.length > 0 ? showNavigation() : [];
 if (files.length > 0 && !index) showMap(misses);
 )page";
 
+inline constexpr std::string_view flame_graph_js = R"page("use strict";
+
+// Draws a tree of flame-tree.js. It is a canvas that holds only the rows in view, so that its cost follows what can be
+// seen, and no stack is too deep for it.
+//
+//   labelOf(node, letters), colourOf(node, isDark)   The text and the colour of a frame.
+//   onPoint(node)                                    The mouse or the keyboard's cursor is on another frame.
+//   onZoom(node, isStep)                             Asks for `show(node)`. `isStep` if an arrow key needs it.
+function flameGraph({ labelOf, colourOf, onPoint, onZoom }) {
+  const rowHeight = 20, tipLetters = 700;
+  const canvas = make("canvas", { tabIndex: 0, role: "img", ariaLabel: "Flame graph. Arrow keys move, and Enter zooms." });
+  const cursor = make("div", { id: "cursor", hidden: true });
+  const sheet = make("div", {}, canvas, cursor);
+  const scroller = make("div", { id: "graph", tabIndex: -1 }, sheet);
+  const tip = make("code", { id: "tip", hidden: true });
+  const outOfView = make("p", { id: "depth" });
+  const dark = matchMedia("(prefers-color-scheme: dark)");
+  let zoomed, pointed, width, rows;
+
+  // Calls `visit` with the box of each child of a box, until it returns false.
+  function eachChild({ node, x }, visit) {
+    for (const child of node.children()) {
+      const box = { node: child, x, width: (width * child.total) / zoomed.total };
+      if (visit(box) === false) return;
+      x += box.width;
+    }
+  }
+
+  function layOut() {
+    width = sheet.clientWidth;
+    rows = [];
+    for (let node = zoomed; node; node = node.parent) rows.push([{ node, x: 0, width }]);
+    rows.reverse();
+    for (;;) {
+      const next = [];
+      for (const box of rows.at(-1)) eachChild(box, (child) => child.width >= 1 && next.push(child));
+      if (next.length === 0) break;
+      rows.push(next);
+    }
+  }
+
+  // Also of a node that is too narrow to be drawn. There is none beside the path to the zoomed node.
+  function boxOf(node) {
+    const path = [];
+    for (; node.row > zoomed.row; node = node.parent) path.push(node);
+    let box = rows[node.row].find((each) => each.node === node);
+    for (const next of box ? path.reverse() : []) eachChild(box, (child) => (box = child).node !== next);
+    return box;
+  }
+
+  function draw() {
+    sheet.style.height = `${Math.max(rows.length, pointed.row + 1) * rowHeight}px`;
+    const height = scroller.clientHeight, top = scroller.scrollTop;
+    canvas.style.height = `${height}px`;
+    canvas.width = width * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    const pen = canvas.getContext("2d"), style = getComputedStyle(canvas);
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = `12px ${style.fontFamily}`;
+    const letterWidth = pen.measureText("m").width, ink = style.color;
+    const first = Math.floor(top / rowHeight), end = Math.ceil((top + height) / rowHeight);
+    for (const { node, x, width } of rows.slice(first, end).flat()) {
+      const y = node.row * rowHeight - top, letters = Math.floor((width - 8) / letterWidth);
+      pen.globalAlpha = node.row < zoomed.row ? 0.4 : 1;
+      pen.fillStyle = colourOf(node, dark.matches);
+      pen.fillRect(x, y, width > 3 ? width - 1 : width, rowHeight - 1);
+      pen.globalAlpha = 1;
+      pen.fillStyle = ink;
+      if (letters > 3) pen.fillText(labelOf(node, letters), x + 4, y + 14);
+    }
+    outOfView.textContent = first === 0 && end >= rows.length ? "" : `Rows ${first + 1} to ${end} of ${Math.max(rows.length, end)}. Scroll for the others.`;
+    const box = boxOf(pointed), cursorWidth = Math.max(box.width - 1, 6);
+    const place = { top: pointed.row * rowHeight, left: Math.min(box.x, width - cursorWidth), width: cursorWidth, height: rowHeight - 1 };
+    for (const side in place) cursor.style[side] = `${place[side]}px`;
+  }
+
+  function show(node) {
+    const isOther = node !== zoomed;
+    if (isOther) zoomed = pointed = node;
+    cursor.hidden ||= isOther && !canvas.matches(":focus-visible");
+    tip.hidden = true;
+    layOut();
+    draw();
+    if (isOther) {
+      // The frame stays where it was, unless that leaves too little room for those under it.
+      const y = node.row * rowHeight, room = Math.floor(scroller.clientHeight / 3 / rowHeight) * rowHeight;
+      scroller.scrollTop = Math.min(y, Math.max(scroller.scrollTop, y - room));
+      draw();
+    }
+    onPoint(pointed);
+  }
+
+  // Returns whether the key is one of the graph's.
+  function press(key) {
+    const siblings = pointed.parent?.children() ?? [], index = siblings.indexOf(pointed);
+    const below = pointed.row < zoomed.row ? rows[pointed.row + 1][0].node : pointed.children()[0];
+    const moves = { ArrowUp: pointed.parent, ArrowDown: below, ArrowLeft: siblings[index - 1], ArrowRight: siblings[index + 1], Enter: pointed };
+    if (!Object.hasOwn(moves, key)) return false;
+    const next = moves[key] ?? pointed;
+    if (key === "Enter" || !boxOf(next)) onZoom(next, key !== "Enter");
+    pointed = next;
+    canvas.focus({ preventScroll: true });
+    cursor.hidden = false;
+    tip.hidden = true;
+    draw();
+    cursor.scrollIntoView({ block: "nearest" });
+    onPoint(pointed);
+    return true;
+  }
+
+  const nodeAt = ({ offsetX, offsetY }) =>
+    rows[Math.floor((offsetY + scroller.scrollTop) / rowHeight)]?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.node;
+
+  canvas.onpointermove = (event) => {
+    const node = nodeAt(event);
+    onPoint(node ?? pointed);
+    tip.hidden = !node?.parent || event.pointerType === "touch";
+    if (tip.hidden) return;
+    tip.textContent = labelOf(node, tipLetters);
+    const below = event.clientY + 20, fitsBelow = below + tip.offsetHeight < innerHeight;
+    tip.style.left = `${Math.max(0, Math.min(event.clientX, document.body.clientWidth - tip.offsetWidth - 8))}px`;
+    tip.style.top = `${fitsBelow ? below : Math.max(0, event.clientY - tip.offsetHeight - 12)}px`;
+  };
+  canvas.onpointerleave = () => { tip.hidden = true; onPoint(pointed); };
+  canvas.onclick = (event) => nodeAt(event) && onZoom(nodeAt(event), false);
+  canvas.onkeydown = (event) => { if (!event.altKey && !event.metaKey && press(event.key)) event.preventDefault(); };
+  canvas.onfocus = () => { cursor.hidden = !canvas.matches(":focus-visible"); };
+  canvas.onblur = () => { cursor.hidden = true; };
+  scroller.onscroll = dark.onchange = draw;
+  addEventListener("resize", () => show(zoomed));
+  return { elements: [scroller, outOfView, tip], show, press, focus: () => canvas.focus() };
+}
+)page";
+
+inline constexpr std::string_view flame_names_js = R"page("use strict";
+
+// Long names of C++ and Rust, made to fit.
+
+function cutMiddle(text, letters) {
+  if (text.length <= letters) return text;
+  const tail = Math.floor((letters - 1) / 2);
+  return `${text.slice(0, letters - 1 - tail)}\u2026${text.slice(text.length - tail)}`;
+}
+
+// Splits a name at its outermost brackets. The parts at odd indices are what lies within them.
+function splitAtBrackets(name) {
+  // Rust's `<Type as Trait>::name` starts with a bracket that holds no arguments.
+  const tokens = /^<|operator(?:<=>|<<=?|>>=?|[<>]=?|->\*?|\(\))|->|\(anonymous namespace\)|([<(])|([>)])/g;
+  const parts = [];
+  let depth = 0, start = 0;
+  for (const { 1: opening, 2: closing, index } of name.matchAll(tokens)) {
+    if (opening && depth++ === 0) parts.push(name.slice(start, (start = index + 1)));
+    if (closing && depth > 0 && --depth === 0) parts.push(name.slice(start, (start = index)));
+  }
+  return [...parts, name.slice(start)];
+}
+
+// `name` in at most `letters`. Arguments and parameters give way first, then the return type, then the scopes.
+function shorten(name, letters) {
+  if (name.length <= letters) return name;
+  const parts = splitAtBrackets(name);
+  const lengthWith = (each) => parts.reduce((sum, part, i) => sum + (i % 2 ? Math.min(part.length, each) : part.length), 0);
+  let each = 0;
+  while (lengthWith(each + 1) <= letters) ++each;
+  // A few letters of an argument say nothing.
+  if (each > 0) return parts.map((part, i) => (i % 2 ? cutMiddle(part, each < 9 && part.length > each ? 1 : each) : part)).join("");
+
+  let bare = parts.map((part, i) => (i % 2 ? "\0" : part)).join("").replace(/ ?[<(]\0[>)]?(?: const| volatile| &&?)*/g, "");
+  if (!name.startsWith("<") && parts.length > 1) bare = bare.replace(/^(?:(?!operator)(?:\(anonymous namespace\)|[^(]))* (?=[\w(])/, "");
+  if (bare.length < letters) return `${bare}\u2026`;
+  // A closure is known by the function that holds it.
+  const last = bare.match(/(?:[^:]+::)?(?:(?:\{|\$_|'lambda)[^:]*(?:::|$))+[^:]*$|[^:]*$/)[0] || bare;
+  if (last.length >= letters) return cutMiddle(last, letters);
+  const head = Math.floor((letters - 1 - last.length) / 3);
+  return `${bare.slice(0, head < 4 ? 0 : head)}\u2026${bare.slice((head < 4 ? 0 : head) + 1 - letters)}`;
+}
+)page";
+
 inline constexpr std::string_view flame_tree_js = R"page("use strict";
 
 // The stacks of a profile as trees. A node's children are made when they are first asked for, since most of a large
 // tree is too narrow to be drawn.
 //
-// A node is {id, parent, total, oldShare, isInlined, children()}. `id` is its function, and the root has none.
+// A node is {id, parent, row, total, oldTotal, isInlined, address, children()}. `id` is its function, and the root has
+// none. `address` names it in a URL. Frames that only the baseline has add to `oldTotal`, and get no node.
 function stackTrees(profile) {
   const count = profile.parent.length;
   const parentOf = (frame) => profile.parent[frame] - 1;
-  const total = Float64Array.from(profile.weight);
   const firstChild = new Int32Array(count + 1).fill(-1);
   const nextSibling = new Int32Array(count);
-  let sum = 0;
   for (let frame = count - 1; frame >= 0; --frame) {
-    if (parentOf(frame) < 0) sum += total[frame];
-    else total[parentOf(frame)] += total[frame];
     nextSibling[frame] = firstChild[profile.parent[frame]];
     firstChild[profile.parent[frame]] = frame;
   }
 
-  function node(properties, makeChildren) {
+  // For each key, the weight of the stacks in which some frame has it. Recursion counts once.
+  function weightsByKey(totals, keyOf) {
+    const weights = new Map(), outermost = new Map();
+    for (let frame = firstChild[0]; frame >= 0;) {
+      const key = keyOf(frame);
+      if (key !== undefined && !(outermost.get(key) >= 0)) {
+        outermost.set(key, frame);
+        weights.set(key, (weights.get(key) ?? 0) + totals[frame]);
+      }
+      let next = firstChild[frame + 1];
+      for (; next < 0 && frame >= 0; frame = parentOf(frame)) {
+        if (outermost.get(keyOf(frame)) === frame) outermost.set(keyOf(frame), -1);
+        next = nextSibling[frame];
+      }
+      frame = next;
+    }
+    return weights;
+  }
+
+  // The sums of a column of weights: in all, under each frame, and for each function without and with what is under it.
+  function sumsOf(weight) {
+    const ofFrame = Float64Array.from(weight), own = new Float64Array(profile.name.length), total = own.slice();
+    let all = 0;
+    for (let frame = count - 1; frame >= 0; --frame) {
+      own[profile.function[frame]] += weight[frame];
+      if (parentOf(frame) < 0) all += ofFrame[frame];
+      else ofFrame[parentOf(frame)] += ofFrame[frame];
+    }
+    for (const [id, sum] of weightsByKey(ofFrame, (frame) => profile.function[frame])) total[id] = sum;
+    return { all, ofFrame, own, total };
+  }
+  const now = sumsOf(profile.weight), old = profile.oldWeight && sumsOf(profile.oldWeight);
+
+  function node(parent, properties, makeChildren) {
     let children;
-    const self = { ...properties, children: () => (children ??= makeChildren(self).sort((a, b) => b.total - a.total)) };
+    const self = { parent, row: parent ? parent.row + 1 : 0, ...properties };
+    self.children = () => {
+      children ??= makeChildren(self).filter((child) => child.total > 0).sort((a, b) => b.total - a.total);
+      makeChildren = null;  // It may hold many stacks.
+      return children;
+    };
     return self;
   }
 
   function callees(frame, parent) {
     const children = [];
     for (let at = firstChild[frame + 1]; at >= 0; at = nextSibling[at]) {
-      const properties = { id: profile.function[at], parent, total: total[at], isInlined: profile.inlined[at] === 1 };
-      children.push(node({ ...properties, oldShare: profile.oldFrameShare?.[at] }, (self) => callees(at, self)));
+      const weights = { total: now.ofFrame[at], oldTotal: old?.ofFrame[at] };
+      const properties = { id: profile.function[at], ...weights, isInlined: profile.inlined[at] === 1, address: `${at}` };
+      children.push(node(parent, properties, (self) => callees(at, self)));
     }
     return children;
   }
 
-  // Each of `stacks` is [the frame that the walk towards the root has reached, the weight of the leaf].
-  function callers(stacks, parent) {
+  // The walk from `leaves[i]` towards the root has reached `frames[i]`.
+  function callers(leaves, frames, parent) {
     const groups = new Map();
-    for (const [frame, weight] of stacks) {
-      const id = profile.function[frame];
-      if (!groups.has(id)) groups.set(id, { total: 0, outer: [] });
-      groups.get(id).total += weight;
-      if (parentOf(frame) >= 0) groups.get(id).outer.push([parentOf(frame), weight]);
-    }
-    return [...groups].map(([id, { total, outer }]) =>
-      node({ id, parent, total, oldShare: parent.parent ? undefined : profile.oldShare?.[id] }, (self) => callers(outer, self)));
+    frames.forEach((frame, i) => {
+      const id = profile.function[frame], leaf = leaves[i];
+      let group = groups.get(id);
+      if (!group) groups.set(id, (group = { total: 0, oldTotal: 0, leaf, leaves: [], frames: [] }));
+      group.total += profile.weight[leaf];
+      if (old) group.oldTotal += profile.oldWeight[leaf];
+      if (parentOf(frame) < 0) return;
+      group.leaves.push(leaf);
+      group.frames.push(parentOf(frame));
+    });
+    return [...groups].map(([id, { total, oldTotal, leaf, leaves, frames }]) =>
+      node(parent, { id, total, oldTotal, address: `${leaf}-${parent.row + 1}` }, callers.bind(null, leaves, frames)));
   }
 
-  // Each function's own weight, and its weight with all that it calls, in which recursion counts once.
-  function functionWeights() {
-    const own = new Float64Array(profile.name.length), withCallees = new Float64Array(own.length);
-    const timesOnStack = new Int32Array(own.length);
-    for (let frame = firstChild[0]; frame >= 0;) {
-      const id = profile.function[frame];
-      own[id] += profile.weight[frame];
-      if (timesOnStack[id]++ === 0) withCallees[id] += total[frame];
-      let next = firstChild[frame + 1];
-      for (; next < 0 && frame >= 0; frame = parentOf(frame)) {
-        --timesOnStack[profile.function[frame]];
-        next = nextSibling[frame];
-      }
-      frame = next;
-    }
-    return { own, withCallees };
+  const whole = { total: now.all, oldTotal: old?.all, address: "" };
+  const topDown = node(undefined, whole, (self) => callees(-1, self));
+  const inverted = node(undefined, whole, (self) => {
+    const leaves = [...profile.weight.keys()].filter((frame) => profile.weight[frame] > 0 || profile.oldWeight?.[frame] > 0);
+    return callers(leaves, leaves, self);
+  });
+
+  // The node at an address, or the root if there is none.
+  function nodeAt(address, isInverted) {
+    const [leaf, rows] = address.split("-").map((part) => parseInt(part));
+    const path = [];
+    for (let frame = leaf; frame >= 0 && frame < count; frame = parentOf(frame)) path.push(frame);
+    const root = isInverted ? inverted : topDown;
+    let found = root;
+    for (const frame of isInverted ? path.slice(0, rows) : path.reverse())
+      found = found?.children().find((child) => (isInverted ? child.id === profile.function[frame] : child.address === `${frame}`));
+    return found ?? root;
+  }
+
+  // The functions next to `id` in stacks, each with the weight of the stacks in which it is.
+  function neighbours(id, wantsCallers) {
+    const weights = weightsByKey(now.ofFrame, (frame) => {
+      const caller = profile.function[parentOf(frame)], callee = profile.function[frame];
+      return (wantsCallers ? callee : caller) !== id ? undefined : wantsCallers ? caller : callee;
+    });
+    return [...weights].filter(([, weight]) => weight > 0);
   }
 
   // The weight of the stacks that hold any function for which `isChosen[id]` is true.
-  function weightUnder(isChosen) {
-    const isUnder = new Uint8Array(count + 1);
-    let weight = 0;
-    for (let frame = 0; frame < count; ++frame) {
-      isUnder[frame + 1] = isUnder[profile.parent[frame]] || isChosen[profile.function[frame]];
-      if (isUnder[frame + 1]) weight += profile.weight[frame];
-    }
-    return weight;
-  }
+  const weightUnder = (isChosen) => weightsByKey(now.ofFrame, (frame) => isChosen[profile.function[frame]] || undefined).get(true) ?? 0;
 
-  const leaves = () => profile.weight.map((weight, frame) => [frame, weight]).filter(([, weight]) => weight > 0);
-  return {
-    total: sum, totalOfFrame: total, functionWeights, weightUnder,
-    topDown: node({ total: sum }, (self) => callees(-1, self)),
-    inverted: node({ total: sum }, (self) => callers(leaves(), self)),
-  };
+  return { now, old, nodeAt, neighbours, weightUnder };
 }
 )page";
 
 inline constexpr std::string_view flame_css = R"page(html { scrollbar-gutter: stable; }
+#weight, #account { margin: .5rem 0 0; }
+#account summary { cursor: pointer; }
+#account .table { max-width: 60rem; padding: 0; }
+#account .text { min-width: 8rem; }
 #controls { display: flex; flex-wrap: wrap; align-items: center; gap: .5rem 1.25rem; margin: 1rem 1rem 0; }
 #search { width: min(100%, 20rem); padding: .35rem .6rem; border: 1px solid var(--rule); border-radius: 5px; background: none; }
 #reset, #function button, .table td button { color: var(--link); text-align: left; user-select: text; }
-#status { margin: .6rem 1rem; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
-#graph { max-height: 62vh; margin: 0 1rem; overflow: hidden auto; scrollbar-gutter: stable; }
-canvas { display: block; width: 100%; font-family: var(--mono); cursor: pointer; }
-#function { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 24rem), 1fr)); gap: 0 2rem; margin: 1rem;
+#status { margin: .6rem 1rem; white-space: nowrap; }
+#status > * { display: block; overflow: hidden; text-overflow: ellipsis; }
+#status code, #tip, #function code { font-size: 13px; }
+#graph { max-height: 62vh; margin: 0 1rem; overflow: hidden auto; overflow-anchor: none; scrollbar-gutter: stable; outline: none; }
+#graph > div { position: relative; overflow: clip; }
+canvas { position: sticky; top: 0; display: block; width: 100%; font-family: var(--mono); cursor: pointer; }
+canvas:focus-visible { outline: none; }
+/* Two colours, so that one stands out on any frame. */
+#cursor { position: absolute; outline: 2px solid var(--text); outline-offset: -1px; box-shadow: inset 0 0 0 2px var(--paper);
+  scroll-margin: 20px; pointer-events: none; }
+#depth { min-height: 1.45em; margin: .25rem 1rem -.75rem; color: var(--faint); font-size: .85em; text-align: right; }
+#tip { position: fixed; z-index: 1; width: max-content; max-width: min(48rem, 90vw); padding: .3rem .5rem; border: 1px solid var(--faint);
+  border-radius: 5px; background: var(--paper); overflow-wrap: anywhere; pointer-events: none; }
+#function { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, max(24rem, 40%)), 1fr)); gap: 0 2rem; margin: 1rem;
   padding: 1rem; border-radius: 5px; background: var(--panel); overflow-wrap: anywhere; }
 #function > h2, #function > p { grid-column: 1 / -1; margin: 0; font-size: 1rem; }
+#function > h2 { max-height: 40vh; overflow-y: auto; }
 #function h3 { margin: .75rem 0 .25rem; font-size: 1rem; }
 #function ol { max-height: 14rem; margin: 0; padding: 0; overflow-y: auto; list-style: none; }
-#function li { display: flex; gap: 1rem; }
-#function li span { flex: 0 0 7rem; text-align: right; font-variant-numeric: tabular-nums; }
+#function li { display: flex; gap: .75rem; }
+#function li span { flex: none; min-width: 4.25rem; text-align: right; font-variant-numeric: tabular-nums; }
+.table td small { display: block; }
 .grew { color: var(--bad); }
 .shrank { color: var(--good); }
+@media (max-width: 600px) {
+  .table .text { min-width: 13rem; }
+  #keys { display: none; }
+}
 )page";
 
 inline constexpr std::string_view flame_js = R"page("use strict";
 
 const profile = JSON.parse(document.getElementById("profile").textContent);
 const trees = stackTrees(profile);
-const hasBaseline = "oldShare" in profile;
-const shareOf = (weight) => (trees.total > 0 ? weight / trees.total : 0);
+const { now, old } = trees;
+const shareOf = (weight, sums = now) => (sums.all > 0 ? weight / sums.all : 0);
 const percent = (share) => `${(share * 100).toFixed(2)}%`;
-const points = (change) => `${change < 0 ? "\u2212" : "+"}${Math.abs(change * 100).toFixed(2)}`;
 const grouped = new Intl.NumberFormat("en").format;
+const withUnder = { calls: "With callees", inlining: "With inlined code" }[profile.stacks];
 
-// The graph is a canvas, so that its cost follows what can be seen and not the number of frames.
-function flameGraph(onSelect) {
-  const rowHeight = 20, mostRows = 150, shownAncestors = 4;
-  const canvas = make("canvas", { tabIndex: 0, role: "img", ariaLabel: "Flame graph. Arrow keys move, and Enter zooms." });
-  const status = make("p", { id: "status", role: "status" });
-  let zoomed = trees.topDown, pointed = zoomed, matches = null, boxes = [];
-  const nameOf = (node) => (node.parent ? profile.name[node.id] : "all");
+function points(change) {
+  const size = Math.abs(change * 100).toFixed(2);
+  return `${size === "0.00" ? "" : change < 0 ? "\u2212" : "+"}${size}`;
+}
+const changeIn = (column, id) => shareOf(now[column][id]) - shareOf(old[column][id], old);
 
-  function layOut(width) {
-    const above = [];
-    for (let node = zoomed.parent; node; node = node.parent) above.unshift(node);
-    if (above.length > shownAncestors) above.splice(1, above.length - shownAncestors);
-    boxes = [...above, zoomed].map((node, row) => ({ node, row, x: 0, width }));
-    for (let i = above.length; i < boxes.length && boxes[i].row < mostRows; ++i) {
-      let { x } = boxes[i];
-      for (const node of boxes[i].node.children()) {
-        const box = { node, row: boxes[i].row + 1, x, width: (width * node.total) / zoomed.total };
-        if (!(box.width >= 1)) break;
-        boxes.push(box);
-        x += box.width;
-      }
-    }
-  }
+// What became of a function since the baseline, in the order of `view::fate`.
+const markOf = (id) => ["", "renamed", "new", "gone"][profile.fate?.[id] ?? 0];
+const qualifierOf = (id) => (profile.qualifier[id] ? ` [${profile.qualifier[id]}]` : "");
+// That many letters of code fit in a line of the page.
+const lettersInLine = () => Math.floor((document.body.clientWidth - 32) / 8);
 
-  function colourOf(node) {
-    if (matches?.[node.id]) return "hsl(275 85% 78%)";
-    if (!node.parent || (matches && !hasBaseline)) return "hsl(210 8% 82%)";
-    if (hasBaseline) {
-      const share = shareOf(node.total), old = node.oldShare ?? share;
-      const change = (share - old) / Math.max(share, old);
-      return `hsl(${change > 0 ? 25 : 212} ${Math.min(95, Math.abs(change) * 400)}% ${90 - Math.abs(change) * 26}%)`;
-    }
-    const spread = (Math.imul(node.id + 1, 0x9e3779b1) >>> 0) / 2 ** 32;
-    return node.isInlined ? `hsl(${195 + spread * 22} 68% 80%)` : `hsl(${18 + spread * 26} 92% 72%)`;
-  }
-
-  function describe(node) {
-    const share = shareOf(node.total);
-    const change = node.oldShare === undefined ? "" : `, ${points(share - node.oldShare)} points`;
-    status.replaceChildren(make("b", {}, `${percent(share)}, ${grouped(node.total)} ${profile.unit}${change}`),
-      ` ${node.isInlined ? "inlined " : ""}`, make("code", {}, nameOf(node)));
-  }
-
-  function draw() {
-    const width = canvas.clientWidth, height = (layOut(width), boxes.at(-1).row + 1) * rowHeight;
-    canvas.style.height = `${height}px`;
-    canvas.width = width * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
-    const pen = canvas.getContext("2d");
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
-    const letterWidth = pen.measureText("m").width;
-    for (const { node, row, x, width } of boxes) {
-      pen.fillStyle = colourOf(node);
-      pen.fillRect(x, row * rowHeight, width > 3 ? width - 1 : width, rowHeight - 1);
-      const letters = Math.floor((width - 8) / letterWidth), name = nameOf(node);
-      pen.fillStyle = "#15181c";
-      if (letters > 2) pen.fillText(name.length > letters ? `${name.slice(0, letters - 1)}\u2026` : name, x + 4, row * rowHeight + 14);
-    }
-    const box = boxes.find(({ node }) => node === pointed);
-    pen.lineWidth = 2;
-    pen.strokeStyle = getComputedStyle(canvas).color;
-    if (box && pointed !== zoomed) pen.strokeRect(box.x + 1, box.row * rowHeight + 1, Math.max(box.width - 3, 1), rowHeight - 3);
-    describe(pointed);
-  }
-
-  function zoom(node) {
-    zoomed = pointed = node;
-    draw();
-    onSelect(node.id);
-  }
-
-  const nodeAt = ({ offsetX, offsetY }) =>
-    boxes.find(({ row, x, width }) => row === Math.floor(offsetY / rowHeight) && offsetX >= x && offsetX < x + width)?.node;
-  canvas.onmousemove = (event) => describe(nodeAt(event) ?? pointed);
-  canvas.onmouseleave = () => describe(pointed);
-  canvas.onclick = (event) => nodeAt(event) && zoom(nodeAt(event));
-  canvas.onkeydown = (event) => {
-    const siblings = pointed.parent?.children() ?? [], index = siblings.indexOf(pointed);
-    const moves = { ArrowUp: pointed.parent, ArrowDown: pointed.children()[0], ArrowLeft: siblings[index - 1], ArrowRight: siblings[index + 1] };
-    if (event.key === "Enter") zoom(pointed);
-    if (!Object.hasOwn(moves, event.key)) return;
-    event.preventDefault();
-    pointed = moves[event.key] ?? pointed;
-    // A node that is out of sight, or too narrow, is brought into view.
-    if (!boxes.some(({ node }) => node === pointed)) zoomed = pointed;
-    draw();
-  };
-  addEventListener("resize", draw);
-  return { canvas, status, draw, zoom, mark(chosen) { matches = chosen; draw(); } };
+// A function's name, qualifier and mark in at most `letters`. The name keeps half of them.
+function labelOf(id, letters = Infinity) {
+  const name = profile.name[id], mark = markOf(id) && ` (${markOf(id)})`;
+  const suffix = [qualifierOf(id) + mark, mark, ""].find((each) => each.length <= Math.max(letters / 2, letters - name.length));
+  return shorten(name, letters - suffix.length) + suffix;
 }
 
-// The callers and callees of one function.
-function neighbourPanel(weights, select) {
+function nameButton(id, select) {
+  const letters = Math.max(60, lettersInLine());
+  return make("button", { onclick: () => select(id), title: labelOf(id) }, labelOf(id, letters));
+}
+
+function frameColour(node, isDark, isMarked) {
+  const colour = (hue, saturation, light, dark) => `hsl(${hue} ${saturation * (isDark ? 0.7 : 1)}% ${isDark ? dark : light}%)`;
+  if (isMarked?.[node.id]) return colour(275, 85, 78, 46);
+  if (!node.parent || (isMarked && !old)) return colour(210, 8, 84, 26);
+  if (old) {
+    const share = shareOf(node.total), oldShare = shareOf(node.oldTotal, old);
+    const change = Math.abs(share - oldShare) / Math.max(share, oldShare);
+    return colour(share > oldShare ? 25 : 212, Math.min(95, change * 400), 90 - change * 26, 24 + change * 14);
+  }
+  const spread = (Math.imul(node.id + 1, 0x9e3779b1) >>> 0) / 2 ** 32;
+  return node.isInlined ? colour(195 + spread * 22, 68, 80, 30) : colour(18 + spread * 26, 92, 72, 29);
+}
+
+// The figures and the name of a frame.
+function describeFrame(node) {
+  const share = shareOf(node.total), oldShare = old && shareOf(node.oldTotal, old);
+  const change = old && node.parent ? `, ${points(share - oldShare)} points` : "";
+  const was = profile.oldName?.[node.id], letters = lettersInLine();
+  const name = !node.parent ? "all" : was ? `${labelOf(node.id, letters >> 1)}, was ${shorten(was, (letters >> 1) - 6)}` : labelOf(node.id, letters);
+  return [make("div", {}, make("b", {}, `${percent(share)}, weight ${grouped(node.total)}${change}`), node.isInlined ? ", inlined" : ""),
+    make("code", {}, name)];
+}
+
+// The whole name of one function, and its callers and callees.
+function functionPanel(select) {
   const element = make("section", { id: "function", hidden: true });
   const mostListed = 50;
+  let shown;
 
-  function list(title, unit, pairs) {
-    const sums = new Map();
-    for (const [id, count] of pairs) sums.set(id, (sums.get(id) ?? 0) + count);
-    const rows = [...sums].sort((a, b) => b[1] - a[1]).slice(0, mostListed).map(([id, count]) =>
-      make("li", {}, make("span", {}, grouped(count)), make("button", { onclick: () => select(id) }, profile.name[id])));
-    const rest = sums.size > mostListed ? `and ${sums.size - mostListed} more` : sums.size === 0 ? "None in the profile." : "";
-    return make("div", {}, make("h3", {}, title, " ", make("small", {}, unit)), make("ol", {}, ...rows), make("small", {}, rest));
+  function list(title, measure, pairs, figure) {
+    const items = make("ol"), more = make("button");
+    pairs.sort((a, b) => b[1] - a[1]);
+    more.onclick = () => {
+      const next = pairs.splice(0, Math.max(mostListed, items.children.length));
+      items.append(...next.map(([id, count]) => make("li", {}, make("span", {}, figure(count)), nameButton(id, select))));
+      more.textContent = `Show more of the other ${grouped(pairs.length)}`;
+      more.hidden = pairs.length === 0;
+    };
+    const none = pairs.length === 0 ? "None in the profile." : "";
+    more.onclick();
+    return make("div", {}, make("h3", {}, title, " ", make("small", {}, measure)), items, more, make("small", {}, none));
+  }
+
+  // Stacks tell the weight that went each way. Without them, there are only counts of calls.
+  function side(title, id, wantsCallers) {
+    const [near, far] = wantsCallers ? [profile.callee, profile.caller] : [profile.caller, profile.callee];
+    const counted = profile.calls.flatMap((count, i) => (near[i] === id ? [[far[i], count]] : []));
+    const weighed = trees.neighbours(id, wantsCallers), lists = [];
+    const measure = profile.stacks === "calls" ? "by the weight of those stacks" : "by the weight that is inlined";
+    if (weighed.length > 0) lists.push(list(title, measure, weighed, (weight) => percent(shareOf(weight))));
+    if (counted.length > 0 || lists.length === 0) lists.push(list(title, counted.length > 0 ? "by calls" : "", counted, grouped));
+    return make("div", { id: title.toLowerCase() }, ...lists);
   }
 
   function show(id) {
     element.hidden = id === undefined;
-    if (element.hidden) return;
-    const calls = (from, to) => profile.calls.flatMap((count, i) => (from[i] === id ? [[to[i], count]] : []));
-    const stacks = (isCallee) => profile.parent.flatMap((parent, frame) => {
-      const ends = [profile.function[parent - 1], profile.function[frame]];
-      return parent > 0 && ends[isCallee ? 0 : 1] === id ? [[ends[isCallee ? 1 : 0], trees.totalOfFrame[frame]]] : [];
-    });
-    // Stacks tell the weight that went each way. Without them, there are only counts of calls.
-    const side = (title, inStacks, counted) => [
-      ...(inStacks.length > 0 ? [list(title, `by ${profile.unit} in stacks`, inStacks)] : []),
-      ...(counted.length > 0 || inStacks.length === 0 ? [list(title, "by calls", counted)] : [])];
-    element.replaceChildren(make("h2", {}, make("code", {}, profile.name[id]), " ", make("small", {}, profile.file[id])),
-      make("p", {}, `${percent(shareOf(weights.own[id]))} of its own, ${percent(shareOf(weights.withCallees[id]))} with the frames below it`),
-      make("div", { id: "callers" }, ...side("Callers", stacks(false), calls(profile.callee, profile.caller))),
-      make("div", { id: "callees" }, ...side("Callees", stacks(true), calls(profile.caller, profile.callee))));
+    if (element.hidden || id === shown) return;
+    shown = id;
+    const figure = (title, column) => `${title} ${percent(shareOf(now[column][id]))}${old ? ` (${points(changeIn(column, id))} points)` : ""}.`;
+    const place = [profile.file[id], profile.binary?.[id]].filter(Boolean).join(", in ");
+    const was = profile.oldName?.[id];
+    element.replaceChildren(make("h2", {}, make("code", {}, labelOf(id))),
+      make("p", { hidden: !was }, "The baseline's shares are those of ", make("code", {}, was ?? "")),
+      make("p", {}, make("small", {}, place)),
+      make("p", {}, figure("Own share", "own"), " ", withUnder ? figure(withUnder, "total") : ""),
+      side("Callers", id, true), side("Callees", id, false));
   }
   return { element, show };
 }
 
-function functionTable(weights, select) {
-  const rows = profile.name.map((name, id) => ({ name, id, own: weights.own[id], total: weights.withCallees[id], old: profile.oldShare?.[id] }));
-  profile.wentName?.forEach((name, i) => rows.push({ name, own: 0, total: 0, old: profile.wentShare[i] }));
-  const change = (row) => shareOf(row.own) - row.old;
-  const nameCell = (row) => (row.id === undefined ? `${row.name} (gone)` : make("button", { onclick: () => select(row.id) }, row.name));
-  const columns = [
-    { title: "Function", isText: true, value: (row) => row.name, cell: nameCell },
-    { title: `Own ${profile.unit}`, value: (row) => row.own, cell: (row) => grouped(row.own) },
-    { title: "Share", value: (row) => row.own, cell: (row) => percent(shareOf(row.own)) },
-  ];
-  if (profile.parent.some(Boolean)) columns.push({ title: "With callees", value: (row) => row.total, cell: (row) => percent(shareOf(row.total)) });
-  if (hasBaseline) {
-    columns.push({ title: "Old share", value: (row) => row.old, cell: (row) => percent(row.old) },
-      { title: "Change", value: change, cell: (row) => make("span", { className: change(row) > 0 ? "grew" : "shrank" }, points(change(row))) });
+function functionTable(select) {
+  const share = (title, sums, column) =>
+    ({ title, value: ({ id }) => sums[column][id], cell: ({ id }) => percent(shareOf(sums[column][id], sums)) });
+  const change = (title, column) => ({ title, value: ({ id }) => changeIn(column, id), cell({ id }) {
+    const text = points(changeIn(column, id));
+    return make("span", { className: { "+": "grew", "\u2212": "shrank" }[text[0]] ?? "" }, text);
+  } });
+  function nameCell({ id }) {
+    const was = profile.oldName?.[id];
+    return make("span", {}, nameButton(id, select), was ? make("small", { title: was }, `was ${shorten(was, 60)}`) : "");
   }
-  return sortableTable({ columns, rows, name: (row) => row.name, label: "Filter functions", sortBy: 1 });
+  const columns = [
+    { title: "Function", isText: true, value: ({ id }) => profile.name[id], cell: nameCell },
+    share("Own share", now, "own"),
+    withUnder && share(withUnder, now, "total"),
+    old && share("Old share", old, "own"),
+    old && change("Change", "own"),
+    old && withUnder && change(`Change ${withUnder.toLowerCase()}`, "total"),
+    { title: "Own weight", value: ({ id }) => now.own[id], cell: ({ id }) => grouped(now.own[id]) },
+    profile.binary && { title: "Binary", value: ({ id }) => profile.binary[id] },
+  ].filter(Boolean);
+  const name = ({ id }) => `${labelOf(id)} ${profile.oldName?.[id] ?? ""} ${profile.binary?.[id] ?? ""}`;
+  return sortableTable({ columns, rows: profile.name.map((_, id) => ({ id })), name, label: "Filter functions", sortBy: 1 });
 }
 
-function buildPage() {
-  const weights = trees.functionWeights();
-  const panel = neighbourPanel(weights, select);
-  const graph = flameGraph(panel.show);
-  const found = make("output", { id: "found" });
-  const search = make("input", { id: "search", type: "search", placeholder: "Search the graph", ariaLabel: "Search the graph" });
-  const inverted = make("input", { id: "inverted", type: "checkbox", onchange: reset });
+// What became of a recording's samples.
+function account({ summary, binaries }) {
+  const row = (tag, [name, ...figures], problem) => make("tr", {}, make(tag, { className: "text" }, name),
+    ...figures.map((figure) => make(tag, {}, figure)), make(tag, { className: "text" }, problem));
+  const rows = binaries.map((each) =>
+    row("td", [make("span", { title: each.path }, each.name), percent(shareOf(each.weight)), grouped(each.samples), grouped(each.unnamed)], each.problem));
+  const head = row("th", ["Binary", "Share", "Samples", "Without a symbol"], binaries.some((each) => each.problem) ? "Why" : "");
+  return make("details", { id: "account" }, make("summary", {}, summary),
+    make("div", { className: "table" }, make("div", {}, make("table", {}, make("thead", {}, head), make("tbody", {}, ...rows)))));
+}
 
-  function reset() {
-    graph.zoom(inverted.checked ? trees.inverted : trees.topDown);
+function pageHeader() {
+  const figure = (title, value) => make("div", {}, make("dt", {}, title), make("dd", {}, value));
+  const moved = old && profile.name.reduce((sum, _, id) => sum + Math.abs(changeIn("own", id)) / 2, 0);
+  return make("header", {}, make("h1", {}, document.title),
+    make("dl", { className: "figures" }, figure("Total weight", grouped(now.all)),
+      figure("Functions with weight", grouped(now.own.filter(Boolean).length)), old ? figure("Moved since the baseline", percent(moved)) : ""),
+    make("p", { id: "weight" }, `Weight is ${profile.weightIs}.`), profile.recording ? account(profile.recording) : "");
+}
+
+function legend() {
+  const colours = old ? "Orange grew since the baseline, and blue shrank." : profile.inlined.includes(1) ? "Blue frames are inlined." : "";
+  const shape = { none: "This profile has no stacks, so there is one row.", calls: "",
+    inlining: "This profile has no call stacks, so a frame holds only what is inlined into it." }[profile.stacks];
+  const keys = [["s", "search"], ["i", "invert"], ["Esc", "reset"], ["/", "filter the table"]];
+  return make("p", { className: "notice" }, `Click a frame to zoom, and to see its whole name. ${colours} ${shape} `,
+    make("span", { id: "keys" }, "Keys: ", ...keys.flatMap(([key, action]) => [make("kbd", {}, key), ` ${action}, `]), "arrows move."));
+}
+
+// The address holds all that the graph shows, so Back undoes a step and a link shows the same.
+function buildPage() {
+  const state = () => new URLSearchParams(location.hash.slice(1));
+  const zoomTo = (node, isStep) => go({ zoom: node.address, function: "" }, isStep);
+  const status = make("div", { id: "status", role: "status" });
+  const found = make("output", { id: "found" });
+  // A browser would otherwise restore these by itself.
+  const search = make("input", { id: "search", type: "search", autocomplete: "off", placeholder: "Search the graph", ariaLabel: "Search the graph" });
+  const inverted = make("input", { id: "inverted", type: "checkbox", autocomplete: "off" });
+  const reset = make("button", { id: "reset", onclick: () => go({ zoom: "", function: "" }) }, "Reset zoom");
+  const panel = functionPanel(select);
+  let isMarked, searched, described;
+  const graph = flameGraph({
+    labelOf: (node, letters) => (node.parent ? labelOf(node.id, letters) : "all"),
+    colourOf: (node, isDark) => frameColour(node, isDark, isMarked),
+    onPoint: (node) => node !== described && status.replaceChildren(...describeFrame((described = node))),
+    onZoom: zoomTo,
+  });
+
+  function render() {
+    const wanted = state(), text = wanted.get("search") ?? "";
+    const picked = Object.hasOwn(profile.name, parseInt(wanted.get("function"))) ? parseInt(wanted.get("function")) : undefined;
+    if (search.value !== text) search.value = text;
+    inverted.checked = wanted.has("inverted");
+    const words = text.toLowerCase();
+    searched ??= text ? profile.name.map((_, id) => labelOf(id).toLowerCase()) : undefined;
+    isMarked = text ? searched.map((label) => label.includes(words)) : picked === undefined ? null : { [picked]: true };
+    found.textContent = isMarked ? `${percent(shareOf(trees.weightUnder(isMarked)))} matches` : "";
+    const zoomed = trees.nodeAt(wanted.get("zoom") ?? "", inverted.checked);
+    described = undefined;
+    graph.show(zoomed);
+    panel.show(picked ?? zoomed.id);
   }
-  function mark(chosen) {
-    found.textContent = chosen ? `${percent(shareOf(trees.weightUnder(chosen)))} matches` : "";
-    graph.mark(chosen);
+
+  // Sets or, if they are empty, removes some parts of the state. A `step` takes the last one's place in the history.
+  function go(changes, isStep) {
+    const next = state();
+    for (const [key, value] of Object.entries(changes)) value === "" ? next.delete(key) : next.set(key, value);
+    if (`${next}` !== `${state()}`) history[isStep ? "replaceState" : "pushState"](null, "", `#${next}`);
+    render();
   }
+
   function select(id) {
-    search.value = "";
-    mark(profile.name.map((_, other) => other === id));
-    panel.show(id);
+    go({ function: id, search: "" });
     panel.element.scrollIntoView({ block: "nearest" });
   }
-  search.oninput = () => {
-    const text = search.value.toLowerCase();
-    mark(text ? profile.name.map((name) => name.toLowerCase().includes(text)) : null);
-  };
-  onKeys({ Escape: () => { search.value = ""; mark(null); reset(); }, i: () => inverted.click(), s: () => search.focus() });
 
-  const figure = (title, value) => make("div", {}, make("dt", {}, title), make("dd", {}, value));
-  const colours = hasBaseline ? "Orange grew since the baseline, and blue shrank." : profile.inlined.includes(1) ? "Blue frames are inlined." : "";
-  const shape = profile.parent.some(Boolean) ? "" : "This profile has no stacks, so there is one row.";
-  document.body.append(
-    make("header", {}, make("h1", {}, document.title), make("dl", { className: "figures" },
-      figure(`Total ${profile.unit}`, grouped(trees.total)), figure("Functions with weight", grouped(weights.own.filter(Boolean).length)),
-      figure("Frames", grouped(profile.parent.length)))),
-    make("main", {},
-      make("div", { id: "controls" }, search, make("label", {}, inverted, " Inverted"), make("button", { id: "reset", onclick: reset }, "Reset zoom"), found),
-      graph.status, make("div", { id: "graph" }, graph.canvas),
-      make("p", { className: "notice" }, `Click a frame to zoom. ${colours} ${shape} Keys: `, make("kbd", {}, "s"), " search, ",
-        make("kbd", {}, "i"), " invert, ", make("kbd", {}, "Esc"), " reset, ", make("kbd", {}, "/"), " filter the table."),
-      panel.element, functionTable(weights, select)));
-  graph.draw();
+  search.oninput = () => go({ search: search.value }, state().has("search") && search.value !== "");
+  search.onkeydown = (event) => {
+    if (event.key === "Escape") go({ search: "" });
+    if (event.key === "Escape" || event.key === "Enter") graph.focus();
+  };
+  inverted.onchange = () => go({ inverted: inverted.checked ? 1 : "", zoom: "" });
+  inverted.onkeydown = reset.onkeydown = (event) => {
+    if (event.key.startsWith("Arrow") && !event.altKey && !event.metaKey && graph.press(event.key)) event.preventDefault();
+  };
+  onKeys({ Escape: () => go({ zoom: "", search: "", function: "" }), i: () => inverted.click(), s: () => search.focus() });
+  addEventListener("popstate", render);
+  addEventListener("pageshow", (event) => event.persisted && render());
+
+  const controls = make("div", { id: "controls" }, search, make("label", {}, inverted, " Inverted"), reset, found);
+  document.body.append(pageHeader(), make("main", {}, controls, status, ...graph.elements, legend(), panel.element, functionTable(select)));
+  render();
 }
 
 buildPage();
@@ -46256,7 +46550,7 @@ function make(tag, properties, ...children) {
 // Calls actions[key] when that key is pressed outside a field.
 function onKeys(actions) {
   document.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=checkbox]), select, textarea")) return;
     if (!Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
     actions[event.key]();
@@ -71667,10 +71961,120 @@ PROFCORE_DEFINITION result<retargeted_samples> retarget(const sample::profile& o
 #endif
 #if PROFCORE_DETAIL_PARTS & 0x80
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
+// Names that tell functions apart.
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::view::detail {
+
+using namespace profcore::detail;
+
+struct shown_name {
+  std::string name, qualifier;
+
+  std::string joined() const { return qualifier.empty() ? name : concat({name, " [", qualifier, "]"}); }
+};
+
+constexpr std::string_view last_component(std::string_view path) noexcept {
+  return path.substr(path.find_last_of("/\\") + 1);
+}
+
+template <class = void>
+std::size_t count_distinct(std::span<const std::string_view> texts) {
+  table<std::string_view, bool> seen;
+  for (const std::string_view each : texts) seen.insert(each);
+  return seen.size();
+}
+
+/// Drops the directories, unless they are what differs.
+template <class = void>
+void shorten_paths(std::vector<std::string_view>& paths) {
+  std::vector<std::string_view> short_paths;
+  for (const std::string_view each : paths) short_paths.push_back(last_component(each));
+  if (count_distinct(short_paths) == count_distinct(paths)) paths = std::move(short_paths);
+}
+
+/// Leaves what differs and the letter before it: `D0` and `D2` of two destructors, or the hashes of Rust.
+template <class = void>
+void shorten_symbols(std::vector<std::string_view>& symbols) {
+  const std::string_view first = symbols[0];
+  std::ptrdiff_t head = std::ssize(first), tail = head, shortest = head;
+  for (const std::string_view each : symbols) {
+    head = std::min(head, std::mismatch(each.begin(), each.end(), first.begin(), first.end()).first - each.begin());
+    tail = std::min(tail,
+                    std::mismatch(each.rbegin(), each.rend(), first.rbegin(), first.rend()).first - each.rbegin());
+    shortest = std::min(shortest, std::ssize(each));
+  }
+  for (std::string_view& each : symbols) {
+    each.remove_suffix(static_cast<std::size_t>(std::min(tail, shortest - head)));
+    each.remove_prefix(static_cast<std::size_t>(std::max<std::ptrdiff_t>(head - 1, 0)));
+  }
+}
+
+/// Adds `field` to the qualifiers of those functions that still look alike and differ in it.
+template <class = void>
+void qualify(std::span<const function* const> listed, std::vector<shown_name>& shown,
+             std::string_view function::* field, void (*shorten)(std::vector<std::string_view>&)) {
+  table<std::string_view, std::uint32_t> first_of_name;
+  table<std::uint64_t, std::vector<std::uint32_t>> groups;  // By the first of the name, and the qualifier so far.
+  string_pool qualifiers;
+  const auto key_of = [&](std::uint32_t i) {
+    return std::uint64_t{*first_of_name.find(shown[i].name)} << 32 | qualifiers.intern(shown[i].qualifier);
+  };
+  std::vector<bool> has_namesake(listed.size());
+  for (std::uint32_t i = 0; i < listed.size(); ++i) {
+    const auto [first, is_new] = first_of_name.insert(shown[i].name);
+    is_new ? void(first = i) : void(has_namesake[first] = has_namesake[i] = true);
+  }
+  for (std::uint32_t i = 0; i < listed.size(); ++i) {
+    if (has_namesake[i]) groups[key_of(i)].push_back(i);
+  }
+  for (const auto& [key, members] : groups) {
+    std::vector<std::string_view> values;
+    for (const std::uint32_t i : members) values.push_back(listed[i]->*field);
+    if (count_distinct(values) == 1) continue;
+    shorten(values);
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      std::string& qualifier = shown[members[i]].qualifier;
+      qualifier.append(qualifier.empty() || values[i].empty() ? "" : " ").append(values[i]);
+    }
+  }
+}
+
+/// The readable name of each function. Those that share one get a qualifier.
+template <class = void>
+std::vector<shown_name> shown_names(std::span<const function* const> listed, const demangler& demangle) {
+  std::vector<shown_name> shown;
+  for (const function* each : listed) shown.push_back({readable_name(*each, demangle), {}});
+  qualify(listed, shown, &function::binary, shorten_paths<>);
+  qualify(listed, shown, &function::file, shorten_paths<>);
+  qualify(listed, shown, &function::name, shorten_symbols<>);
+  return shown;
+}
+
+/// Appends the other functions of `viewed` that have the symbol of a listed one. Without them, a short list would
+/// not say which of several it means.
+template <class = void>
+void add_namesakes(std::vector<const function*>& listed, const profile& viewed) {
+  table<std::string_view, bool> symbols, names;
+  for (const function* each : listed) symbols.insert(each->symbol), names.insert(each->name);
+  for (const function& each : viewed.functions) {
+    if (symbols.find(each.symbol) != nullptr && names.find(each.name) == nullptr) listed.push_back(&each);
+  }
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+#include <algorithm>
+#include <cmath>
+#include <string>
 #include <vector>
 
 #include <algorithm>
@@ -71710,33 +72114,94 @@ constexpr double share_of(std::uint64_t weight, double total) noexcept {
 
 namespace profcore::inline v1::view::detail {
 
-/// Pairs the functions of two views, if their shares can be compared.
+/// A function as two views have it. One side may be null.
+struct function_pair {
+  const function *was = nullptr, *is = nullptr;
+  view::fate fate = fate::kept;
+  double old_share = 0, new_share = 0;
+  std::string evidence = {};
+
+  const function& latest() const noexcept { return is != nullptr ? *is : *was; }
+  double distance() const noexcept { return std::abs(new_share - old_share); }
+};
+
 template <class = void>
-result<std::vector<stale::function_match>> pair_functions(const profile& before, const profile& after,
-                                                          const demangler& demangle) {
+std::vector<profcore::detail::match::function_view> views_to_match(const profile& viewed) {
+  const double total = total_weight(viewed);
+  std::vector<profcore::detail::match::function_view> views;
+  for (const function& each : viewed.functions) {
+    views.push_back({.name = each.name,
+                     .symbol = each.symbol,
+                     .hash = each.hash,
+                     .size = each.size,
+                     .is_trivial = each.size <= 2,
+                     .share = share_of(each.weight, total)});
+  }
+  for (const call& each : viewed.calls) views[each.caller].callees.push_back(each.callee);
+  return views;
+}
+
+/// Whether each function has weight, of its own or under it.
+template <class = void>
+std::vector<bool> find_active(const profile& viewed) {
+  std::vector<bool> is_active;
+  for (const function& each : viewed.functions) is_active.push_back(each.weight != 0);
+  for (const frame& each : viewed.frames) is_active[each.function] = true;
+  return is_active;
+}
+
+/// Pairs the functions of two views, if their shares can be compared. Those of `after` come first, in their order.
+template <class = void>
+result<std::vector<function_pair>> pair_functions(const profile& before, const profile& after,
+                                                  const demangler& demangle) {
   using namespace profcore::detail;
   if (before.unit != after.unit) {
     return fail(errc::incompatible, {"the old profile weighs ", to_string(before.unit), " and the new one ",
                                      to_string(after.unit), ", so their shares can't be compared"});
   }
-  if (total_weight(before) == 0 || total_weight(after) == 0)
-    return fail(errc::empty,
-                {"the ", total_weight(before) == 0 ? "old" : "new", " profile has no counts to compare"});
-  const auto views_of = [](const profile& viewed) {
-    const double total = total_weight(viewed);
-    std::vector<match::function_view> views;
-    for (const function& each : viewed.functions) {
-      views.push_back({.name = each.name,
-                       .symbol = each.symbol,
-                       .hash = each.hash,
-                       .size = each.size,
-                       .is_trivial = each.size <= 2,
-                       .share = share_of(each.weight, total)});
-    }
-    for (const call& each : viewed.calls) views[each.caller].callees.push_back(each.callee);
-    return views;
-  };
-  return match::pair_functions(views_of(before), views_of(after), {.demangle = demangle}).matches;
+  const double old_total = total_weight(before), new_total = total_weight(after);
+  if (old_total == 0 || new_total == 0)
+    return fail(errc::empty, {"the ", old_total == 0 ? "old" : "new", " profile has no counts to compare"});
+
+  std::vector<function_pair> pairs;
+  for (const function& each : after.functions) pairs.push_back({nullptr, &each});
+  std::vector<bool> is_paired(before.functions.size());
+  auto matches =
+      match::pair_functions(views_to_match(before), views_to_match(after), {.demangle = demangle}).matches;
+  for (stale::function_match& match : matches) {
+    pairs[match.new_index].was = &before.functions[match.old_index];
+    pairs[match.new_index].evidence = std::move(match.evidence);
+    is_paired[match.old_index] = true;
+  }
+  for (std::size_t i = 0; i < before.functions.size(); ++i) {
+    if (!is_paired[i]) pairs.push_back({&before.functions[i], nullptr});
+  }
+
+  const std::vector<bool> were_active = find_active(before), are_active = find_active(after);
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    function_pair& each = pairs[i];
+    const bool was_active =
+        each.was != nullptr && were_active[static_cast<std::size_t>(each.was - before.functions.data())];
+    const bool is_active = each.is != nullptr && are_active[i];
+    if (was_active) each.old_share = share_of(each.was->weight, old_total);
+    if (is_active) each.new_share = share_of(each.is->weight, new_total);
+    if (was_active != is_active) each.fate = is_active ? fate::appeared : fate::went;
+    if (was_active && is_active && each.was->name != each.is->name) each.fate = fate::renamed;
+  }
+  return pairs;
+}
+
+/// `difference::moved`.
+inline double share_moved(const std::vector<function_pair>& pairs) noexcept {
+  double moved = 0;
+  for (const function_pair& each : pairs) moved += each.distance() / 2;
+  return std::min(moved, 1.0);
+}
+
+/// What a renamed function was called. That is its name in the profile, if both read the same.
+inline std::string old_name_of(const function_pair& renamed, const demangler& demangle) {
+  const std::string name = readable_name(*renamed.was, demangle);
+  return name == readable_name(*renamed.is, demangle) ? std::string(renamed.was->name) : name;
 }
 
 }  // namespace profcore::inline v1::view::detail
@@ -71745,74 +72210,48 @@ namespace profcore::inline v1::view {
 
 PROFCORE_DEFINITION result<difference> diff(const profile& before, const profile& after,
                                             const diff_options& options) {
-  const result<std::vector<stale::function_match>> matches =
-      detail::pair_functions(before, after, options.demangle);
-  if (!matches) return matches.error();
-  struct pair {
-    const function *was, *is;
-    std::string_view evidence = {};
-  };
-  std::vector<pair> pairs;
-  for (const function& each : after.functions) pairs.push_back({nullptr, &each});
-  std::vector<bool> is_paired(before.functions.size());
-  for (const stale::function_match& match : *matches) {
-    pairs[match.new_index].was = &before.functions[match.old_index];
-    pairs[match.new_index].evidence = match.evidence;
-    is_paired[match.old_index] = true;
-  }
-  for (std::size_t i = 0; i < before.functions.size(); ++i) {
-    if (!is_paired[i]) pairs.push_back({&before.functions[i], nullptr});
-  }
-
-  const double old_total = total_weight(before), new_total = total_weight(after);
-  const auto measure = [&](const pair& each) {
-    change found{.old_share = each.was != nullptr ? detail::share_of(each.was->weight, old_total) : 0,
-                 .new_share = each.is != nullptr ? detail::share_of(each.is->weight, new_total) : 0};
-    found.fate = found.old_share == 0              ? fate::appeared
-                 : found.new_share == 0            ? fate::went
-                 : each.was->name != each.is->name ? fate::renamed
-                                                   : fate::kept;
-    return found;
-  };
-  difference out{after.unit};
+  const result<std::vector<detail::function_pair>> pairs = detail::pair_functions(before, after, options.demangle);
+  if (!pairs) return pairs.error();
+  difference out{.unit = after.unit, .moved = detail::share_moved(*pairs), .weight_is = describe_weight(after)};
   std::size_t* const counts[] = {&out.kept, &out.renamed, &out.appeared, &out.went};
   std::vector<detail::weighed> by_fate[4], listed;
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    const change found = measure(pairs[i]);
-    const double distance = std::max(found.old_share, found.new_share) - std::min(found.old_share, found.new_share);
-    if (found.old_share == 0 && found.new_share == 0) continue;
-    out.moved += distance / 2;
-    ++*counts[static_cast<std::uint8_t>(found.fate)];
-    if (distance != 0 || found.fate == fate::renamed)
-      by_fate[static_cast<std::uint8_t>(found.fate)].push_back(
-          {distance, (pairs[i].is != nullptr ? pairs[i].is : pairs[i].was)->name, i});
+  for (std::size_t i = 0; i < pairs->size(); ++i) {
+    const detail::function_pair& each = (*pairs)[i];
+    const bool is_renamed = each.fate == fate::renamed;
+    if (each.old_share == 0 && each.new_share == 0 && !is_renamed) continue;
+    ++*counts[static_cast<std::uint8_t>(each.fate)];
+    if (each.distance() != 0 || is_renamed)
+      by_fate[static_cast<std::uint8_t>(each.fate)].push_back({each.distance(), each.latest().name, i});
   }
-  out.moved = std::min(out.moved, 1.0);
   for (std::vector<detail::weighed>& each : by_fate) {
     detail::keep_heaviest(each, options.limit);
     listed.insert(listed.end(), each.begin(), each.end());
   }
   detail::keep_heaviest(listed, 0);
-  for (const detail::weighed& each : listed) {
-    const auto [was, is, evidence] = pairs[each.index];
-    change& found = out.changes.emplace_back(measure(pairs[each.index]));
-    found.name = readable_name(is != nullptr ? *is : *was, options.demangle);
-    found.symbol = each.name;
-    if (found.fate != fate::renamed) continue;
-    found.old_name = readable_name(*was, options.demangle);
-    if (found.old_name == found.name) found.old_name = was->name;
-    found.evidence = evidence;
+
+  std::vector<const function*> named;
+  for (const detail::weighed& each : listed) named.push_back(&(*pairs)[each.index].latest());
+  detail::add_namesakes(named, after);
+  const std::vector<detail::shown_name> names = detail::shown_names(named, options.demangle);
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    const detail::function_pair& each = (*pairs)[listed[i].index];
+    const bool is_renamed = each.fate == fate::renamed;
+    out.changes.push_back(
+        {names[i].name, std::string(listed[i].name), is_renamed ? detail::old_name_of(each, options.demangle) : "",
+         is_renamed ? each.evidence : "", each.fate, each.old_share, each.new_share, names[i].qualifier});
   }
   return out;
 }
 
 PROFCORE_DEFINITION std::string to_json(const difference& found) {
   json_writer json;
-  json.begin_object().field("unit", to_string(found.unit)).field("moved", found.moved).field("kept", found.kept);
+  json.begin_object().field("unit", to_string(found.unit)).field("weight_is", found.weight_is);
+  json.field("moved", found.moved).field("kept", found.kept);
   json.field("renamed", found.renamed).field("appeared", found.appeared).field("went", found.went);
   json.key("changes").begin_array();
   for (const change& each : found.changes) {
     json.begin_object().field("name", each.name).field("symbol", each.symbol).field("fate", to_string(each.fate));
+    if (!each.qualifier.empty()) json.field("qualifier", each.qualifier);
     json.field("old_share", each.old_share).field("new_share", each.new_share);
     if (each.fate == fate::renamed) json.field("old_name", each.old_name).field("evidence", each.evidence);
     json.end_object();
@@ -71830,6 +72269,28 @@ PROFCORE_DEFINITION double total_weight(const profile& viewed) noexcept {
   double total = viewed.remainder.weight;
   for (const function& each : viewed.functions) total += static_cast<double>(each.weight);
   return total;
+}
+
+PROFCORE_DEFINITION std::string describe_weight(const profile& viewed) {
+  if (viewed.recording) {
+    return "the " + unit_of(*viewed.recording) + " in a function's own code, " +
+           (viewed.recording->has_inlined ? "wherever it is inlined" : "with what is inlined into it");
+  }
+  if (viewed.unit == unit::counters) return "the sum of a function's counters: executions of blocks, not time";
+  if (viewed.unit == unit::branches) return "the branches within a function";
+  if (viewed.family == profile_family::bolt) return "the samples in a function";
+  return "the samples of a function's own code, wherever it is inlined: the sample profile's totals, which are not "
+         "the number of samples recorded";
+}
+
+PROFCORE_DEFINITION stack_kind stacks_of(const profile& viewed) noexcept {
+  stack_kind stacks = stack_kind::none;
+  for (const frame& each : viewed.frames) {
+    if (each.parent == frame::no_parent) continue;
+    if (!each.is_inlined) return stack_kind::calls;
+    stacks = stack_kind::inlining;
+  }
+  return stacks;
 }
 
 PROFCORE_DEFINITION std::string default_demangler::operator()(std::string_view symbol) const {
@@ -72087,8 +72548,11 @@ void add_samples(builder<>& out, const sample::function& samples, std::uint32_t 
   function& summed = out.functions()[id];
   summed.hash = std::max(summed.hash, samples.checksum);
   summed.size = std::max(summed.size, static_cast<std::uint32_t>(samples.body.size()));
+  // The lines need not add up to the total: generators give a line the count of its hottest instruction.
+  std::uint64_t own = samples.total;
+  for (const sample::function& inlinee : samples.inlinees) own -= std::min(own, inlinee.total);
+  out.add_to_frame(frame, own);
   for (const sample::body_line& line : samples.body) {
-    out.add_to_frame(frame, line.count);
     out.add_place({id, line.at.discriminator, line.at.offset, line.count});
     for (const sample::call_target& target : line.targets)
       out.add_call(id, function_of(out, target.name), target.count);
@@ -72110,6 +72574,16 @@ void add_samples(builder<>& out, const sample::profile& samples) {
       caller = out.frame_in(caller, function_of(out, outer.name), false);
     const std::uint32_t id = function_of(out, each.name);
     add_samples(out, each, out.frame_in(caller, id, false), id);
+  }
+  table<std::string_view, std::string_view> files;
+  for (const sample::function_source& each : samples.sources) {
+    if (!each.name.is_hashed()) files[each.name.text()] = each.file;
+  }
+  for (function& each : out.functions()) {
+    const local_name parts = local_name::split(each.name);
+    const std::string_view* const file = files.find(each.name);
+    each.symbol = parts.name;
+    each.file = file != nullptr && parts.file.empty() ? out.keep(*file) : parts.file;
   }
 }
 
@@ -72415,15 +72889,119 @@ std::string group_of(const function& member, const top_options& options) {
 
 }  // namespace profcore::inline v1::view::detail
 
+#include <cstdint>
+#include <vector>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::view::detail {
+
+using namespace profcore::detail;
+
+/// For each key below `key_count`, the weight of the stacks in which some frame has it. A stack counts once,
+/// however often it has the key, so recursion adds nothing. `key_of_frame` has `no_index` for a frame without a
+/// key.
+template <class = void>
+std::vector<std::uint64_t> weights_of_stacks(std::span<const frame> frames,
+                                             std::span<const std::uint32_t> key_of_frame, std::size_t key_count) {
+  struct branch {
+    std::uint64_t weight = 0;
+    std::uint32_t first_child = no_index, next_sibling = no_index;
+  };
+  std::vector<branch> tree(frames.size() + 1);  // The root is last.
+  for (auto i = static_cast<std::uint32_t>(frames.size()); i-- > 0;) {
+    branch& parent = frames[i].parent == frame::no_parent ? tree.back() : tree[frames[i].parent];
+    tree[i].weight = saturating_add(tree[i].weight, frames[i].weight);
+    parent.weight = saturating_add(parent.weight, tree[i].weight);
+    tree[i].next_sibling = std::exchange(parent.first_child, i);
+  }
+  std::vector<std::uint64_t> weights(key_count);
+  std::vector<std::uint32_t> outermost(key_count, no_index);  // On the path to the frame at hand.
+  for (std::uint32_t at = tree.back().first_child; at != no_index;) {
+    if (const std::uint32_t key = key_of_frame[at]; key != no_index && outermost[key] == no_index) {
+      outermost[key] = at;
+      weights[key] = saturating_add(weights[key], tree[at].weight);
+    }
+    std::uint32_t next = tree[at].first_child;
+    for (; next == no_index && at != frame::no_parent; at = frames[at].parent) {
+      if (const std::uint32_t key = key_of_frame[at]; key != no_index && outermost[key] == at)
+        outermost[key] = no_index;
+      next = tree[at].next_sibling;
+    }
+    at = next;
+  }
+  return weights;
+}
+
+/// The weight of each function with all that lies under it.
+template <class = void>
+std::vector<std::uint64_t> total_weights(const profile& viewed) {
+  std::vector<std::uint32_t> keys;
+  for (const frame& each : viewed.frames) keys.push_back(each.function);
+  return weights_of_stacks(viewed.frames, keys, viewed.functions.size());
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+/// What is known of the way from one function to another.
+struct edge {
+  std::uint32_t caller = 0, callee = 0;
+  std::uint64_t calls = 0, weight = 0;
+};
+
+/// The edges to and from the functions that `is_chosen`, from counted calls and from stacks.
+template <class = void>
+std::vector<edge> edges_around(const profile& viewed, const std::vector<bool>& is_chosen) {
+  std::vector<edge> edges;
+  table<std::uint64_t, std::uint32_t> index;
+  const auto edge_at = [&](std::uint32_t caller, std::uint32_t callee) {
+    if (!is_chosen[caller] && !is_chosen[callee]) return no_index;
+    const auto [at, is_new] = index.insert(std::uint64_t{caller} << 32 | callee);
+    if (is_new) at = static_cast<std::uint32_t>(edges.size()), edges.push_back({caller, callee});
+    return at;
+  };
+  for (const call& each : viewed.calls) {
+    if (const std::uint32_t at = edge_at(each.caller, each.callee); at != no_index) edges[at].calls = each.count;
+  }
+  std::vector<std::uint32_t> keys;
+  for (const frame& each : viewed.frames) {
+    const bool is_called = each.parent != frame::no_parent;
+    keys.push_back(is_called ? edge_at(viewed.frames[each.parent].function, each.function) : no_index);
+  }
+  const std::vector<std::uint64_t> weights = weights_of_stacks(viewed.frames, keys, edges.size());
+  for (std::size_t i = 0; i < edges.size(); ++i) edges[i].weight = weights[i];
+  return edges;
+}
+
+/// What edges are sorted by. Only call stacks give every edge a weight; those that they lack come last.
+constexpr double rank_of(const edge& each, stack_kind stacks) noexcept {
+  const auto calls = static_cast<double>(each.calls);
+  if (stacks != stack_kind::calls) return calls;
+  return each.weight != 0 ? static_cast<double>(each.weight) : -1 / (calls + 1);
+}
+
+}  // namespace profcore::inline v1::view::detail
+
 namespace profcore::inline v1::view {
 
 namespace detail {
 
 template <class = void>
+void put_name(json_writer& json, const std::string& name, const std::string& qualifier) {
+  json.field("name", name);
+  if (!qualifier.empty()) json.field("qualifier", qualifier);
+}
+
+template <class = void>
 void put_row(json_writer& json, const ranked& row) {
-  json.field("name", row.name);
+  put_name(json, row.name, row.qualifier);
   row.symbol.empty() ? json.field("functions", row.functions) : json.field("symbol", row.symbol);
   json.field("weight", row.weight).field("share", row.share).field("running_share", row.running_share);
+  json.field("total_weight", row.total_weight).field("total_share", row.total_share);
 }
 
 /// A whole number while that is exact.
@@ -72432,115 +73010,216 @@ void put_total(json_writer& json, double total) {
   total < 0x1p53 ? json.field("total", static_cast<std::uint64_t>(total)) : json.field("total", total);
 }
 
-}  // namespace detail
-
-PROFCORE_DEFINITION ranking top(const profile& viewed, const top_options& options) {
-  ranking out{viewed.unit, options.by, total_weight(viewed), viewed.functions.size() + viewed.remainder.functions};
-  out.functions_with_weight = viewed.remainder.functions_with_weight;
-  std::vector<detail::weighed> order;
-  detail::string_pool names;
-  std::vector<ranked> groups;
-  for (std::size_t i = 0; i < viewed.functions.size(); ++i) {
-    const function& each = viewed.functions[i];
-    if (each.weight == 0) continue;
-    ++out.functions_with_weight;
-    if (options.by == grouping::function) {
-      order.push_back({static_cast<double>(each.weight), each.name, i});
-      continue;
-    }
-    const std::uint32_t id = names.intern(detail::group_of(each, options));
-    if (id == groups.size()) {
-      groups.push_back({.functions = 0});
-      order.push_back({0, names[id], id});
-    }
-    order[id].weight += static_cast<double>(each.weight);
-    groups[id].weight = detail::saturating_add(groups[id].weight, each.weight);
-    ++groups[id].functions;
+/// The names of some functions of `viewed`.
+template <class = void>
+std::vector<shown_name> names_among(const profile& viewed, std::vector<const function*> listed,
+                                    const demangler& demangle) {
+  add_namesakes(listed, viewed);
+  std::vector<shown_name> names = shown_names(listed, demangle);
+  // `options::heaviest_only` may have left a static function's namesakes out.
+  for (std::size_t i = 0; i < names.size() && viewed.family == profile_family::instr; ++i) {
+    if (names[i].qualifier.empty() && listed[i]->name != listed[i]->symbol)
+      names[i].qualifier = last_component(listed[i]->file);
   }
-  out.all_rows = order.size() + viewed.remainder.functions_with_weight;
-  detail::keep_heaviest(order, options.limit);
-  double running = 0;
-  for (const detail::weighed& each : order) {
-    ranked& row = out.rows.emplace_back();
-    if (options.by == grouping::function) {
-      const function& single = viewed.functions[each.index];
-      row = {readable_name(single, options.demangle), std::string(single.name), single.weight};
-    } else {
-      row = groups[each.index];
-      row.name = each.name;
-    }
-    row.share = each.weight / out.total;
-    row.running_share = (running += each.weight) / out.total;
-  }
-  return out;
+  return names;
 }
 
-PROFCORE_DEFINITION inspection inspect(const profile& viewed,
-                                       const std::function<bool(std::string_view)>& is_wanted,
-                                       const top_options& options) {
-  using list = std::vector<detail::weighed>;
-  const std::vector<function>& functions = viewed.functions;
-  list chosen;
-  for (std::size_t i = 0; i < functions.size(); ++i) {
-    if (is_wanted(functions[i].name) || is_wanted(readable_name(functions[i], options.demangle)))
-      chosen.push_back({static_cast<double>(functions[i].weight), functions[i].name, i});
+/// Ranks single functions.
+template <class = void>
+class function_ranker {
+ public:
+  function_ranker(const profile& viewed, stack_kind stacks, const top_options& options)
+      : viewed_(viewed), options_(options) {
+    if (stacks != stack_kind::none) totals_ = total_weights(viewed);
   }
-  inspection out{viewed.unit, viewed.place_kind, chosen.size()};
-  detail::keep_heaviest(chosen, options.limit);
 
-  struct lists {
-    list callers, callees, places;
+  weighed entry(std::size_t i) const {
+    const function& each = viewed_.functions[i];
+    return {static_cast<double>(options_.sorts_by_total ? total_of(i) : each.weight), each.name, i};
+  }
+
+  /// Leaves the heaviest entries, and gives their rows without shares.
+  std::vector<ranked> rows_of(std::vector<weighed>& entries) const {
+    keep_heaviest(entries, options_.limit);
+    std::vector<const function*> listed;
+    for (const weighed& each : entries) listed.push_back(&viewed_.functions[each.index]);
+    std::vector<shown_name> names = names_among(viewed_, listed, options_.demangle);
+    std::vector<ranked> rows;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      rows.push_back({.name = std::move(names[i].name),
+                      .symbol = std::string(listed[i]->name),
+                      .weight = listed[i]->weight,
+                      .total_weight = total_of(entries[i].index),
+                      .qualifier = std::move(names[i].qualifier)});
+    }
+    return rows;
+  }
+
+ private:
+  std::uint64_t total_of(std::size_t i) const { return totals_.empty() ? viewed_.functions[i].weight : totals_[i]; }
+
+  const profile& viewed_;
+  const top_options& options_;
+  std::vector<std::uint64_t> totals_;  ///< Empty without stacks.
+};
+
+template <class = void>
+void rank_functions(const profile& viewed, const top_options& options, ranking& out) {
+  const function_ranker<> ranker(viewed, out.stacks, options);
+  std::vector<weighed> order;
+  for (std::size_t i = 0; i < viewed.functions.size(); ++i) {
+    if (const weighed entry = ranker.entry(i); entry.weight != 0) order.push_back(entry);
+  }
+  out.all_rows = order.size() + viewed.remainder.functions_with_weight;
+  out.rows = ranker.rows_of(order);
+}
+
+template <class = void>
+void rank_groups(const profile& viewed, const top_options& options, ranking& out) {
+  string_pool names;
+  std::vector<ranked> groups;
+  std::vector<std::uint32_t> groups_of_functions(viewed.functions.size(), no_index), groups_of_frames;
+  const auto group_at = [&](std::size_t function) {
+    std::uint32_t& id = groups_of_functions[function];
+    if (id == no_index) id = names.intern(group_of(viewed.functions[function], options));
+    if (id == groups.size()) groups.push_back({.name = std::string(names[id]), .functions = 0});
+    return id;
   };
-  detail::table<std::uint64_t, lists> found;
-  for (const detail::weighed& each : chosen) found.insert(each.index);
-  for (std::size_t i = 0; i < viewed.calls.size(); ++i) {
-    const auto [caller, callee, count] = viewed.calls[i];
-    if (lists* of = found.find(callee))
-      of->callers.push_back({static_cast<double>(count), functions[caller].name, i});
-    if (lists* of = found.find(caller))
-      of->callees.push_back({static_cast<double>(count), functions[callee].name, i});
+  for (std::size_t i = 0; i < viewed.functions.size(); ++i) {
+    if (viewed.functions[i].weight == 0) continue;
+    const std::uint32_t id = group_at(i);
+    groups[id].weight = saturating_add(groups[id].weight, viewed.functions[i].weight);
+    ++groups[id].functions;
+  }
+  for (const frame& each : viewed.frames) groups_of_frames.push_back(group_at(each.function));
+  const std::vector<std::uint64_t> totals = weights_of_stacks(viewed.frames, groups_of_frames, groups.size());
+  std::vector<weighed> order;
+  for (std::uint32_t i = 0; i < groups.size(); ++i) {
+    groups[i].total_weight = totals[i];
+    const std::uint64_t weight = options.sorts_by_total ? totals[i] : groups[i].weight;
+    if (weight != 0) order.push_back({static_cast<double>(weight), names[i], i});
+  }
+  out.all_rows = order.size() + viewed.remainder.functions_with_weight;
+  keep_heaviest(order, options.limit);
+  for (const weighed& each : order) out.rows.push_back(std::move(groups[each.index]));
+}
+
+template <class = void>
+void set_shares(std::vector<ranked>& rows, double total) {
+  double running = 0;
+  for (ranked& row : rows) {
+    running += static_cast<double>(row.weight);
+    row.share = share_of(row.weight, total);
+    row.running_share = total == 0 ? 0 : running / total;
+    row.total_share = share_of(row.total_weight, total);
+  }
+}
+
+/// Fills the lists of `out.functions`, whose functions are `chosen`.
+template <class = void>
+void add_surroundings(const profile& viewed, const std::vector<weighed>& chosen, const top_options& options,
+                      inspection& out) {
+  struct lists {
+    std::vector<weighed> callers, callees, places;
+  };
+  table<std::uint64_t, lists> found;
+  std::vector<bool> is_chosen(viewed.functions.size());
+  for (const weighed& each : chosen) found.insert(each.index), is_chosen[each.index] = true;
+  const std::vector<edge> edges = edges_around(viewed, is_chosen);
+  table<std::uint32_t, bool> ends;
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    const edge& each = edges[i];
+    const double rank = rank_of(each, out.stacks);
+    if (lists* of = found.find(each.callee)) of->callers.push_back({rank, viewed.functions[each.caller].name, i});
+    if (lists* of = found.find(each.caller)) of->callees.push_back({rank, viewed.functions[each.callee].name, i});
+    ends.insert(each.caller), ends.insert(each.callee);
   }
   for (std::size_t i = 0; i < viewed.places.size(); ++i) {
     if (lists* of = found.find(viewed.places[i].function))
       of->places.push_back({static_cast<double>(viewed.places[i].weight), {}, i});
   }
 
+  std::vector<const function*> named;
+  for (const auto& end : ends) named.push_back(&viewed.functions[end.key]);
+  const std::vector<shown_name> names = names_among(viewed, named, options.demangle);
   const double total = total_weight(viewed);
-  double running = 0;
-  for (auto& [index, around] : found) {
-    const function& each = functions[detail::to_size(index)];
-    const double share = detail::share_of(each.weight, total);
-    function_details& details = out.functions.emplace_back();
-    details.function = {readable_name(each, options.demangle), std::string(each.name), each.weight, share,
-                        running += share};
-    details.file = each.file;
-    const auto name_ends = [&](list& calls, std::uint32_t call::* end, std::vector<neighbour>& named) {
-      detail::keep_heaviest(calls, options.limit);
-      for (const detail::weighed& one : calls)
-        named.push_back({readable_name(functions[viewed.calls[one.index].*end], options.demangle),
-                         viewed.calls[one.index].count});
-    };
-    name_ends(around.callers, &call::caller, details.callers);
-    name_ends(around.callees, &call::callee, details.callees);
-    detail::keep_heaviest(around.places, options.limit);
-    for (const detail::weighed& one : around.places) details.places.push_back(viewed.places[one.index]);
+  const auto neighbours_of = [&](std::vector<weighed>& entries, std::uint32_t edge::* end) {
+    keep_heaviest(entries, options.limit);
+    std::vector<neighbour> neighbours;
+    for (const weighed& entry : entries) {
+      const edge& each = edges[entry.index];
+      const shown_name& shown = names[ends.index_of(each.*end)];
+      neighbours.push_back({shown.name, each.calls, each.weight, share_of(each.weight, total), shown.qualifier});
+    }
+    return neighbours;
+  };
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    lists& around = found[chosen[i].index];
+    function_details& details = out.functions[i];
+    details.callers = neighbours_of(around.callers, &edge::caller);
+    details.callees = neighbours_of(around.callees, &edge::callee);
+    keep_heaviest(around.places, options.limit);
+    for (const weighed& entry : around.places) details.places.push_back(viewed.places[entry.index]);
   }
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION ranking top(const profile& viewed, const top_options& options) {
+  ranking out{.unit = viewed.unit,
+              .by = options.by,
+              .total = total_weight(viewed),
+              .functions = viewed.functions.size() + viewed.remainder.functions,
+              .functions_with_weight = viewed.remainder.functions_with_weight,
+              .stacks = stacks_of(viewed),
+              .weight_is = describe_weight(viewed)};
+  for (const function& each : viewed.functions) out.functions_with_weight += each.weight != 0 ? 1 : 0;
+  options.by == grouping::function ? detail::rank_functions(viewed, options, out)
+                                   : detail::rank_groups(viewed, options, out);
+  detail::set_shares(out.rows, out.total);
+  return out;
+}
+
+PROFCORE_DEFINITION inspection inspect(const profile& viewed,
+                                       const std::function<bool(std::string_view)>& is_wanted,
+                                       const top_options& options) {
+  inspection out{.unit = viewed.unit,
+                 .place_kind = viewed.place_kind,
+                 .stacks = stacks_of(viewed),
+                 .weight_is = describe_weight(viewed)};
+  const detail::function_ranker<> ranker(viewed, out.stacks, options);
+  std::vector<detail::weighed> chosen;
+  for (std::size_t i = 0; i < viewed.functions.size(); ++i) {
+    const function& each = viewed.functions[i];
+    if (is_wanted(each.name) || (each.symbol != each.name && is_wanted(each.symbol)) ||
+        is_wanted(readable_name(each, options.demangle)))
+      chosen.push_back(ranker.entry(i));
+  }
+  out.matches = chosen.size();
+  std::vector<ranked> rows = ranker.rows_of(chosen);
+  detail::set_shares(rows, total_weight(viewed));
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    out.functions.push_back({std::move(rows[i]), std::string(viewed.functions[chosen[i].index].file)});
+  detail::add_surroundings(viewed, chosen, options, out);
   return out;
 }
 
 PROFCORE_DEFINITION std::string to_string(const place& at, place_kind kind) {
   constexpr const char* words[] = {"counter ", "line +", "probe ", "block ", "offset "};
-  const std::string number =
-      kind == place_kind::offset ? detail::concat({detail::hex{at.number}}) : std::to_string(at.number);
-  const std::string name = words[static_cast<std::uint8_t>(kind)] + number;
+  const char* const word = words[static_cast<std::uint8_t>(kind)];
+  // A line before the function's first, as one of a macro or an included file can be, wraps around.
+  const bool is_before = kind == place_kind::line && at.number >> 15 == 1;
+  const std::string name = is_before                    ? detail::concat({"line -", 0x10000 - at.number})
+                           : kind == place_kind::offset ? detail::concat({word, detail::hex{at.number}})
+                                                        : detail::concat({word, at.number});
   return at.discriminator == 0 ? name : detail::concat({name, ".", at.discriminator});
 }
 
 PROFCORE_DEFINITION std::string to_json(const ranking& rows) {
   constexpr const char* groupings[] = {"function", "file", "namespace", "template"};
   json_writer json;
-  json.begin_object().field("unit", to_string(rows.unit));
-  json.field("by", groupings[static_cast<std::uint8_t>(rows.by)]);
+  json.begin_object().field("unit", to_string(rows.unit)).field("weight_is", rows.weight_is);
+  json.field("stacks", to_string(rows.stacks)).field("by", groupings[static_cast<std::uint8_t>(rows.by)]);
   detail::put_total(json, rows.total);
   json.field("functions", rows.functions).field("functions_with_weight", rows.functions_with_weight);
   json.field("all_rows", rows.all_rows).key("rows").begin_array();
@@ -72555,12 +73234,14 @@ PROFCORE_DEFINITION std::string to_json(const inspection& found) {
   json_writer json;
   const auto put_calls = [&](std::string_view key, const std::vector<neighbour>& calls) {
     json.key(key).begin_array();
-    for (const neighbour& each : calls)
-      json.begin_object().field("name", each.name).field("calls", each.calls).end_object();
+    for (const neighbour& each : calls) {
+      detail::put_name(json.begin_object(), each.name, each.qualifier);
+      json.field("calls", each.calls).field("weight", each.weight).field("share", each.share).end_object();
+    }
     json.end_array();
   };
-  json.begin_object().field("unit", to_string(found.unit)).field("matches", found.matches).key("functions");
-  json.begin_array();
+  json.begin_object().field("unit", to_string(found.unit)).field("weight_is", found.weight_is);
+  json.field("stacks", to_string(found.stacks)).field("matches", found.matches).key("functions").begin_array();
   for (const function_details& each : found.functions) {
     detail::put_row(json.begin_object(), each.function);
     json.field("file", each.file);
@@ -72578,61 +73259,6 @@ PROFCORE_DEFINITION std::string to_json(const inspection& found) {
 
 #include <string>
 
-#include <vector>
-
-namespace profcore::inline v1::view::detail {
-
-/// A baseline's shares, in the terms of the newer view.
-struct old_shares {
-  std::vector<double> of_function;  ///< Empty without a baseline.
-  std::vector<double> of_frame;     ///< With those of the frames below it.
-  std::vector<std::uint32_t> went;  ///< The baseline's functions that have weight and no partner.
-};
-
-template <class = void>
-result<old_shares> find_old_shares(const profile& viewed, const write_options& options) {
-  using profcore::detail::no_index;
-  if (options.baseline == nullptr) return old_shares{};
-  const profile& before = *options.baseline;
-  const result<std::vector<stale::function_match>> matches = pair_functions(before, viewed, options.demangle);
-  if (!matches) return matches.error();
-  const double total = total_weight(before);
-  old_shares out{std::vector<double>(viewed.functions.size()), std::vector<double>(viewed.frames.size()), {}};
-  std::vector<std::uint32_t> partner(before.functions.size(), no_index);
-  for (const stale::function_match& each : *matches) {
-    partner[each.old_index] = static_cast<std::uint32_t>(each.new_index);
-    out.of_function[each.new_index] = share_of(before.functions[each.old_index].weight, total);
-  }
-  for (std::uint32_t i = 0; i < partner.size(); ++i) {
-    if (partner[i] == no_index && before.functions[i].weight != 0) out.went.push_back(i);
-  }
-
-  // A frame's partner is the one of the same function under its parent's partner.
-  profcore::detail::table<std::uint64_t, std::uint32_t> frame_at;
-  const auto key = [](std::uint32_t parent, std::uint32_t function) {
-    return std::uint64_t{parent} << 32 | function;
-  };
-  for (auto i = static_cast<std::uint32_t>(viewed.frames.size()); i-- > 0;)
-    frame_at[key(viewed.frames[i].parent, viewed.frames[i].function)] = i;
-  std::vector<std::uint32_t> frame_partner(before.frames.size(), no_index);
-  for (std::size_t i = 0; i < before.frames.size(); ++i) {
-    const frame& each = before.frames[i];
-    if (each.parent != frame::no_parent && frame_partner[each.parent] == no_index) continue;
-    const std::uint32_t* found = frame_at.find(key(
-        each.parent == frame::no_parent ? frame::no_parent : frame_partner[each.parent], partner[each.function]));
-    if (found != nullptr) frame_partner[i] = *found;
-  }
-  std::vector<double> below(before.frames.size());
-  for (std::size_t i = before.frames.size(); i-- > 0;) {
-    below[i] += share_of(before.frames[i].weight, total);
-    if (before.frames[i].parent != frame::no_parent) below[before.frames[i].parent] += below[i];
-    if (frame_partner[i] != no_index) out.of_frame[frame_partner[i]] += below[i];
-  }
-  return out;
-}
-
-}  // namespace profcore::inline v1::view::detail
-
 #include <string>
 #include <vector>
 
@@ -72642,14 +73268,19 @@ namespace profcore::inline v1::view::detail {
 
 using namespace profcore::detail;
 
-/// The demangled name of each function that a frame has. The others' are empty.
+/// A name of its own for each function that a frame has, since other tools go by names. The others' are empty.
 template <class = void>
 std::vector<std::string> names_in_frames(const profile& viewed, const demangler& demangle) {
-  std::vector<std::string> names(viewed.functions.size());
+  std::vector<const function*> listed;
+  std::vector<bool> is_listed(viewed.functions.size());
   for (const frame& each : viewed.frames) {
-    if (names[each.function].empty())
-      names[each.function] = readable_name(viewed.functions[each.function], demangle);
+    if (!is_listed[each.function]) listed.push_back(&viewed.functions[each.function]);
+    is_listed[each.function] = true;
   }
+  const std::vector<shown_name> shown = shown_names(listed, demangle);
+  std::vector<std::string> names(viewed.functions.size());
+  for (std::size_t i = 0; i < listed.size(); ++i)
+    names[static_cast<std::size_t>(listed[i] - viewed.functions.data())] = shown[i].joined();
   return names;
 }
 
@@ -72741,15 +73372,21 @@ result<void> write_pprof(const profile& viewed, output& out, const demangler& de
 
 namespace profcore::inline v1::view::detail {
 
+/// `pairs` is empty without a baseline.
 template <class = void>
-void put_json(const profile& viewed, const old_shares& old, const write_options& options, output& out) {
+void put_json(const profile& viewed, const std::vector<function_pair>& pairs, const write_options& options,
+              output& out) {
   json_writer json;
-  json.begin_object().field("unit", to_string(viewed.unit)).key("functions").begin_array();
+  json.begin_object().field("unit", to_string(viewed.unit)).field("weight_is", describe_weight(viewed));
+  json.field("stacks", to_string(stacks_of(viewed))).key("functions").begin_array();
   for (std::size_t i = 0; i < viewed.functions.size(); ++i) {
     const function& each = viewed.functions[i];
     json.begin_object().field("name", readable_name(each, options.demangle)).field("symbol", each.name);
     json.field("file", each.file).field("weight", each.weight);
-    if (options.baseline != nullptr) json.field("old_share", old.of_function[i]);
+    if (!pairs.empty()) {
+      json.field("old_share", pairs[i].old_share).field("fate", to_string(pairs[i].fate));
+      if (pairs[i].fate == fate::renamed) json.field("old_name", old_name_of(pairs[i], options.demangle));
+    }
     json.end_object();
   }
   json.end_array().key("calls").begin_array();
@@ -72773,38 +73410,93 @@ void put_json(const profile& viewed, const old_shares& old, const write_options&
 
 #include <vector>
 
+#include <vector>
+
 namespace profcore::inline v1::view::detail {
 
-using namespace profcore::detail;
+/// The frames of a view and of its baseline as one tree.
+struct joint_frames {
+  /// Those of the view, and then those that only the baseline has. `frame::function` is the index of a pair.
+  std::vector<frame> frames;
+  std::vector<std::uint64_t> old_weights;
+};
+
+/// An old frame joins the one of the same function under its parent's partner. That may be a call where the old one
+/// was inlined, or the reverse, but only if there is no frame of its own kind.
+template <class = void>
+joint_frames join_frames(const profile& before, const profile& after, const std::vector<function_pair>& pairs) {
+  using profcore::detail::no_index;
+  std::vector<std::uint32_t> pair_of(before.functions.size());
+  for (std::uint32_t i = 0; i < pairs.size(); ++i) {
+    if (pairs[i].was != nullptr) pair_of[static_cast<std::size_t>(pairs[i].was - before.functions.data())] = i;
+  }
+  const auto step = [](std::uint32_t pair, bool is_inlined) {
+    return std::uint64_t{pair} << 1 | (is_inlined ? 1 : 0);
+  };
+  profcore::detail::path_tree<std::uint64_t, std::uint32_t> index;
+  for (std::uint32_t i = 0; i < after.frames.size(); ++i) {
+    const frame& each = after.frames[i];
+    index[index.extend(each.parent, step(each.function, each.is_inlined))] = i;
+  }
+  joint_frames out{after.frames, std::vector<std::uint64_t>(after.frames.size())};
+  std::vector<std::uint32_t> partners;
+  for (const frame& each : before.frames) {
+    const std::uint32_t parent = each.parent == frame::no_parent ? frame::no_parent : partners[each.parent];
+    const std::uint32_t pair = pair_of[each.function];
+    std::uint32_t found = index.find(parent, step(pair, each.is_inlined));
+    if (found == no_index) found = index.find(parent, step(pair, !each.is_inlined));
+    if (found == no_index) {
+      found = index.extend(parent, step(pair, each.is_inlined));
+      index[found] = static_cast<std::uint32_t>(out.frames.size());
+      out.frames.push_back({parent, pair, 0, each.is_inlined});
+      out.old_weights.push_back(0);
+    }
+    partners.push_back(index[found]);
+    std::uint64_t& weight = out.old_weights[index[found]];
+    weight = profcore::detail::saturating_add(weight, each.weight);
+  }
+  return out;
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
 
 template <class = void>
 class page_writer {
  public:
-  page_writer(const profile& viewed, const old_shares& old, const write_options& options, output& out)
+  /// `pairs` is empty without a baseline.
+  page_writer(const profile& viewed, const std::vector<function_pair>& pairs, const write_options& options,
+              output& out)
       : viewed_(viewed),
-        old_(old),
+        pairs_(pairs),
         options_(options),
         out_(out),
         json_(compact_json::in_page(out)),
-        number_(viewed.functions.size(), no_index) {}
+        number_(std::max(viewed.functions.size(), pairs.size()), no_index) {}
 
   void write() {
+    const joint_frames joint = pairs_.empty() ? joint_frames{} : join_frames(*options_.baseline, viewed_, pairs_);
+    const std::vector<frame>& frames = pairs_.empty() ? viewed_.frames : joint.frames;
     // Most functions of a large program never ran, and the page leaves them out.
-    for (const frame& each : viewed_.frames) list(each.function);
+    for (const frame& each : frames) list(each.function);
     for (const call& each : viewed_.calls) list(each.caller), list(each.callee);
-    for (std::uint32_t i = 0; i < old_.of_function.size(); ++i) {
-      if (old_.of_function[i] != 0) list(i);
-    }
     const page_part styles[] = {{page_files::common_css}, {page_files::flame_css}};
-    const page_part scripts[] = {{page_files::table_js}, {page_files::flame_tree_js}, {page_files::flame_js}};
+    const page_part scripts[] = {{page_files::table_js},
+                                 {page_files::flame_tree_js},
+                                 {page_files::flame_names_js},
+                                 {page_files::flame_graph_js},
+                                 {page_files::flame_js}};
     begin_page(out_, options_.title.empty() ? "Profile" : options_.title, styles);
     out_.put(
         "<noscript><p class=notice>This page needs JavaScript.</noscript>"
         "<script type=application/json id=profile>");
-    json_.begin_object().key("unit").value(to_string(viewed_.unit));
+    json_.begin_object().key("weightIs").value(describe_weight(viewed_));
+    json_.key("stacks").value(to_string(stacks_of(viewed_)));
+    if (viewed_.recording) put_account(*viewed_.recording);
     put_functions();
-    put_frames_and_calls();
-    if (options_.baseline != nullptr) put_baseline(*options_.baseline);
+    put_frames_and_calls(frames);
+    if (!pairs_.empty()) put_baseline(joint.old_weights);
     json_.end_object();
     out_.put("</script>\n");
     end_page(out_, scripts);
@@ -72820,52 +73512,61 @@ class page_writer {
   template <class Item, class Value>
   void put_column(plain_key name, const std::vector<Item>& items, Value value_of) {
     json_.break_line().key(name).begin_array();
-    for (const Item& each : items) {
-      if constexpr (std::floating_point<decltype(value_of(each))>) {
-        json_.value(value_of(each), 6);
-      } else {
-        json_.value(value_of(each));
-      }
-    }
+    for (const Item& each : items) json_.value(value_of(each));
     json_.end_array();
   }
 
-  void put_functions() {
-    const std::vector<function>& all = viewed_.functions;
-    put_column("name", listed_, [&](std::uint32_t i) { return readable_name(all[i], options_.demangle); });
-    put_column("file", listed_, [&](std::uint32_t i) { return all[i].file; });
+  void put_account(const recording_account& account) {
+    json_.key("recording").begin_object().key("summary").value(to_string(account)).key("binaries").begin_array();
+    for (const sampled_binary& each : account.binaries) {
+      json_.begin_object().key("name").value(each.name).key("path").value(each.path);
+      json_.key("samples").value(each.samples).key("weight").value(each.weight);
+      json_.key("unnamed").value(each.samples_without_symbol).key("problem").value(each.problem).end_object();
+    }
+    json_.end_array().end_object();
   }
 
-  void put_frames_and_calls() {
+  void put_functions() {
+    std::vector<const function*> functions;
+    for (const std::uint32_t i : listed_)
+      functions.push_back(pairs_.empty() ? &viewed_.functions[i] : &pairs_[i].latest());
+    const std::vector<shown_name> names = shown_names(functions, options_.demangle);
+    put_column("name", names, [](const shown_name& each) { return std::string_view(each.name); });
+    put_column("qualifier", names, [](const shown_name& each) { return std::string_view(each.qualifier); });
+    put_column("file", functions, [](const function* each) { return each->file; });
+    if (viewed_.recording) put_column("binary", functions, [](const function* each) { return each->binary; });
+  }
+
+  void put_frames_and_calls(const std::vector<frame>& frames) {
     using number = std::uint64_t;
     // Frames count from 1, so that 0 is the root.
-    put_column("parent", viewed_.frames,
+    put_column("parent", frames,
                [](const frame& each) { return each.parent == frame::no_parent ? 0 : number{each.parent} + 1; });
-    put_column("function", viewed_.frames, [&](const frame& each) { return number{number_[each.function]}; });
-    put_column("weight", viewed_.frames, [](const frame& each) { return each.weight; });
-    put_column("inlined", viewed_.frames, [](const frame& each) { return number{each.is_inlined}; });
+    put_column("function", frames, [&](const frame& each) { return number{number_[each.function]}; });
+    put_column("weight", frames, [](const frame& each) { return each.weight; });
+    put_column("inlined", frames, [](const frame& each) { return number{each.is_inlined}; });
     put_column("caller", viewed_.calls, [&](const call& each) { return number{number_[each.caller]}; });
     put_column("callee", viewed_.calls, [&](const call& each) { return number{number_[each.callee]}; });
     put_column("calls", viewed_.calls, [](const call& each) { return each.count; });
   }
 
-  void put_baseline(const profile& before) {
-    const double total = total_weight(before);
-    put_column("oldShare", listed_, [&](std::uint32_t i) { return old_.of_function[i]; });
-    put_column("oldFrameShare", old_.of_frame, [](double share) { return share; });
-    put_column("wentName", old_.went,
-               [&](std::uint32_t i) { return readable_name(before.functions[i], options_.demangle); });
-    put_column("wentShare", old_.went,
-               [&](std::uint32_t i) { return share_of(before.functions[i].weight, total); });
+  /// Weights and not shares, so that the page divides both sides alike and equal shares stay equal.
+  void put_baseline(const std::vector<std::uint64_t>& old_weights) {
+    put_column("oldWeight", old_weights, [](std::uint64_t weight) { return weight; });
+    put_column("fate", listed_,
+               [&](std::uint32_t i) { return std::uint64_t{static_cast<std::uint8_t>(pairs_[i].fate)}; });
+    put_column("oldName", listed_, [&](std::uint32_t i) {
+      return pairs_[i].fate == fate::renamed ? old_name_of(pairs_[i], options_.demangle) : std::string();
+    });
   }
 
   const profile& viewed_;
-  const old_shares& old_;
+  const std::vector<function_pair>& pairs_;
   const write_options& options_;
   output& out_;
   compact_json json_;
-  std::vector<std::uint32_t> listed_;  ///< The functions that the page has.
-  std::vector<std::uint32_t> number_;  ///< Each function's place among them.
+  std::vector<std::uint32_t> listed_;  ///< The functions, or with a baseline the pairs, that the page has.
+  std::vector<std::uint32_t> number_;  ///< Each one's place among them.
 };
 
 }  // namespace profcore::inline v1::view::detail
@@ -72895,10 +73596,12 @@ PROFCORE_DEFINITION result<void> write_view(const profile& viewed, sink_ref to, 
   output out(to);
   if (options.format == export_format::pprof) return write_pprof(viewed, out, options.demangle);
   if (options.format == export_format::folded) return write_folded(viewed, out, options.demangle);
-  const result<old_shares> old = find_old_shares(viewed, options);
-  if (!old) return old.error();
-  options.format == export_format::json ? put_json(viewed, *old, options, out)
-                                        : page_writer<>(viewed, *old, options, out).write();
+  const result<std::vector<function_pair>> pairs =
+      options.baseline == nullptr ? std::vector<function_pair>()
+                                  : pair_functions(*options.baseline, viewed, options.demangle);
+  if (!pairs) return pairs.error();
+  options.format == export_format::json ? put_json(viewed, *pairs, options, out)
+                                        : page_writer<>(viewed, *pairs, options, out).write();
   return out.flush();
 }
 

@@ -62,4 +62,16 @@ inline void look(const profile& viewed) {
       fate::kept, fate::renamed, fate::appeared, fate::went);
 }
 
+inline void look_at_stacks(const profile& viewed) {
+  use(describe_weight(viewed), to_string(stacks_of(viewed)), stack_kind::none, stack_kind::inlining,
+      stack_kind::calls);
+  const ranking rows = top(viewed, {.sorts_by_total = true});
+  use(rows.stacks, rows.weight_is, rows.rows[0].total_weight, rows.rows[0].total_share, rows.rows[0].qualifier);
+  const inspection found = inspect(viewed, [](std::string_view) { return true; });
+  const neighbour& caller = found.functions[0].callers[0];
+  use(found.stacks, found.weight_is, caller.weight, caller.share, caller.qualifier);
+  const difference changed = *diff(viewed, viewed);
+  use(changed.weight_is, changed.changes[0].qualifier);
+}
+
 }  // namespace api::view

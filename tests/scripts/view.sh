@@ -34,16 +34,61 @@ bolt/shelf-old.yaml
 trace/spin-hybrid.script --binary=$spin
 LIST
 
-# The total is LLVM's.
-for case in "instr/cases/clang22-ir.profraw --instr" "sample/text/plain.proftext --sample" "sample/text/cs.proftext --sample"; do
-  quietly profcore top "$fixtures/${case% *}" --json
-  equal "Total count: $(json 'r["total"]')" "$(llvm-profdata-22 show "${case#* }" --detailed-summary "$fixtures/${case% *}" | grep -m 1 '^Total count')"
+# The totals are LLVM's: of all counters, and of each function of a sample profile with what is inlined into it.
+quietly profcore top "$fixtures/instr/cases/clang22-ir.profraw" --json
+equal "Total count: $(json 'r["total"]')" "$(llvm-profdata-22 show --detailed-summary "$fixtures/instr/cases/clang22-ir.profraw" | grep -m 1 '^Total count')"
+exits 0 profcore gen --binary="$spin" --perfscript="$fixtures/trace/spin-lbr.script" --format=text -o spin.prof
+for profile in spin.prof "$fixtures/sample/text/plain.proftext"; do
+  quietly profcore export --format=folded --demangle=false "$profile"
+  same <(llvm-profdata-22 show --sample --json "$profile" | python3 -c 'import json, sys
+print("\n".join("%(name)s %(total)d" % each for each in json.load(sys.stdin) if each["total"]))' | sort) \
+    <(awk '{ weight = $NF; sub(/;.*| [0-9]+$/, ""); sum[$0] += weight } END { for (name in sum) print name, sum[name] }' out | sort)
 done
 
+# Totals, callers and callees are those of the folded stacks, and each stack counts once.
+export PYTHONPATH=$root/tests/support
+python3 -c 'import stacks; stacks.write_profile("recursive.prof", stacks.recursive_stacks(1))'
+check_stacks() {
+  exits 0 profcore export "$@" --format=folded -o folded
+  exits 0 profcore top "$@" -n 0 --sort=total --json -o rows.json
+  exits 0 profcore top "$@" -n 0 --function=. --json -o details.json
+  quietly python3 - <<'PY'
+import json, stacks
+own, total, edges = stacks.figures(stacks.read_folded("folded"))
+label = lambda each: each["name"] + (f" [{each['qualifier']}]" if "qualifier" in each else "")
+rows, details = json.load(open("rows.json"))["rows"], json.load(open("details.json"))["functions"]
+assert {label(row): (row["weight"], row["total_weight"]) for row in rows} == {name: (own[name], total[name]) for name in total}
+assert [row["total_weight"] for row in rows] == sorted(total.values(), reverse=True)
+assert edges
+assert edges == {(label(other), label(each)): other["weight"] for each in details for other in each["callers"] if other["weight"]}
+assert edges == {(label(each), label(other)): other["weight"] for each in details for other in each["callees"] if other["weight"]}
+PY
+}
+check_stacks "$fixtures/trace/spin-hybrid.script" --binary="$spin"
+check_stacks "$fixtures/sample/text/plain.proftext"
+check_stacks recursive.prof
+quietly python3 -c 'import stacks; assert sorted(stacks.read_folded("folded")) == stacks.recursive_stacks(1)'
+quietly profcore top recursive.prof --function='^fib$'
+holds out "With callees" "Callers, with the weight of those stacks:"
+lacks out "none in the profile"
+quietly profcore top recursive.prof
+holds out "Running With callees  Name"
+quietly profcore top "$fixtures/sample/text/plain.proftext" --sort=total
+holds out "Running With inlined  Name"
+
+# Static functions of one name stay apart, also for tools that go by names.
+printf ':ir\nsrc/a.c;helper\n1\n1\n30\nsrc/b.c;helper\n2\n1\n10\nmain\n3\n1\n5\n' >statics.proftext
+quietly profcore top statics.proftext -n 1
+holds out "66.67%  helper [a.c]"
+quietly profcore export statics.proftext --format=folded
+holds out "helper [a.c] 30" "helper [b.c] 10" "main 5"
+quietly profcore diff statics.proftext <(sed s/^30/90/ statics.proftext)
+holds out "helper [a.c]" "helper [b.c]"
+
 quietly profcore top "$fixtures/sample/text/plain.proftext" -n 2
-holds out "Weight is the samples" "5000000610 100.00% 100.00%  rec(unsigned int, int)" "and 6 more"
+holds out "Weight is the samples" "not the number of samples recorded" "181019  82.38%  82.38%  main" "and 6 more"
 quietly profcore top "$fixtures/sample/text/plain.proftext" --function='^leaf\('
-holds out "Callers, with their calls" main "Hot places" "line +"
+holds out "Callers, with their calls" "With inlined code" main "Hot places" "line +"
 refuses "no function matches" profcore top "$fixtures/sample/text/plain.proftext" --function=absent
 exits 0 profcore top "$fixtures/trace/spin-lbr.script" --binary="$spin" --by=file --json
 equal "['spin.c']" "$(json '[row["name"].split("/")[-1] for row in r["rows"]]')"

@@ -27,7 +27,7 @@ std::string rows_of(const view::profile& viewed, view::grouping by) {
 
 TEST_CASE("an inlined copy weighs for its own function, under its caller's frame") {
   const view::profile viewed =
-      sampled("main:99:1\n 1: 10 leaf:7\n 2: leaf:50\n  1: 30\n 3: idle:0\n  1: 0\nleaf:5:7\n 1: 4\n 2.1: 6\n");
+      sampled("main:40:1\n 1: 10 leaf:7\n 2: leaf:30\n  1: 30\n 3: idle:0\n  1: 0\nleaf:10:7\n 1: 4\n 2.1: 6\n");
   CHECK(rows_of(viewed, view::grouping::function) == "leaf=40 main=10 ");
   CHECK(written(viewed, view::export_format::folded) == "leaf 10\nmain 10\nmain;leaf 30\n");
   const view::inspection found = inspect(viewed, [](std::string_view name) { return name == "leaf"; });
@@ -36,6 +36,43 @@ TEST_CASE("an inlined copy weighs for its own function, under its caller's frame
   CHECK((leaf.function.share == 0.8 && leaf.callees.empty() && leaf.callers.at(0).name == "main" &&
          leaf.callers[0].calls == 37));
   CHECK((leaf.places.at(0).weight == 34 && to_string(leaf.places.at(1), found.place_kind) == "line +2.1"));
+}
+
+TEST_CASE("a sample profile's function weighs its total, less those of its inlinees") {
+  const view::profile viewed =
+      sampled("main:100:1\n 1: 3\n 65534: 2\n 2: leaf:60\n  1: 7\nshort:5:1\n 1: leaf:9\n  1: 9\n");
+  CHECK(rows_of(viewed, view::grouping::function) == "leaf=69 main=40 ");
+  const view::inspection found = inspect(viewed, [](std::string_view name) { return name == "main"; });
+  CHECK((found.stacks == view::stack_kind::inlining && found.functions.at(0).function.total_weight == 100));
+  CHECK(to_string(found.functions[0].places.at(1), found.place_kind) == "line -2");
+}
+
+TEST_CASE("a stack counts once for a function, a group and a caller, however often it holds them") {
+  const view::profile viewed = sampled(
+      "[main:1 @ _ZN1a3fibEv]:10:0\n 1: 1\n[main:1 @ _ZN1a3fibEv:1 @ _ZN1a3fibEv:2 @ _ZN1a3fibEv]:80:0\n 1: 1\n"
+      "[main:1 @ _ZN1a3fibEv:3 @ _ZN1a3addEv]:4:0\n 1: 1\n[main]:6:0\n 1: 1\n");
+  const view::inspection found = inspect(viewed, [](std::string_view name) { return name == "a::fib()"; });
+  const view::function_details& fib = found.functions.at(0);
+  CHECK((found.stacks == view::stack_kind::calls && fib.function.weight == 90 && fib.function.total_weight == 94));
+  CHECK((fib.callers.at(0).name == "main" && fib.callers[0].weight == 94 && fib.callers.at(1).weight == 80));
+  CHECK((fib.callees.at(0).weight == 80 && fib.callees.at(1).share == 0.04));
+  const view::ranking scopes = top(viewed, {.by = view::grouping::scope, .sorts_by_total = true});
+  CHECK((scopes.rows.at(0).total_share == 1 && scopes.rows.at(1).name == "a" && scopes.rows[1].total_weight == 94));
+}
+
+TEST_CASE("functions that read the same get what tells them apart") {
+  const view::profile viewed = sampled(
+      "x/a.c;_ZL1fv:1:0\n 1: 1\ny/a.c;_ZL1fv:2:0\n 1: 1\nx/a.c;g:3:0\n 1: 1\nx/b.c;g:4:0\n 1: 1\ng:5:0\n 1: 1\n"
+      "_ZN1aD0Ev:6:0\n 1: 1\n_ZN1aD2Ev:7:0\n 1: 1\nx/a.c;alone:8:0\n 1: 1\n");
+  CHECK(written(viewed, view::export_format::folded) ==
+        "a::~a() [D0] 6\na::~a() [D2] 7\ng 5\nf() [x/a.c] 1\nalone 8\ng [a.c] 3\ng [b.c] 4\nf() [y/a.c] 2\n");
+  CHECK(top(viewed, {.limit = 5}).rows.at(4).qualifier == "b.c");
+}
+
+TEST_CASE("a function that only called others before has not appeared") {
+  const view::profile before = sampled("[main:1 @ work]:10:0\n 1: 10\n");
+  const view::difference found = must(diff(before, sampled("[main:1 @ work]:9:0\n 1: 9\n[main]:1:0\n 1: 1\n")));
+  CHECK((found.appeared == 0 && found.kept == 2));
 }
 
 TEST_CASE("a view is read from any stream") {
@@ -69,8 +106,8 @@ TEST_CASE("a family without stacks gets none, and context-sensitive records are 
 
 TEST_CASE("functions group by scope and by template, in C++ and Rust") {
   const view::profile viewed = sampled(
-      "_ZN2ns3boxIiE3getEv:1:1\n 1: 64\n_ZN2ns3boxIS0_IlEE3getEv:1:1\n 1: 32\n_ZN2ns3maxIiEET_S1_:1:1\n 1: 16\n"
-      "_ZN2nslsEii:1:1\n 1: 8\n_RINvNtC3app4sort5quicklEB4_:1:1\n 1: 4\n_RINvNtC3app4sort5quickhEB4_:1:1\n 1: 2\n"
+      "_ZN2ns3boxIiE3getEv:64:1\n 1: 64\n_ZN2ns3boxIS0_IlEE3getEv:32:1\n 1: 32\n_ZN2ns3maxIiEET_S1_:16:1\n 1: 16\n"
+      "_ZN2nslsEii:8:1\n 1: 8\n_RINvNtC3app4sort5quicklEB4_:4:1\n 1: 4\n_RINvNtC3app4sort5quickhEB4_:2:1\n 1: 2\n"
       "_ZN55_$LT$app..Key$LT$T$GT$$u20$as$u20$core..hash..Hash$GT$_4hash17h0123456789abcdefE:1:1\n 1: 1\n");
   CHECK(rows_of(viewed, view::grouping::template_name)
             .starts_with(
@@ -94,9 +131,9 @@ TEST_CASE("Rust's names are demangled, and bad ones are left as they are") {
 
 TEST_CASE("a diff compares shares, and follows renames") {
   const view::profile before =
-      sampled("main:1:1\n 1: 10 _ZN2v15parseEv:1\n_ZN2v15parseEv:1:1\n 1: 60\nold:1:1\n 1: 30\n");
+      sampled("main:10:1\n 1: 10 _ZN2v15parseEv:1\n_ZN2v15parseEv:60:1\n 1: 60\nold:30:1\n 1: 30\n");
   const view::profile after =
-      sampled("main:1:1\n 1: 40 _ZN2v25parseEv:1\n_ZN2v25parseEv:1:1\n 1: 120\nfresh:1:1\n 1: 40\n");
+      sampled("main:40:1\n 1: 40 _ZN2v25parseEv:1\n_ZN2v25parseEv:120:1\n 1: 120\nfresh:40:1\n 1: 40\n");
   const view::difference found = must(diff(before, after));
   CHECK(found.moved == doctest::Approx(0.3));
   std::string text;
@@ -109,8 +146,9 @@ TEST_CASE("a diff compares shares, and follows renames") {
 }
 
 TEST_CASE("shares hold when the total passes 2^64") {
-  const view::profile viewed =
-      sampled("a:1:1\n 1: 9223372036854775808\nb:1:1\n 1: 9223372036854775808\nc:1:1\n 1: 9223372036854775808\n");
+  const view::profile viewed = sampled(
+      "a:9223372036854775808:1\n 1: 9223372036854775808\nb:9223372036854775808:1\n 1: "
+      "9223372036854775808\nc:9223372036854775808:1\n 1: 9223372036854775808\n");
   const view::ranking rows = top(viewed);
   CHECK((rows.rows.at(2).running_share == 1 && rows.rows[0].share == doctest::Approx(1.0 / 3)));
   CHECK(must_fail(view::write(viewed, memory_sink())).code() == errc::overflow);

@@ -2,197 +2,223 @@
 
 const profile = JSON.parse(document.getElementById("profile").textContent);
 const trees = stackTrees(profile);
-const hasBaseline = "oldShare" in profile;
-const shareOf = (weight) => (trees.total > 0 ? weight / trees.total : 0);
+const { now, old } = trees;
+const shareOf = (weight, sums = now) => (sums.all > 0 ? weight / sums.all : 0);
 const percent = (share) => `${(share * 100).toFixed(2)}%`;
-const points = (change) => `${change < 0 ? "\u2212" : "+"}${Math.abs(change * 100).toFixed(2)}`;
 const grouped = new Intl.NumberFormat("en").format;
+const withUnder = { calls: "With callees", inlining: "With inlined code" }[profile.stacks];
 
-// The graph is a canvas, so that its cost follows what can be seen and not the number of frames.
-function flameGraph(onSelect) {
-  const rowHeight = 20, mostRows = 150, shownAncestors = 4;
-  const canvas = make("canvas", { tabIndex: 0, role: "img", ariaLabel: "Flame graph. Arrow keys move, and Enter zooms." });
-  const status = make("p", { id: "status", role: "status" });
-  let zoomed = trees.topDown, pointed = zoomed, matches = null, boxes = [];
-  const nameOf = (node) => (node.parent ? profile.name[node.id] : "all");
+function points(change) {
+  const size = Math.abs(change * 100).toFixed(2);
+  return `${size === "0.00" ? "" : change < 0 ? "\u2212" : "+"}${size}`;
+}
+const changeIn = (column, id) => shareOf(now[column][id]) - shareOf(old[column][id], old);
 
-  function layOut(width) {
-    const above = [];
-    for (let node = zoomed.parent; node; node = node.parent) above.unshift(node);
-    if (above.length > shownAncestors) above.splice(1, above.length - shownAncestors);
-    boxes = [...above, zoomed].map((node, row) => ({ node, row, x: 0, width }));
-    for (let i = above.length; i < boxes.length && boxes[i].row < mostRows; ++i) {
-      let { x } = boxes[i];
-      for (const node of boxes[i].node.children()) {
-        const box = { node, row: boxes[i].row + 1, x, width: (width * node.total) / zoomed.total };
-        if (!(box.width >= 1)) break;
-        boxes.push(box);
-        x += box.width;
-      }
-    }
-  }
+// What became of a function since the baseline, in the order of `view::fate`.
+const markOf = (id) => ["", "renamed", "new", "gone"][profile.fate?.[id] ?? 0];
+const qualifierOf = (id) => (profile.qualifier[id] ? ` [${profile.qualifier[id]}]` : "");
+// That many letters of code fit in a line of the page.
+const lettersInLine = () => Math.floor((document.body.clientWidth - 32) / 8);
 
-  function colourOf(node) {
-    if (matches?.[node.id]) return "hsl(275 85% 78%)";
-    if (!node.parent || (matches && !hasBaseline)) return "hsl(210 8% 82%)";
-    if (hasBaseline) {
-      const share = shareOf(node.total), old = node.oldShare ?? share;
-      const change = (share - old) / Math.max(share, old);
-      return `hsl(${change > 0 ? 25 : 212} ${Math.min(95, Math.abs(change) * 400)}% ${90 - Math.abs(change) * 26}%)`;
-    }
-    const spread = (Math.imul(node.id + 1, 0x9e3779b1) >>> 0) / 2 ** 32;
-    return node.isInlined ? `hsl(${195 + spread * 22} 68% 80%)` : `hsl(${18 + spread * 26} 92% 72%)`;
-  }
-
-  function describe(node) {
-    const share = shareOf(node.total);
-    const change = node.oldShare === undefined ? "" : `, ${points(share - node.oldShare)} points`;
-    status.replaceChildren(make("b", {}, `${percent(share)}, ${grouped(node.total)} ${profile.unit}${change}`),
-      ` ${node.isInlined ? "inlined " : ""}`, make("code", {}, nameOf(node)));
-  }
-
-  function draw() {
-    const width = canvas.clientWidth, height = (layOut(width), boxes.at(-1).row + 1) * rowHeight;
-    canvas.style.height = `${height}px`;
-    canvas.width = width * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
-    const pen = canvas.getContext("2d");
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
-    const letterWidth = pen.measureText("m").width;
-    for (const { node, row, x, width } of boxes) {
-      pen.fillStyle = colourOf(node);
-      pen.fillRect(x, row * rowHeight, width > 3 ? width - 1 : width, rowHeight - 1);
-      const letters = Math.floor((width - 8) / letterWidth), name = nameOf(node);
-      pen.fillStyle = "#15181c";
-      if (letters > 2) pen.fillText(name.length > letters ? `${name.slice(0, letters - 1)}\u2026` : name, x + 4, row * rowHeight + 14);
-    }
-    const box = boxes.find(({ node }) => node === pointed);
-    pen.lineWidth = 2;
-    pen.strokeStyle = getComputedStyle(canvas).color;
-    if (box && pointed !== zoomed) pen.strokeRect(box.x + 1, box.row * rowHeight + 1, Math.max(box.width - 3, 1), rowHeight - 3);
-    describe(pointed);
-  }
-
-  function zoom(node) {
-    zoomed = pointed = node;
-    draw();
-    onSelect(node.id);
-  }
-
-  const nodeAt = ({ offsetX, offsetY }) =>
-    boxes.find(({ row, x, width }) => row === Math.floor(offsetY / rowHeight) && offsetX >= x && offsetX < x + width)?.node;
-  canvas.onmousemove = (event) => describe(nodeAt(event) ?? pointed);
-  canvas.onmouseleave = () => describe(pointed);
-  canvas.onclick = (event) => nodeAt(event) && zoom(nodeAt(event));
-  canvas.onkeydown = (event) => {
-    const siblings = pointed.parent?.children() ?? [], index = siblings.indexOf(pointed);
-    const moves = { ArrowUp: pointed.parent, ArrowDown: pointed.children()[0], ArrowLeft: siblings[index - 1], ArrowRight: siblings[index + 1] };
-    if (event.key === "Enter") zoom(pointed);
-    if (!Object.hasOwn(moves, event.key)) return;
-    event.preventDefault();
-    pointed = moves[event.key] ?? pointed;
-    // A node that is out of sight, or too narrow, is brought into view.
-    if (!boxes.some(({ node }) => node === pointed)) zoomed = pointed;
-    draw();
-  };
-  addEventListener("resize", draw);
-  return { canvas, status, draw, zoom, mark(chosen) { matches = chosen; draw(); } };
+// A function's name, qualifier and mark in at most `letters`. The name keeps half of them.
+function labelOf(id, letters = Infinity) {
+  const name = profile.name[id], mark = markOf(id) && ` (${markOf(id)})`;
+  const suffix = [qualifierOf(id) + mark, mark, ""].find((each) => each.length <= Math.max(letters / 2, letters - name.length));
+  return shorten(name, letters - suffix.length) + suffix;
 }
 
-// The callers and callees of one function.
-function neighbourPanel(weights, select) {
+function nameButton(id, select) {
+  const letters = Math.max(60, lettersInLine());
+  return make("button", { onclick: () => select(id), title: labelOf(id) }, labelOf(id, letters));
+}
+
+function frameColour(node, isDark, isMarked) {
+  const colour = (hue, saturation, light, dark) => `hsl(${hue} ${saturation * (isDark ? 0.7 : 1)}% ${isDark ? dark : light}%)`;
+  if (isMarked?.[node.id]) return colour(275, 85, 78, 46);
+  if (!node.parent || (isMarked && !old)) return colour(210, 8, 84, 26);
+  if (old) {
+    const share = shareOf(node.total), oldShare = shareOf(node.oldTotal, old);
+    const change = Math.abs(share - oldShare) / Math.max(share, oldShare);
+    return colour(share > oldShare ? 25 : 212, Math.min(95, change * 400), 90 - change * 26, 24 + change * 14);
+  }
+  const spread = (Math.imul(node.id + 1, 0x9e3779b1) >>> 0) / 2 ** 32;
+  return node.isInlined ? colour(195 + spread * 22, 68, 80, 30) : colour(18 + spread * 26, 92, 72, 29);
+}
+
+// The figures and the name of a frame.
+function describeFrame(node) {
+  const share = shareOf(node.total), oldShare = old && shareOf(node.oldTotal, old);
+  const change = old && node.parent ? `, ${points(share - oldShare)} points` : "";
+  const was = profile.oldName?.[node.id], letters = lettersInLine();
+  const name = !node.parent ? "all" : was ? `${labelOf(node.id, letters >> 1)}, was ${shorten(was, (letters >> 1) - 6)}` : labelOf(node.id, letters);
+  return [make("div", {}, make("b", {}, `${percent(share)}, weight ${grouped(node.total)}${change}`), node.isInlined ? ", inlined" : ""),
+    make("code", {}, name)];
+}
+
+// The whole name of one function, and its callers and callees.
+function functionPanel(select) {
   const element = make("section", { id: "function", hidden: true });
   const mostListed = 50;
+  let shown;
 
-  function list(title, unit, pairs) {
-    const sums = new Map();
-    for (const [id, count] of pairs) sums.set(id, (sums.get(id) ?? 0) + count);
-    const rows = [...sums].sort((a, b) => b[1] - a[1]).slice(0, mostListed).map(([id, count]) =>
-      make("li", {}, make("span", {}, grouped(count)), make("button", { onclick: () => select(id) }, profile.name[id])));
-    const rest = sums.size > mostListed ? `and ${sums.size - mostListed} more` : sums.size === 0 ? "None in the profile." : "";
-    return make("div", {}, make("h3", {}, title, " ", make("small", {}, unit)), make("ol", {}, ...rows), make("small", {}, rest));
+  function list(title, measure, pairs, figure) {
+    const items = make("ol"), more = make("button");
+    pairs.sort((a, b) => b[1] - a[1]);
+    more.onclick = () => {
+      const next = pairs.splice(0, Math.max(mostListed, items.children.length));
+      items.append(...next.map(([id, count]) => make("li", {}, make("span", {}, figure(count)), nameButton(id, select))));
+      more.textContent = `Show more of the other ${grouped(pairs.length)}`;
+      more.hidden = pairs.length === 0;
+    };
+    const none = pairs.length === 0 ? "None in the profile." : "";
+    more.onclick();
+    return make("div", {}, make("h3", {}, title, " ", make("small", {}, measure)), items, more, make("small", {}, none));
+  }
+
+  // Stacks tell the weight that went each way. Without them, there are only counts of calls.
+  function side(title, id, wantsCallers) {
+    const [near, far] = wantsCallers ? [profile.callee, profile.caller] : [profile.caller, profile.callee];
+    const counted = profile.calls.flatMap((count, i) => (near[i] === id ? [[far[i], count]] : []));
+    const weighed = trees.neighbours(id, wantsCallers), lists = [];
+    const measure = profile.stacks === "calls" ? "by the weight of those stacks" : "by the weight that is inlined";
+    if (weighed.length > 0) lists.push(list(title, measure, weighed, (weight) => percent(shareOf(weight))));
+    if (counted.length > 0 || lists.length === 0) lists.push(list(title, counted.length > 0 ? "by calls" : "", counted, grouped));
+    return make("div", { id: title.toLowerCase() }, ...lists);
   }
 
   function show(id) {
     element.hidden = id === undefined;
-    if (element.hidden) return;
-    const calls = (from, to) => profile.calls.flatMap((count, i) => (from[i] === id ? [[to[i], count]] : []));
-    const stacks = (isCallee) => profile.parent.flatMap((parent, frame) => {
-      const ends = [profile.function[parent - 1], profile.function[frame]];
-      return parent > 0 && ends[isCallee ? 0 : 1] === id ? [[ends[isCallee ? 1 : 0], trees.totalOfFrame[frame]]] : [];
-    });
-    // Stacks tell the weight that went each way. Without them, there are only counts of calls.
-    const side = (title, inStacks, counted) => [
-      ...(inStacks.length > 0 ? [list(title, `by ${profile.unit} in stacks`, inStacks)] : []),
-      ...(counted.length > 0 || inStacks.length === 0 ? [list(title, "by calls", counted)] : [])];
-    element.replaceChildren(make("h2", {}, make("code", {}, profile.name[id]), " ", make("small", {}, profile.file[id])),
-      make("p", {}, `${percent(shareOf(weights.own[id]))} of its own, ${percent(shareOf(weights.withCallees[id]))} with the frames below it`),
-      make("div", { id: "callers" }, ...side("Callers", stacks(false), calls(profile.callee, profile.caller))),
-      make("div", { id: "callees" }, ...side("Callees", stacks(true), calls(profile.caller, profile.callee))));
+    if (element.hidden || id === shown) return;
+    shown = id;
+    const figure = (title, column) => `${title} ${percent(shareOf(now[column][id]))}${old ? ` (${points(changeIn(column, id))} points)` : ""}.`;
+    const place = [profile.file[id], profile.binary?.[id]].filter(Boolean).join(", in ");
+    const was = profile.oldName?.[id];
+    element.replaceChildren(make("h2", {}, make("code", {}, labelOf(id))),
+      make("p", { hidden: !was }, "The baseline's shares are those of ", make("code", {}, was ?? "")),
+      make("p", {}, make("small", {}, place)),
+      make("p", {}, figure("Own share", "own"), " ", withUnder ? figure(withUnder, "total") : ""),
+      side("Callers", id, true), side("Callees", id, false));
   }
   return { element, show };
 }
 
-function functionTable(weights, select) {
-  const rows = profile.name.map((name, id) => ({ name, id, own: weights.own[id], total: weights.withCallees[id], old: profile.oldShare?.[id] }));
-  profile.wentName?.forEach((name, i) => rows.push({ name, own: 0, total: 0, old: profile.wentShare[i] }));
-  const change = (row) => shareOf(row.own) - row.old;
-  const nameCell = (row) => (row.id === undefined ? `${row.name} (gone)` : make("button", { onclick: () => select(row.id) }, row.name));
-  const columns = [
-    { title: "Function", isText: true, value: (row) => row.name, cell: nameCell },
-    { title: `Own ${profile.unit}`, value: (row) => row.own, cell: (row) => grouped(row.own) },
-    { title: "Share", value: (row) => row.own, cell: (row) => percent(shareOf(row.own)) },
-  ];
-  if (profile.parent.some(Boolean)) columns.push({ title: "With callees", value: (row) => row.total, cell: (row) => percent(shareOf(row.total)) });
-  if (hasBaseline) {
-    columns.push({ title: "Old share", value: (row) => row.old, cell: (row) => percent(row.old) },
-      { title: "Change", value: change, cell: (row) => make("span", { className: change(row) > 0 ? "grew" : "shrank" }, points(change(row))) });
+function functionTable(select) {
+  const share = (title, sums, column) =>
+    ({ title, value: ({ id }) => sums[column][id], cell: ({ id }) => percent(shareOf(sums[column][id], sums)) });
+  const change = (title, column) => ({ title, value: ({ id }) => changeIn(column, id), cell({ id }) {
+    const text = points(changeIn(column, id));
+    return make("span", { className: { "+": "grew", "\u2212": "shrank" }[text[0]] ?? "" }, text);
+  } });
+  function nameCell({ id }) {
+    const was = profile.oldName?.[id];
+    return make("span", {}, nameButton(id, select), was ? make("small", { title: was }, `was ${shorten(was, 60)}`) : "");
   }
-  return sortableTable({ columns, rows, name: (row) => row.name, label: "Filter functions", sortBy: 1 });
+  const columns = [
+    { title: "Function", isText: true, value: ({ id }) => profile.name[id], cell: nameCell },
+    share("Own share", now, "own"),
+    withUnder && share(withUnder, now, "total"),
+    old && share("Old share", old, "own"),
+    old && change("Change", "own"),
+    old && withUnder && change(`Change ${withUnder.toLowerCase()}`, "total"),
+    { title: "Own weight", value: ({ id }) => now.own[id], cell: ({ id }) => grouped(now.own[id]) },
+    profile.binary && { title: "Binary", value: ({ id }) => profile.binary[id] },
+  ].filter(Boolean);
+  const name = ({ id }) => `${labelOf(id)} ${profile.oldName?.[id] ?? ""} ${profile.binary?.[id] ?? ""}`;
+  return sortableTable({ columns, rows: profile.name.map((_, id) => ({ id })), name, label: "Filter functions", sortBy: 1 });
 }
 
-function buildPage() {
-  const weights = trees.functionWeights();
-  const panel = neighbourPanel(weights, select);
-  const graph = flameGraph(panel.show);
-  const found = make("output", { id: "found" });
-  const search = make("input", { id: "search", type: "search", placeholder: "Search the graph", ariaLabel: "Search the graph" });
-  const inverted = make("input", { id: "inverted", type: "checkbox", onchange: reset });
+// What became of a recording's samples.
+function account({ summary, binaries }) {
+  const row = (tag, [name, ...figures], problem) => make("tr", {}, make(tag, { className: "text" }, name),
+    ...figures.map((figure) => make(tag, {}, figure)), make(tag, { className: "text" }, problem));
+  const rows = binaries.map((each) =>
+    row("td", [make("span", { title: each.path }, each.name), percent(shareOf(each.weight)), grouped(each.samples), grouped(each.unnamed)], each.problem));
+  const head = row("th", ["Binary", "Share", "Samples", "Without a symbol"], binaries.some((each) => each.problem) ? "Why" : "");
+  return make("details", { id: "account" }, make("summary", {}, summary),
+    make("div", { className: "table" }, make("div", {}, make("table", {}, make("thead", {}, head), make("tbody", {}, ...rows)))));
+}
 
-  function reset() {
-    graph.zoom(inverted.checked ? trees.inverted : trees.topDown);
+function pageHeader() {
+  const figure = (title, value) => make("div", {}, make("dt", {}, title), make("dd", {}, value));
+  const moved = old && profile.name.reduce((sum, _, id) => sum + Math.abs(changeIn("own", id)) / 2, 0);
+  return make("header", {}, make("h1", {}, document.title),
+    make("dl", { className: "figures" }, figure("Total weight", grouped(now.all)),
+      figure("Functions with weight", grouped(now.own.filter(Boolean).length)), old ? figure("Moved since the baseline", percent(moved)) : ""),
+    make("p", { id: "weight" }, `Weight is ${profile.weightIs}.`), profile.recording ? account(profile.recording) : "");
+}
+
+function legend() {
+  const colours = old ? "Orange grew since the baseline, and blue shrank." : profile.inlined.includes(1) ? "Blue frames are inlined." : "";
+  const shape = { none: "This profile has no stacks, so there is one row.", calls: "",
+    inlining: "This profile has no call stacks, so a frame holds only what is inlined into it." }[profile.stacks];
+  const keys = [["s", "search"], ["i", "invert"], ["Esc", "reset"], ["/", "filter the table"]];
+  return make("p", { className: "notice" }, `Click a frame to zoom, and to see its whole name. ${colours} ${shape} `,
+    make("span", { id: "keys" }, "Keys: ", ...keys.flatMap(([key, action]) => [make("kbd", {}, key), ` ${action}, `]), "arrows move."));
+}
+
+// The address holds all that the graph shows, so Back undoes a step and a link shows the same.
+function buildPage() {
+  const state = () => new URLSearchParams(location.hash.slice(1));
+  const zoomTo = (node, isStep) => go({ zoom: node.address, function: "" }, isStep);
+  const status = make("div", { id: "status", role: "status" });
+  const found = make("output", { id: "found" });
+  // A browser would otherwise restore these by itself.
+  const search = make("input", { id: "search", type: "search", autocomplete: "off", placeholder: "Search the graph", ariaLabel: "Search the graph" });
+  const inverted = make("input", { id: "inverted", type: "checkbox", autocomplete: "off" });
+  const reset = make("button", { id: "reset", onclick: () => go({ zoom: "", function: "" }) }, "Reset zoom");
+  const panel = functionPanel(select);
+  let isMarked, searched, described;
+  const graph = flameGraph({
+    labelOf: (node, letters) => (node.parent ? labelOf(node.id, letters) : "all"),
+    colourOf: (node, isDark) => frameColour(node, isDark, isMarked),
+    onPoint: (node) => node !== described && status.replaceChildren(...describeFrame((described = node))),
+    onZoom: zoomTo,
+  });
+
+  function render() {
+    const wanted = state(), text = wanted.get("search") ?? "";
+    const picked = Object.hasOwn(profile.name, parseInt(wanted.get("function"))) ? parseInt(wanted.get("function")) : undefined;
+    if (search.value !== text) search.value = text;
+    inverted.checked = wanted.has("inverted");
+    const words = text.toLowerCase();
+    searched ??= text ? profile.name.map((_, id) => labelOf(id).toLowerCase()) : undefined;
+    isMarked = text ? searched.map((label) => label.includes(words)) : picked === undefined ? null : { [picked]: true };
+    found.textContent = isMarked ? `${percent(shareOf(trees.weightUnder(isMarked)))} matches` : "";
+    const zoomed = trees.nodeAt(wanted.get("zoom") ?? "", inverted.checked);
+    described = undefined;
+    graph.show(zoomed);
+    panel.show(picked ?? zoomed.id);
   }
-  function mark(chosen) {
-    found.textContent = chosen ? `${percent(shareOf(trees.weightUnder(chosen)))} matches` : "";
-    graph.mark(chosen);
+
+  // Sets or, if they are empty, removes some parts of the state. A `step` takes the last one's place in the history.
+  function go(changes, isStep) {
+    const next = state();
+    for (const [key, value] of Object.entries(changes)) value === "" ? next.delete(key) : next.set(key, value);
+    if (`${next}` !== `${state()}`) history[isStep ? "replaceState" : "pushState"](null, "", `#${next}`);
+    render();
   }
+
   function select(id) {
-    search.value = "";
-    mark(profile.name.map((_, other) => other === id));
-    panel.show(id);
+    go({ function: id, search: "" });
     panel.element.scrollIntoView({ block: "nearest" });
   }
-  search.oninput = () => {
-    const text = search.value.toLowerCase();
-    mark(text ? profile.name.map((name) => name.toLowerCase().includes(text)) : null);
-  };
-  onKeys({ Escape: () => { search.value = ""; mark(null); reset(); }, i: () => inverted.click(), s: () => search.focus() });
 
-  const figure = (title, value) => make("div", {}, make("dt", {}, title), make("dd", {}, value));
-  const colours = hasBaseline ? "Orange grew since the baseline, and blue shrank." : profile.inlined.includes(1) ? "Blue frames are inlined." : "";
-  const shape = profile.parent.some(Boolean) ? "" : "This profile has no stacks, so there is one row.";
-  document.body.append(
-    make("header", {}, make("h1", {}, document.title), make("dl", { className: "figures" },
-      figure(`Total ${profile.unit}`, grouped(trees.total)), figure("Functions with weight", grouped(weights.own.filter(Boolean).length)),
-      figure("Frames", grouped(profile.parent.length)))),
-    make("main", {},
-      make("div", { id: "controls" }, search, make("label", {}, inverted, " Inverted"), make("button", { id: "reset", onclick: reset }, "Reset zoom"), found),
-      graph.status, make("div", { id: "graph" }, graph.canvas),
-      make("p", { className: "notice" }, `Click a frame to zoom. ${colours} ${shape} Keys: `, make("kbd", {}, "s"), " search, ",
-        make("kbd", {}, "i"), " invert, ", make("kbd", {}, "Esc"), " reset, ", make("kbd", {}, "/"), " filter the table."),
-      panel.element, functionTable(weights, select)));
-  graph.draw();
+  search.oninput = () => go({ search: search.value }, state().has("search") && search.value !== "");
+  search.onkeydown = (event) => {
+    if (event.key === "Escape") go({ search: "" });
+    if (event.key === "Escape" || event.key === "Enter") graph.focus();
+  };
+  inverted.onchange = () => go({ inverted: inverted.checked ? 1 : "", zoom: "" });
+  inverted.onkeydown = reset.onkeydown = (event) => {
+    if (event.key.startsWith("Arrow") && !event.altKey && !event.metaKey && graph.press(event.key)) event.preventDefault();
+  };
+  onKeys({ Escape: () => go({ zoom: "", search: "", function: "" }), i: () => inverted.click(), s: () => search.focus() });
+  addEventListener("popstate", render);
+  addEventListener("pageshow", (event) => event.persisted && render());
+
+  const controls = make("div", { id: "controls" }, search, make("label", {}, inverted, " Inverted"), reset, found);
+  document.body.append(pageHeader(), make("main", {}, controls, status, ...graph.elements, legend(), panel.element, functionTable(select)));
+  render();
 }
 
 buildPage();

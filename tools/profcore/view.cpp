@@ -23,6 +23,7 @@ constexpr flag view_flags[] = {
 constexpr flag top_flags[] = {
     {flag::number, "topn|n", "N", "rows to list (default: 20; 0 is all)"},
     {flag::choice, "by", "function|file|namespace|template", "what a row is"},
+    {flag::choice, "sort", "own|total", "rank by own weight (the default), or with all that lies under a row"},
     {flag::text, "function", "REGEX", "show the callers, callees and hot places of these functions"},
 };
 
@@ -62,10 +63,8 @@ view::profile load_only_operand(const arguments& args, const std::string& verb, 
   return viewed;
 }
 
-std::string_view meaning_of(view::unit unit) {
-  return unit == view::unit::counters  ? "the sum of a function's counters"
-         : unit == view::unit::samples ? "the samples of a function's own code, wherever it is inlined"
-                                       : "the branches within a function";
+std::string name_column(const std::string& name, const std::string& qualifier) {
+  return profcore::printable(qualifier.empty() ? name : name + " [" + qualifier + "]");
 }
 
 std::string padded(const std::string& text, std::size_t width) {
@@ -74,36 +73,63 @@ std::string padded(const std::string& text, std::size_t width) {
 
 std::string share_column(double share) { return padded(percent(share * 100, 2), 8); }
 
-void print_ranking(const view::ranking& ranking, printer& out) {
+void print_ranking(const view::ranking& ranking, bool sorts_by_total, printer& out) {
   const bool is_grouped = ranking.by != view::grouping::function;
-  out << "Weight is " << meaning_of(ranking.unit) << ".\n";
+  const bool has_calls = ranking.stacks == view::stack_kind::calls;
+  const std::string total_title = has_calls                                                        ? " With callees"
+                                  : sorts_by_total && ranking.stacks == view::stack_kind::inlining ? " With inlined"
+                                                                                                   : "";
+  out << "Weight is " << profcore::printable(ranking.weight_is) << ".\n";
   out.format("Total %.0f", ranking.total);
   out << ", in " << ranking.functions_with_weight << " of " << ranking.functions << " functions.\n\n";
-  const std::size_t width =
-      std::max<std::size_t>(ranking.rows.empty() ? 0 : std::to_string(ranking.rows[0].weight).size(), 6);
-  out << padded("Weight", width) << "   Share Running" << (is_grouped ? " Functions" : "") << "  Name\n";
+  std::size_t width = 6;
+  for (const view::ranked& row : ranking.rows) width = std::max(width, std::to_string(row.weight).size());
+  out << padded("Weight", width) << "   Share Running" << total_title << (is_grouped ? " Functions" : "")
+      << "  Name\n";
   for (const view::ranked& row : ranking.rows) {
     out << padded(std::to_string(row.weight), width) << share_column(row.share) << share_column(row.running_share);
-    out << (is_grouped ? padded(std::to_string(row.functions), 10) : "") << "  " << profcore::printable(row.name)
-        << "\n";
+    if (!total_title.empty()) out << padded(share_column(row.total_share), total_title.size());
+    if (is_grouped) out << padded(std::to_string(row.functions), 10);
+    out << "  " << name_column(row.name, row.qualifier) << "\n";
   }
   if (ranking.all_rows > ranking.rows.size())
     out << "and " << ranking.all_rows - ranking.rows.size() << " more; -n 0 lists all\n";
 }
 
-void print_inspection(const view::inspection& found, printer& out) {
-  const auto print_calls = [&](std::string_view title, const std::vector<view::neighbour>& calls) {
-    out << "  " << title << (calls.empty() ? ": none in the profile\n" : ", with their calls:\n");
-    for (const view::neighbour& each : calls)
-      out << padded(std::to_string(each.calls), 14) << "  " << profcore::printable(each.name) << "\n";
+void print_neighbours(std::string_view title, const std::vector<view::neighbour>& all, view::stack_kind stacks,
+                      printer& out) {
+  const bool has_calls = std::ranges::any_of(all, [](const view::neighbour& each) { return each.calls != 0; });
+  const bool has_weights = std::ranges::any_of(all, [](const view::neighbour& each) { return each.weight != 0; });
+  out << "  " << title << (all.empty() ? ": none in the profile" : ", with ") << (has_calls ? "their calls" : "");
+  if (has_weights) {
+    out << (has_calls ? " and " : "")
+        << (stacks == view::stack_kind::calls ? "the weight of those stacks" : "the weight that is inlined");
+  }
+  out << (all.empty() ? "\n" : ":\n");
+  const auto count_column = [](std::uint64_t count) {
+    return padded(count != 0 ? std::to_string(count) : "-", 14);
   };
-  out << "Weight is " << meaning_of(found.unit) << ".\n";
+  for (const view::neighbour& each : all) {
+    if (has_calls) out << count_column(each.calls);
+    if (has_weights)
+      out << count_column(each.weight) << (each.weight != 0 ? share_column(each.share) : padded("", 8));
+    out << "  " << name_column(each.name, each.qualifier) << "\n";
+  }
+}
+
+void print_inspection(const view::inspection& found, printer& out) {
+  out << "Weight is " << profcore::printable(found.weight_is) << ".\n";
   for (const view::function_details& each : found.functions) {
-    out << "\n" << profcore::printable(each.function.name) << "\n  Weight " << each.function.weight << ", ";
-    out << percent(each.function.share * 100, 2) << " of the total" << (each.file.empty() ? "" : ", in ")
+    const view::ranked& row = each.function;
+    out << "\n" << name_column(row.name, row.qualifier) << "\n  Weight " << row.weight << ", ";
+    out << percent(row.share * 100, 2) << " of the total" << (each.file.empty() ? "" : ", in ")
         << profcore::printable(each.file) << "\n";
-    print_calls("Callers", each.callers);
-    print_calls("Callees", each.callees);
+    if (found.stacks != view::stack_kind::none) {
+      out << (found.stacks == view::stack_kind::calls ? "  With callees " : "  With inlined code ");
+      out << row.total_weight << ", " << percent(row.total_share * 100, 2) << "\n";
+    }
+    print_neighbours("Callers", each.callers, found.stacks, out);
+    print_neighbours("Callees", each.callees, found.stacks, out);
     if (!each.places.empty()) out << "  Hot places:\n";
     for (const view::place& at : each.places)
       out << padded(std::to_string(at.weight), 14) << "  " << to_string(at, found.place_kind) << "\n";
@@ -122,7 +148,7 @@ void run_top(const arguments& args) {
                                   : by == "namespace" ? view::grouping::scope
                                   : by == "template"  ? view::grouping::template_name
                                                       : view::grouping::function,
-                                  row_limit(args), demangler_from(args)};
+                                  row_limit(args), demangler_from(args), args.text("sort") == "total"};
   printer out(args.text("output", "-"));
   if (args.given("function")) {
     const view::inspection found = inspect(viewed, name_matches(args.text("function")), options);
@@ -136,13 +162,14 @@ void run_top(const arguments& args) {
     if (by == "file" && !args.given("binary"))
       note("note: a profile names the files of static functions only; --binary gives the others");
     const view::ranking ranking = top(viewed, options);
-    args.enabled("json") ? void(out << to_json(ranking)) : print_ranking(ranking, out);
+    args.enabled("json") ? void(out << to_json(ranking)) : print_ranking(ranking, options.sorts_by_total, out);
   }
   out.commit();
 }
 
 void print_difference(const view::difference& found, printer& out) {
-  out << percent(found.moved * 100, 2) << " of the weight moved. Weight is " << meaning_of(found.unit) << ".\n";
+  out << percent(found.moved * 100, 2) << " of the weight moved. Weight is " << profcore::printable(found.weight_is)
+      << ".\n";
   const auto print_section = [&](std::string_view title, view::fate fate, std::size_t count) {
     std::size_t listed = 0;
     for (const view::change& each : found.changes) {
@@ -150,7 +177,7 @@ void print_difference(const view::difference& found, printer& out) {
       if (listed++ == 0) out << "\n" << title << " (" << count << "):\n     Old     New  Change  Name\n";
       out << share_column(each.old_share) << share_column(each.new_share);
       out.format("%+8.2f  ", (each.new_share - each.old_share) * 100);
-      out << profcore::printable(each.name) << "\n";
+      out << name_column(each.name, each.qualifier) << "\n";
       if (fate == view::fate::renamed) out << padded("was ", 30) << profcore::printable(each.old_name) << "\n";
     }
   };

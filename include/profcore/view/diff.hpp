@@ -15,7 +15,7 @@ namespace profcore::inline v1::view {
 enum class fate : std::uint8_t {
   kept,
   renamed,
-  appeared,  ///< It has weight only in the new profile.
+  appeared,  ///< It has weight, of its own or under it, only in the new profile.
   went,      ///< It has weight only in the old one.
 };
 
@@ -33,6 +33,7 @@ struct change {
   std::string evidence = {};
   view::fate fate = fate::kept;
   double old_share = 0, new_share = 0;
+  std::string qualifier = {};  ///< What tells it from other functions of that name, such as its file.
 };
 
 /// How to compare.
@@ -48,6 +49,7 @@ struct difference {
   double moved = 0;
   std::size_t kept = 0, renamed = 0, appeared = 0, went = 0;  ///< Before the limit.
   std::vector<change> changes = {};  ///< The largest first. A kept function whose share is the same is not listed.
+  std::string weight_is = {};        ///< From `describe_weight`.
 };
 
 /// Pairs the functions as `stale::match_functions` does, and compares their shares. It is `errc::incompatible` if

@@ -18,7 +18,7 @@ namespace profcore::inline v1::view {
 /// What a weight counts.
 enum class unit : std::uint8_t {
   counters,  ///< The sum of a function's instrumentation counters.
-  samples,   ///< The sum of the samples of its lines, or of BOLT's samples without branches.
+  samples,   ///< A sample profile's counts, or BOLT's samples without branches.
   branches,  ///< The sum of the counts of the edges within it.
 };
 
@@ -30,11 +30,23 @@ constexpr std::string_view to_string(unit measure) noexcept {
 /// What numbers the places within a function.
 enum class place_kind : std::uint8_t {
   counter,  ///< The index of an instrumentation counter.
-  line,     ///< Lines from the function's first.
+  line,     ///< Lines from the function's first, in 16 bits: 65535 is the line before it.
   probe,    ///< The id of a pseudo-probe.
   block,    ///< BOLT's number of a basic block.
   offset,   ///< Bytes from the function's start.
 };
+
+/// What lies under a frame.
+enum class stack_kind : std::uint8_t {
+  none,      ///< Nothing.
+  inlining,  ///< The code that is inlined into it, but not what it calls.
+  calls,     ///< All that it calls or inlines.
+};
+
+/// The enumerator's name.
+constexpr std::string_view to_string(stack_kind stacks) noexcept {
+  return stacks == stack_kind::none ? "none" : stacks == stack_kind::inlining ? "inlining" : "calls";
+}
 
 /// One function, with all its inlined copies and contexts together.
 struct function {
@@ -95,6 +107,12 @@ struct profile {
 
 /// The sum of all weights. It is a real number, so that it can't overflow.
 PROFCORE_API double total_weight(const profile& viewed) noexcept;
+
+/// What the weights count, as words that follow "Weight is".
+PROFCORE_API std::string describe_weight(const profile& viewed);
+
+/// The most that any frame has under it.
+PROFCORE_API stack_kind stacks_of(const profile& viewed) noexcept;
 
 /// The default `demangler` of this part: Rust's names in both of their forms, and otherwise `runtime_demangle`.
 struct default_demangler {

@@ -365,305 +365,566 @@ const misses = files.length > 0 ? showNavigation() : [];
 if (files.length > 0 && !index) showMap(misses);
 )page";
 
+inline constexpr std::string_view flame_graph_js = R"page("use strict";
+
+// Draws a tree of flame-tree.js. It is a canvas that holds only the rows in view, so that its cost follows what can be
+// seen, and no stack is too deep for it.
+//
+//   labelOf(node, letters), colourOf(node, isDark)   The text and the colour of a frame.
+//   onPoint(node)                                    The mouse or the keyboard's cursor is on another frame.
+//   onZoom(node, isStep)                             Asks for `show(node)`. `isStep` if an arrow key needs it.
+function flameGraph({ labelOf, colourOf, onPoint, onZoom }) {
+  const rowHeight = 20, tipLetters = 700;
+  const canvas = make("canvas", { tabIndex: 0, role: "img", ariaLabel: "Flame graph. Arrow keys move, and Enter zooms." });
+  const cursor = make("div", { id: "cursor", hidden: true });
+  const sheet = make("div", {}, canvas, cursor);
+  const scroller = make("div", { id: "graph", tabIndex: -1 }, sheet);
+  const tip = make("code", { id: "tip", hidden: true });
+  const outOfView = make("p", { id: "depth" });
+  const dark = matchMedia("(prefers-color-scheme: dark)");
+  let zoomed, pointed, width, rows;
+
+  // Calls `visit` with the box of each child of a box, until it returns false.
+  function eachChild({ node, x }, visit) {
+    for (const child of node.children()) {
+      const box = { node: child, x, width: (width * child.total) / zoomed.total };
+      if (visit(box) === false) return;
+      x += box.width;
+    }
+  }
+
+  function layOut() {
+    width = sheet.clientWidth;
+    rows = [];
+    for (let node = zoomed; node; node = node.parent) rows.push([{ node, x: 0, width }]);
+    rows.reverse();
+    for (;;) {
+      const next = [];
+      for (const box of rows.at(-1)) eachChild(box, (child) => child.width >= 1 && next.push(child));
+      if (next.length === 0) break;
+      rows.push(next);
+    }
+  }
+
+  // Also of a node that is too narrow to be drawn. There is none beside the path to the zoomed node.
+  function boxOf(node) {
+    const path = [];
+    for (; node.row > zoomed.row; node = node.parent) path.push(node);
+    let box = rows[node.row].find((each) => each.node === node);
+    for (const next of box ? path.reverse() : []) eachChild(box, (child) => (box = child).node !== next);
+    return box;
+  }
+
+  function draw() {
+    sheet.style.height = `${Math.max(rows.length, pointed.row + 1) * rowHeight}px`;
+    const height = scroller.clientHeight, top = scroller.scrollTop;
+    canvas.style.height = `${height}px`;
+    canvas.width = width * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    const pen = canvas.getContext("2d"), style = getComputedStyle(canvas);
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = `12px ${style.fontFamily}`;
+    const letterWidth = pen.measureText("m").width, ink = style.color;
+    const first = Math.floor(top / rowHeight), end = Math.ceil((top + height) / rowHeight);
+    for (const { node, x, width } of rows.slice(first, end).flat()) {
+      const y = node.row * rowHeight - top, letters = Math.floor((width - 8) / letterWidth);
+      pen.globalAlpha = node.row < zoomed.row ? 0.4 : 1;
+      pen.fillStyle = colourOf(node, dark.matches);
+      pen.fillRect(x, y, width > 3 ? width - 1 : width, rowHeight - 1);
+      pen.globalAlpha = 1;
+      pen.fillStyle = ink;
+      if (letters > 3) pen.fillText(labelOf(node, letters), x + 4, y + 14);
+    }
+    outOfView.textContent = first === 0 && end >= rows.length ? "" : `Rows ${first + 1} to ${end} of ${Math.max(rows.length, end)}. Scroll for the others.`;
+    const box = boxOf(pointed), cursorWidth = Math.max(box.width - 1, 6);
+    const place = { top: pointed.row * rowHeight, left: Math.min(box.x, width - cursorWidth), width: cursorWidth, height: rowHeight - 1 };
+    for (const side in place) cursor.style[side] = `${place[side]}px`;
+  }
+
+  function show(node) {
+    const isOther = node !== zoomed;
+    if (isOther) zoomed = pointed = node;
+    cursor.hidden ||= isOther && !canvas.matches(":focus-visible");
+    tip.hidden = true;
+    layOut();
+    draw();
+    if (isOther) {
+      // The frame stays where it was, unless that leaves too little room for those under it.
+      const y = node.row * rowHeight, room = Math.floor(scroller.clientHeight / 3 / rowHeight) * rowHeight;
+      scroller.scrollTop = Math.min(y, Math.max(scroller.scrollTop, y - room));
+      draw();
+    }
+    onPoint(pointed);
+  }
+
+  // Returns whether the key is one of the graph's.
+  function press(key) {
+    const siblings = pointed.parent?.children() ?? [], index = siblings.indexOf(pointed);
+    const below = pointed.row < zoomed.row ? rows[pointed.row + 1][0].node : pointed.children()[0];
+    const moves = { ArrowUp: pointed.parent, ArrowDown: below, ArrowLeft: siblings[index - 1], ArrowRight: siblings[index + 1], Enter: pointed };
+    if (!Object.hasOwn(moves, key)) return false;
+    const next = moves[key] ?? pointed;
+    if (key === "Enter" || !boxOf(next)) onZoom(next, key !== "Enter");
+    pointed = next;
+    canvas.focus({ preventScroll: true });
+    cursor.hidden = false;
+    tip.hidden = true;
+    draw();
+    cursor.scrollIntoView({ block: "nearest" });
+    onPoint(pointed);
+    return true;
+  }
+
+  const nodeAt = ({ offsetX, offsetY }) =>
+    rows[Math.floor((offsetY + scroller.scrollTop) / rowHeight)]?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.node;
+
+  canvas.onpointermove = (event) => {
+    const node = nodeAt(event);
+    onPoint(node ?? pointed);
+    tip.hidden = !node?.parent || event.pointerType === "touch";
+    if (tip.hidden) return;
+    tip.textContent = labelOf(node, tipLetters);
+    const below = event.clientY + 20, fitsBelow = below + tip.offsetHeight < innerHeight;
+    tip.style.left = `${Math.max(0, Math.min(event.clientX, document.body.clientWidth - tip.offsetWidth - 8))}px`;
+    tip.style.top = `${fitsBelow ? below : Math.max(0, event.clientY - tip.offsetHeight - 12)}px`;
+  };
+  canvas.onpointerleave = () => { tip.hidden = true; onPoint(pointed); };
+  canvas.onclick = (event) => nodeAt(event) && onZoom(nodeAt(event), false);
+  canvas.onkeydown = (event) => { if (!event.altKey && !event.metaKey && press(event.key)) event.preventDefault(); };
+  canvas.onfocus = () => { cursor.hidden = !canvas.matches(":focus-visible"); };
+  canvas.onblur = () => { cursor.hidden = true; };
+  scroller.onscroll = dark.onchange = draw;
+  addEventListener("resize", () => show(zoomed));
+  return { elements: [scroller, outOfView, tip], show, press, focus: () => canvas.focus() };
+}
+)page";
+
+inline constexpr std::string_view flame_names_js = R"page("use strict";
+
+// Long names of C++ and Rust, made to fit.
+
+function cutMiddle(text, letters) {
+  if (text.length <= letters) return text;
+  const tail = Math.floor((letters - 1) / 2);
+  return `${text.slice(0, letters - 1 - tail)}\u2026${text.slice(text.length - tail)}`;
+}
+
+// Splits a name at its outermost brackets. The parts at odd indices are what lies within them.
+function splitAtBrackets(name) {
+  // Rust's `<Type as Trait>::name` starts with a bracket that holds no arguments.
+  const tokens = /^<|operator(?:<=>|<<=?|>>=?|[<>]=?|->\*?|\(\))|->|\(anonymous namespace\)|([<(])|([>)])/g;
+  const parts = [];
+  let depth = 0, start = 0;
+  for (const { 1: opening, 2: closing, index } of name.matchAll(tokens)) {
+    if (opening && depth++ === 0) parts.push(name.slice(start, (start = index + 1)));
+    if (closing && depth > 0 && --depth === 0) parts.push(name.slice(start, (start = index)));
+  }
+  return [...parts, name.slice(start)];
+}
+
+// `name` in at most `letters`. Arguments and parameters give way first, then the return type, then the scopes.
+function shorten(name, letters) {
+  if (name.length <= letters) return name;
+  const parts = splitAtBrackets(name);
+  const lengthWith = (each) => parts.reduce((sum, part, i) => sum + (i % 2 ? Math.min(part.length, each) : part.length), 0);
+  let each = 0;
+  while (lengthWith(each + 1) <= letters) ++each;
+  // A few letters of an argument say nothing.
+  if (each > 0) return parts.map((part, i) => (i % 2 ? cutMiddle(part, each < 9 && part.length > each ? 1 : each) : part)).join("");
+
+  let bare = parts.map((part, i) => (i % 2 ? "\0" : part)).join("").replace(/ ?[<(]\0[>)]?(?: const| volatile| &&?)*/g, "");
+  if (!name.startsWith("<") && parts.length > 1) bare = bare.replace(/^(?:(?!operator)(?:\(anonymous namespace\)|[^(]))* (?=[\w(])/, "");
+  if (bare.length < letters) return `${bare}\u2026`;
+  // A closure is known by the function that holds it.
+  const last = bare.match(/(?:[^:]+::)?(?:(?:\{|\$_|'lambda)[^:]*(?:::|$))+[^:]*$|[^:]*$/)[0] || bare;
+  if (last.length >= letters) return cutMiddle(last, letters);
+  const head = Math.floor((letters - 1 - last.length) / 3);
+  return `${bare.slice(0, head < 4 ? 0 : head)}\u2026${bare.slice((head < 4 ? 0 : head) + 1 - letters)}`;
+}
+)page";
+
 inline constexpr std::string_view flame_tree_js = R"page("use strict";
 
 // The stacks of a profile as trees. A node's children are made when they are first asked for, since most of a large
 // tree is too narrow to be drawn.
 //
-// A node is {id, parent, total, oldShare, isInlined, children()}. `id` is its function, and the root has none.
+// A node is {id, parent, row, total, oldTotal, isInlined, address, children()}. `id` is its function, and the root has
+// none. `address` names it in a URL. Frames that only the baseline has add to `oldTotal`, and get no node.
 function stackTrees(profile) {
   const count = profile.parent.length;
   const parentOf = (frame) => profile.parent[frame] - 1;
-  const total = Float64Array.from(profile.weight);
   const firstChild = new Int32Array(count + 1).fill(-1);
   const nextSibling = new Int32Array(count);
-  let sum = 0;
   for (let frame = count - 1; frame >= 0; --frame) {
-    if (parentOf(frame) < 0) sum += total[frame];
-    else total[parentOf(frame)] += total[frame];
     nextSibling[frame] = firstChild[profile.parent[frame]];
     firstChild[profile.parent[frame]] = frame;
   }
 
-  function node(properties, makeChildren) {
+  // For each key, the weight of the stacks in which some frame has it. Recursion counts once.
+  function weightsByKey(totals, keyOf) {
+    const weights = new Map(), outermost = new Map();
+    for (let frame = firstChild[0]; frame >= 0;) {
+      const key = keyOf(frame);
+      if (key !== undefined && !(outermost.get(key) >= 0)) {
+        outermost.set(key, frame);
+        weights.set(key, (weights.get(key) ?? 0) + totals[frame]);
+      }
+      let next = firstChild[frame + 1];
+      for (; next < 0 && frame >= 0; frame = parentOf(frame)) {
+        if (outermost.get(keyOf(frame)) === frame) outermost.set(keyOf(frame), -1);
+        next = nextSibling[frame];
+      }
+      frame = next;
+    }
+    return weights;
+  }
+
+  // The sums of a column of weights: in all, under each frame, and for each function without and with what is under it.
+  function sumsOf(weight) {
+    const ofFrame = Float64Array.from(weight), own = new Float64Array(profile.name.length), total = own.slice();
+    let all = 0;
+    for (let frame = count - 1; frame >= 0; --frame) {
+      own[profile.function[frame]] += weight[frame];
+      if (parentOf(frame) < 0) all += ofFrame[frame];
+      else ofFrame[parentOf(frame)] += ofFrame[frame];
+    }
+    for (const [id, sum] of weightsByKey(ofFrame, (frame) => profile.function[frame])) total[id] = sum;
+    return { all, ofFrame, own, total };
+  }
+  const now = sumsOf(profile.weight), old = profile.oldWeight && sumsOf(profile.oldWeight);
+
+  function node(parent, properties, makeChildren) {
     let children;
-    const self = { ...properties, children: () => (children ??= makeChildren(self).sort((a, b) => b.total - a.total)) };
+    const self = { parent, row: parent ? parent.row + 1 : 0, ...properties };
+    self.children = () => {
+      children ??= makeChildren(self).filter((child) => child.total > 0).sort((a, b) => b.total - a.total);
+      makeChildren = null;  // It may hold many stacks.
+      return children;
+    };
     return self;
   }
 
   function callees(frame, parent) {
     const children = [];
     for (let at = firstChild[frame + 1]; at >= 0; at = nextSibling[at]) {
-      const properties = { id: profile.function[at], parent, total: total[at], isInlined: profile.inlined[at] === 1 };
-      children.push(node({ ...properties, oldShare: profile.oldFrameShare?.[at] }, (self) => callees(at, self)));
+      const weights = { total: now.ofFrame[at], oldTotal: old?.ofFrame[at] };
+      const properties = { id: profile.function[at], ...weights, isInlined: profile.inlined[at] === 1, address: `${at}` };
+      children.push(node(parent, properties, (self) => callees(at, self)));
     }
     return children;
   }
 
-  // Each of `stacks` is [the frame that the walk towards the root has reached, the weight of the leaf].
-  function callers(stacks, parent) {
+  // The walk from `leaves[i]` towards the root has reached `frames[i]`.
+  function callers(leaves, frames, parent) {
     const groups = new Map();
-    for (const [frame, weight] of stacks) {
-      const id = profile.function[frame];
-      if (!groups.has(id)) groups.set(id, { total: 0, outer: [] });
-      groups.get(id).total += weight;
-      if (parentOf(frame) >= 0) groups.get(id).outer.push([parentOf(frame), weight]);
-    }
-    return [...groups].map(([id, { total, outer }]) =>
-      node({ id, parent, total, oldShare: parent.parent ? undefined : profile.oldShare?.[id] }, (self) => callers(outer, self)));
+    frames.forEach((frame, i) => {
+      const id = profile.function[frame], leaf = leaves[i];
+      let group = groups.get(id);
+      if (!group) groups.set(id, (group = { total: 0, oldTotal: 0, leaf, leaves: [], frames: [] }));
+      group.total += profile.weight[leaf];
+      if (old) group.oldTotal += profile.oldWeight[leaf];
+      if (parentOf(frame) < 0) return;
+      group.leaves.push(leaf);
+      group.frames.push(parentOf(frame));
+    });
+    return [...groups].map(([id, { total, oldTotal, leaf, leaves, frames }]) =>
+      node(parent, { id, total, oldTotal, address: `${leaf}-${parent.row + 1}` }, callers.bind(null, leaves, frames)));
   }
 
-  // Each function's own weight, and its weight with all that it calls, in which recursion counts once.
-  function functionWeights() {
-    const own = new Float64Array(profile.name.length), withCallees = new Float64Array(own.length);
-    const timesOnStack = new Int32Array(own.length);
-    for (let frame = firstChild[0]; frame >= 0;) {
-      const id = profile.function[frame];
-      own[id] += profile.weight[frame];
-      if (timesOnStack[id]++ === 0) withCallees[id] += total[frame];
-      let next = firstChild[frame + 1];
-      for (; next < 0 && frame >= 0; frame = parentOf(frame)) {
-        --timesOnStack[profile.function[frame]];
-        next = nextSibling[frame];
-      }
-      frame = next;
-    }
-    return { own, withCallees };
+  const whole = { total: now.all, oldTotal: old?.all, address: "" };
+  const topDown = node(undefined, whole, (self) => callees(-1, self));
+  const inverted = node(undefined, whole, (self) => {
+    const leaves = [...profile.weight.keys()].filter((frame) => profile.weight[frame] > 0 || profile.oldWeight?.[frame] > 0);
+    return callers(leaves, leaves, self);
+  });
+
+  // The node at an address, or the root if there is none.
+  function nodeAt(address, isInverted) {
+    const [leaf, rows] = address.split("-").map((part) => parseInt(part));
+    const path = [];
+    for (let frame = leaf; frame >= 0 && frame < count; frame = parentOf(frame)) path.push(frame);
+    const root = isInverted ? inverted : topDown;
+    let found = root;
+    for (const frame of isInverted ? path.slice(0, rows) : path.reverse())
+      found = found?.children().find((child) => (isInverted ? child.id === profile.function[frame] : child.address === `${frame}`));
+    return found ?? root;
+  }
+
+  // The functions next to `id` in stacks, each with the weight of the stacks in which it is.
+  function neighbours(id, wantsCallers) {
+    const weights = weightsByKey(now.ofFrame, (frame) => {
+      const caller = profile.function[parentOf(frame)], callee = profile.function[frame];
+      return (wantsCallers ? callee : caller) !== id ? undefined : wantsCallers ? caller : callee;
+    });
+    return [...weights].filter(([, weight]) => weight > 0);
   }
 
   // The weight of the stacks that hold any function for which `isChosen[id]` is true.
-  function weightUnder(isChosen) {
-    const isUnder = new Uint8Array(count + 1);
-    let weight = 0;
-    for (let frame = 0; frame < count; ++frame) {
-      isUnder[frame + 1] = isUnder[profile.parent[frame]] || isChosen[profile.function[frame]];
-      if (isUnder[frame + 1]) weight += profile.weight[frame];
-    }
-    return weight;
-  }
+  const weightUnder = (isChosen) => weightsByKey(now.ofFrame, (frame) => isChosen[profile.function[frame]] || undefined).get(true) ?? 0;
 
-  const leaves = () => profile.weight.map((weight, frame) => [frame, weight]).filter(([, weight]) => weight > 0);
-  return {
-    total: sum, totalOfFrame: total, functionWeights, weightUnder,
-    topDown: node({ total: sum }, (self) => callees(-1, self)),
-    inverted: node({ total: sum }, (self) => callers(leaves(), self)),
-  };
+  return { now, old, nodeAt, neighbours, weightUnder };
 }
 )page";
 
 inline constexpr std::string_view flame_css = R"page(html { scrollbar-gutter: stable; }
+#weight, #account { margin: .5rem 0 0; }
+#account summary { cursor: pointer; }
+#account .table { max-width: 60rem; padding: 0; }
+#account .text { min-width: 8rem; }
 #controls { display: flex; flex-wrap: wrap; align-items: center; gap: .5rem 1.25rem; margin: 1rem 1rem 0; }
 #search { width: min(100%, 20rem); padding: .35rem .6rem; border: 1px solid var(--rule); border-radius: 5px; background: none; }
 #reset, #function button, .table td button { color: var(--link); text-align: left; user-select: text; }
-#status { margin: .6rem 1rem; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
-#graph { max-height: 62vh; margin: 0 1rem; overflow: hidden auto; scrollbar-gutter: stable; }
-canvas { display: block; width: 100%; font-family: var(--mono); cursor: pointer; }
-#function { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 24rem), 1fr)); gap: 0 2rem; margin: 1rem;
+#status { margin: .6rem 1rem; white-space: nowrap; }
+#status > * { display: block; overflow: hidden; text-overflow: ellipsis; }
+#status code, #tip, #function code { font-size: 13px; }
+#graph { max-height: 62vh; margin: 0 1rem; overflow: hidden auto; overflow-anchor: none; scrollbar-gutter: stable; outline: none; }
+#graph > div { position: relative; overflow: clip; }
+canvas { position: sticky; top: 0; display: block; width: 100%; font-family: var(--mono); cursor: pointer; }
+canvas:focus-visible { outline: none; }
+/* Two colours, so that one stands out on any frame. */
+#cursor { position: absolute; outline: 2px solid var(--text); outline-offset: -1px; box-shadow: inset 0 0 0 2px var(--paper);
+  scroll-margin: 20px; pointer-events: none; }
+#depth { min-height: 1.45em; margin: .25rem 1rem -.75rem; color: var(--faint); font-size: .85em; text-align: right; }
+#tip { position: fixed; z-index: 1; width: max-content; max-width: min(48rem, 90vw); padding: .3rem .5rem; border: 1px solid var(--faint);
+  border-radius: 5px; background: var(--paper); overflow-wrap: anywhere; pointer-events: none; }
+#function { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, max(24rem, 40%)), 1fr)); gap: 0 2rem; margin: 1rem;
   padding: 1rem; border-radius: 5px; background: var(--panel); overflow-wrap: anywhere; }
 #function > h2, #function > p { grid-column: 1 / -1; margin: 0; font-size: 1rem; }
+#function > h2 { max-height: 40vh; overflow-y: auto; }
 #function h3 { margin: .75rem 0 .25rem; font-size: 1rem; }
 #function ol { max-height: 14rem; margin: 0; padding: 0; overflow-y: auto; list-style: none; }
-#function li { display: flex; gap: 1rem; }
-#function li span { flex: 0 0 7rem; text-align: right; font-variant-numeric: tabular-nums; }
+#function li { display: flex; gap: .75rem; }
+#function li span { flex: none; min-width: 4.25rem; text-align: right; font-variant-numeric: tabular-nums; }
+.table td small { display: block; }
 .grew { color: var(--bad); }
 .shrank { color: var(--good); }
+@media (max-width: 600px) {
+  .table .text { min-width: 13rem; }
+  #keys { display: none; }
+}
 )page";
 
 inline constexpr std::string_view flame_js = R"page("use strict";
 
 const profile = JSON.parse(document.getElementById("profile").textContent);
 const trees = stackTrees(profile);
-const hasBaseline = "oldShare" in profile;
-const shareOf = (weight) => (trees.total > 0 ? weight / trees.total : 0);
+const { now, old } = trees;
+const shareOf = (weight, sums = now) => (sums.all > 0 ? weight / sums.all : 0);
 const percent = (share) => `${(share * 100).toFixed(2)}%`;
-const points = (change) => `${change < 0 ? "\u2212" : "+"}${Math.abs(change * 100).toFixed(2)}`;
 const grouped = new Intl.NumberFormat("en").format;
+const withUnder = { calls: "With callees", inlining: "With inlined code" }[profile.stacks];
 
-// The graph is a canvas, so that its cost follows what can be seen and not the number of frames.
-function flameGraph(onSelect) {
-  const rowHeight = 20, mostRows = 150, shownAncestors = 4;
-  const canvas = make("canvas", { tabIndex: 0, role: "img", ariaLabel: "Flame graph. Arrow keys move, and Enter zooms." });
-  const status = make("p", { id: "status", role: "status" });
-  let zoomed = trees.topDown, pointed = zoomed, matches = null, boxes = [];
-  const nameOf = (node) => (node.parent ? profile.name[node.id] : "all");
+function points(change) {
+  const size = Math.abs(change * 100).toFixed(2);
+  return `${size === "0.00" ? "" : change < 0 ? "\u2212" : "+"}${size}`;
+}
+const changeIn = (column, id) => shareOf(now[column][id]) - shareOf(old[column][id], old);
 
-  function layOut(width) {
-    const above = [];
-    for (let node = zoomed.parent; node; node = node.parent) above.unshift(node);
-    if (above.length > shownAncestors) above.splice(1, above.length - shownAncestors);
-    boxes = [...above, zoomed].map((node, row) => ({ node, row, x: 0, width }));
-    for (let i = above.length; i < boxes.length && boxes[i].row < mostRows; ++i) {
-      let { x } = boxes[i];
-      for (const node of boxes[i].node.children()) {
-        const box = { node, row: boxes[i].row + 1, x, width: (width * node.total) / zoomed.total };
-        if (!(box.width >= 1)) break;
-        boxes.push(box);
-        x += box.width;
-      }
-    }
-  }
+// What became of a function since the baseline, in the order of `view::fate`.
+const markOf = (id) => ["", "renamed", "new", "gone"][profile.fate?.[id] ?? 0];
+const qualifierOf = (id) => (profile.qualifier[id] ? ` [${profile.qualifier[id]}]` : "");
+// That many letters of code fit in a line of the page.
+const lettersInLine = () => Math.floor((document.body.clientWidth - 32) / 8);
 
-  function colourOf(node) {
-    if (matches?.[node.id]) return "hsl(275 85% 78%)";
-    if (!node.parent || (matches && !hasBaseline)) return "hsl(210 8% 82%)";
-    if (hasBaseline) {
-      const share = shareOf(node.total), old = node.oldShare ?? share;
-      const change = (share - old) / Math.max(share, old);
-      return `hsl(${change > 0 ? 25 : 212} ${Math.min(95, Math.abs(change) * 400)}% ${90 - Math.abs(change) * 26}%)`;
-    }
-    const spread = (Math.imul(node.id + 1, 0x9e3779b1) >>> 0) / 2 ** 32;
-    return node.isInlined ? `hsl(${195 + spread * 22} 68% 80%)` : `hsl(${18 + spread * 26} 92% 72%)`;
-  }
-
-  function describe(node) {
-    const share = shareOf(node.total);
-    const change = node.oldShare === undefined ? "" : `, ${points(share - node.oldShare)} points`;
-    status.replaceChildren(make("b", {}, `${percent(share)}, ${grouped(node.total)} ${profile.unit}${change}`),
-      ` ${node.isInlined ? "inlined " : ""}`, make("code", {}, nameOf(node)));
-  }
-
-  function draw() {
-    const width = canvas.clientWidth, height = (layOut(width), boxes.at(-1).row + 1) * rowHeight;
-    canvas.style.height = `${height}px`;
-    canvas.width = width * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
-    const pen = canvas.getContext("2d");
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
-    const letterWidth = pen.measureText("m").width;
-    for (const { node, row, x, width } of boxes) {
-      pen.fillStyle = colourOf(node);
-      pen.fillRect(x, row * rowHeight, width > 3 ? width - 1 : width, rowHeight - 1);
-      const letters = Math.floor((width - 8) / letterWidth), name = nameOf(node);
-      pen.fillStyle = "#15181c";
-      if (letters > 2) pen.fillText(name.length > letters ? `${name.slice(0, letters - 1)}\u2026` : name, x + 4, row * rowHeight + 14);
-    }
-    const box = boxes.find(({ node }) => node === pointed);
-    pen.lineWidth = 2;
-    pen.strokeStyle = getComputedStyle(canvas).color;
-    if (box && pointed !== zoomed) pen.strokeRect(box.x + 1, box.row * rowHeight + 1, Math.max(box.width - 3, 1), rowHeight - 3);
-    describe(pointed);
-  }
-
-  function zoom(node) {
-    zoomed = pointed = node;
-    draw();
-    onSelect(node.id);
-  }
-
-  const nodeAt = ({ offsetX, offsetY }) =>
-    boxes.find(({ row, x, width }) => row === Math.floor(offsetY / rowHeight) && offsetX >= x && offsetX < x + width)?.node;
-  canvas.onmousemove = (event) => describe(nodeAt(event) ?? pointed);
-  canvas.onmouseleave = () => describe(pointed);
-  canvas.onclick = (event) => nodeAt(event) && zoom(nodeAt(event));
-  canvas.onkeydown = (event) => {
-    const siblings = pointed.parent?.children() ?? [], index = siblings.indexOf(pointed);
-    const moves = { ArrowUp: pointed.parent, ArrowDown: pointed.children()[0], ArrowLeft: siblings[index - 1], ArrowRight: siblings[index + 1] };
-    if (event.key === "Enter") zoom(pointed);
-    if (!Object.hasOwn(moves, event.key)) return;
-    event.preventDefault();
-    pointed = moves[event.key] ?? pointed;
-    // A node that is out of sight, or too narrow, is brought into view.
-    if (!boxes.some(({ node }) => node === pointed)) zoomed = pointed;
-    draw();
-  };
-  addEventListener("resize", draw);
-  return { canvas, status, draw, zoom, mark(chosen) { matches = chosen; draw(); } };
+// A function's name, qualifier and mark in at most `letters`. The name keeps half of them.
+function labelOf(id, letters = Infinity) {
+  const name = profile.name[id], mark = markOf(id) && ` (${markOf(id)})`;
+  const suffix = [qualifierOf(id) + mark, mark, ""].find((each) => each.length <= Math.max(letters / 2, letters - name.length));
+  return shorten(name, letters - suffix.length) + suffix;
 }
 
-// The callers and callees of one function.
-function neighbourPanel(weights, select) {
+function nameButton(id, select) {
+  const letters = Math.max(60, lettersInLine());
+  return make("button", { onclick: () => select(id), title: labelOf(id) }, labelOf(id, letters));
+}
+
+function frameColour(node, isDark, isMarked) {
+  const colour = (hue, saturation, light, dark) => `hsl(${hue} ${saturation * (isDark ? 0.7 : 1)}% ${isDark ? dark : light}%)`;
+  if (isMarked?.[node.id]) return colour(275, 85, 78, 46);
+  if (!node.parent || (isMarked && !old)) return colour(210, 8, 84, 26);
+  if (old) {
+    const share = shareOf(node.total), oldShare = shareOf(node.oldTotal, old);
+    const change = Math.abs(share - oldShare) / Math.max(share, oldShare);
+    return colour(share > oldShare ? 25 : 212, Math.min(95, change * 400), 90 - change * 26, 24 + change * 14);
+  }
+  const spread = (Math.imul(node.id + 1, 0x9e3779b1) >>> 0) / 2 ** 32;
+  return node.isInlined ? colour(195 + spread * 22, 68, 80, 30) : colour(18 + spread * 26, 92, 72, 29);
+}
+
+// The figures and the name of a frame.
+function describeFrame(node) {
+  const share = shareOf(node.total), oldShare = old && shareOf(node.oldTotal, old);
+  const change = old && node.parent ? `, ${points(share - oldShare)} points` : "";
+  const was = profile.oldName?.[node.id], letters = lettersInLine();
+  const name = !node.parent ? "all" : was ? `${labelOf(node.id, letters >> 1)}, was ${shorten(was, (letters >> 1) - 6)}` : labelOf(node.id, letters);
+  return [make("div", {}, make("b", {}, `${percent(share)}, weight ${grouped(node.total)}${change}`), node.isInlined ? ", inlined" : ""),
+    make("code", {}, name)];
+}
+
+// The whole name of one function, and its callers and callees.
+function functionPanel(select) {
   const element = make("section", { id: "function", hidden: true });
   const mostListed = 50;
+  let shown;
 
-  function list(title, unit, pairs) {
-    const sums = new Map();
-    for (const [id, count] of pairs) sums.set(id, (sums.get(id) ?? 0) + count);
-    const rows = [...sums].sort((a, b) => b[1] - a[1]).slice(0, mostListed).map(([id, count]) =>
-      make("li", {}, make("span", {}, grouped(count)), make("button", { onclick: () => select(id) }, profile.name[id])));
-    const rest = sums.size > mostListed ? `and ${sums.size - mostListed} more` : sums.size === 0 ? "None in the profile." : "";
-    return make("div", {}, make("h3", {}, title, " ", make("small", {}, unit)), make("ol", {}, ...rows), make("small", {}, rest));
+  function list(title, measure, pairs, figure) {
+    const items = make("ol"), more = make("button");
+    pairs.sort((a, b) => b[1] - a[1]);
+    more.onclick = () => {
+      const next = pairs.splice(0, Math.max(mostListed, items.children.length));
+      items.append(...next.map(([id, count]) => make("li", {}, make("span", {}, figure(count)), nameButton(id, select))));
+      more.textContent = `Show more of the other ${grouped(pairs.length)}`;
+      more.hidden = pairs.length === 0;
+    };
+    const none = pairs.length === 0 ? "None in the profile." : "";
+    more.onclick();
+    return make("div", {}, make("h3", {}, title, " ", make("small", {}, measure)), items, more, make("small", {}, none));
+  }
+
+  // Stacks tell the weight that went each way. Without them, there are only counts of calls.
+  function side(title, id, wantsCallers) {
+    const [near, far] = wantsCallers ? [profile.callee, profile.caller] : [profile.caller, profile.callee];
+    const counted = profile.calls.flatMap((count, i) => (near[i] === id ? [[far[i], count]] : []));
+    const weighed = trees.neighbours(id, wantsCallers), lists = [];
+    const measure = profile.stacks === "calls" ? "by the weight of those stacks" : "by the weight that is inlined";
+    if (weighed.length > 0) lists.push(list(title, measure, weighed, (weight) => percent(shareOf(weight))));
+    if (counted.length > 0 || lists.length === 0) lists.push(list(title, counted.length > 0 ? "by calls" : "", counted, grouped));
+    return make("div", { id: title.toLowerCase() }, ...lists);
   }
 
   function show(id) {
     element.hidden = id === undefined;
-    if (element.hidden) return;
-    const calls = (from, to) => profile.calls.flatMap((count, i) => (from[i] === id ? [[to[i], count]] : []));
-    const stacks = (isCallee) => profile.parent.flatMap((parent, frame) => {
-      const ends = [profile.function[parent - 1], profile.function[frame]];
-      return parent > 0 && ends[isCallee ? 0 : 1] === id ? [[ends[isCallee ? 1 : 0], trees.totalOfFrame[frame]]] : [];
-    });
-    // Stacks tell the weight that went each way. Without them, there are only counts of calls.
-    const side = (title, inStacks, counted) => [
-      ...(inStacks.length > 0 ? [list(title, `by ${profile.unit} in stacks`, inStacks)] : []),
-      ...(counted.length > 0 || inStacks.length === 0 ? [list(title, "by calls", counted)] : [])];
-    element.replaceChildren(make("h2", {}, make("code", {}, profile.name[id]), " ", make("small", {}, profile.file[id])),
-      make("p", {}, `${percent(shareOf(weights.own[id]))} of its own, ${percent(shareOf(weights.withCallees[id]))} with the frames below it`),
-      make("div", { id: "callers" }, ...side("Callers", stacks(false), calls(profile.callee, profile.caller))),
-      make("div", { id: "callees" }, ...side("Callees", stacks(true), calls(profile.caller, profile.callee))));
+    if (element.hidden || id === shown) return;
+    shown = id;
+    const figure = (title, column) => `${title} ${percent(shareOf(now[column][id]))}${old ? ` (${points(changeIn(column, id))} points)` : ""}.`;
+    const place = [profile.file[id], profile.binary?.[id]].filter(Boolean).join(", in ");
+    const was = profile.oldName?.[id];
+    element.replaceChildren(make("h2", {}, make("code", {}, labelOf(id))),
+      make("p", { hidden: !was }, "The baseline's shares are those of ", make("code", {}, was ?? "")),
+      make("p", {}, make("small", {}, place)),
+      make("p", {}, figure("Own share", "own"), " ", withUnder ? figure(withUnder, "total") : ""),
+      side("Callers", id, true), side("Callees", id, false));
   }
   return { element, show };
 }
 
-function functionTable(weights, select) {
-  const rows = profile.name.map((name, id) => ({ name, id, own: weights.own[id], total: weights.withCallees[id], old: profile.oldShare?.[id] }));
-  profile.wentName?.forEach((name, i) => rows.push({ name, own: 0, total: 0, old: profile.wentShare[i] }));
-  const change = (row) => shareOf(row.own) - row.old;
-  const nameCell = (row) => (row.id === undefined ? `${row.name} (gone)` : make("button", { onclick: () => select(row.id) }, row.name));
-  const columns = [
-    { title: "Function", isText: true, value: (row) => row.name, cell: nameCell },
-    { title: `Own ${profile.unit}`, value: (row) => row.own, cell: (row) => grouped(row.own) },
-    { title: "Share", value: (row) => row.own, cell: (row) => percent(shareOf(row.own)) },
-  ];
-  if (profile.parent.some(Boolean)) columns.push({ title: "With callees", value: (row) => row.total, cell: (row) => percent(shareOf(row.total)) });
-  if (hasBaseline) {
-    columns.push({ title: "Old share", value: (row) => row.old, cell: (row) => percent(row.old) },
-      { title: "Change", value: change, cell: (row) => make("span", { className: change(row) > 0 ? "grew" : "shrank" }, points(change(row))) });
+function functionTable(select) {
+  const share = (title, sums, column) =>
+    ({ title, value: ({ id }) => sums[column][id], cell: ({ id }) => percent(shareOf(sums[column][id], sums)) });
+  const change = (title, column) => ({ title, value: ({ id }) => changeIn(column, id), cell({ id }) {
+    const text = points(changeIn(column, id));
+    return make("span", { className: { "+": "grew", "\u2212": "shrank" }[text[0]] ?? "" }, text);
+  } });
+  function nameCell({ id }) {
+    const was = profile.oldName?.[id];
+    return make("span", {}, nameButton(id, select), was ? make("small", { title: was }, `was ${shorten(was, 60)}`) : "");
   }
-  return sortableTable({ columns, rows, name: (row) => row.name, label: "Filter functions", sortBy: 1 });
+  const columns = [
+    { title: "Function", isText: true, value: ({ id }) => profile.name[id], cell: nameCell },
+    share("Own share", now, "own"),
+    withUnder && share(withUnder, now, "total"),
+    old && share("Old share", old, "own"),
+    old && change("Change", "own"),
+    old && withUnder && change(`Change ${withUnder.toLowerCase()}`, "total"),
+    { title: "Own weight", value: ({ id }) => now.own[id], cell: ({ id }) => grouped(now.own[id]) },
+    profile.binary && { title: "Binary", value: ({ id }) => profile.binary[id] },
+  ].filter(Boolean);
+  const name = ({ id }) => `${labelOf(id)} ${profile.oldName?.[id] ?? ""} ${profile.binary?.[id] ?? ""}`;
+  return sortableTable({ columns, rows: profile.name.map((_, id) => ({ id })), name, label: "Filter functions", sortBy: 1 });
 }
 
-function buildPage() {
-  const weights = trees.functionWeights();
-  const panel = neighbourPanel(weights, select);
-  const graph = flameGraph(panel.show);
-  const found = make("output", { id: "found" });
-  const search = make("input", { id: "search", type: "search", placeholder: "Search the graph", ariaLabel: "Search the graph" });
-  const inverted = make("input", { id: "inverted", type: "checkbox", onchange: reset });
+// What became of a recording's samples.
+function account({ summary, binaries }) {
+  const row = (tag, [name, ...figures], problem) => make("tr", {}, make(tag, { className: "text" }, name),
+    ...figures.map((figure) => make(tag, {}, figure)), make(tag, { className: "text" }, problem));
+  const rows = binaries.map((each) =>
+    row("td", [make("span", { title: each.path }, each.name), percent(shareOf(each.weight)), grouped(each.samples), grouped(each.unnamed)], each.problem));
+  const head = row("th", ["Binary", "Share", "Samples", "Without a symbol"], binaries.some((each) => each.problem) ? "Why" : "");
+  return make("details", { id: "account" }, make("summary", {}, summary),
+    make("div", { className: "table" }, make("div", {}, make("table", {}, make("thead", {}, head), make("tbody", {}, ...rows)))));
+}
 
-  function reset() {
-    graph.zoom(inverted.checked ? trees.inverted : trees.topDown);
+function pageHeader() {
+  const figure = (title, value) => make("div", {}, make("dt", {}, title), make("dd", {}, value));
+  const moved = old && profile.name.reduce((sum, _, id) => sum + Math.abs(changeIn("own", id)) / 2, 0);
+  return make("header", {}, make("h1", {}, document.title),
+    make("dl", { className: "figures" }, figure("Total weight", grouped(now.all)),
+      figure("Functions with weight", grouped(now.own.filter(Boolean).length)), old ? figure("Moved since the baseline", percent(moved)) : ""),
+    make("p", { id: "weight" }, `Weight is ${profile.weightIs}.`), profile.recording ? account(profile.recording) : "");
+}
+
+function legend() {
+  const colours = old ? "Orange grew since the baseline, and blue shrank." : profile.inlined.includes(1) ? "Blue frames are inlined." : "";
+  const shape = { none: "This profile has no stacks, so there is one row.", calls: "",
+    inlining: "This profile has no call stacks, so a frame holds only what is inlined into it." }[profile.stacks];
+  const keys = [["s", "search"], ["i", "invert"], ["Esc", "reset"], ["/", "filter the table"]];
+  return make("p", { className: "notice" }, `Click a frame to zoom, and to see its whole name. ${colours} ${shape} `,
+    make("span", { id: "keys" }, "Keys: ", ...keys.flatMap(([key, action]) => [make("kbd", {}, key), ` ${action}, `]), "arrows move."));
+}
+
+// The address holds all that the graph shows, so Back undoes a step and a link shows the same.
+function buildPage() {
+  const state = () => new URLSearchParams(location.hash.slice(1));
+  const zoomTo = (node, isStep) => go({ zoom: node.address, function: "" }, isStep);
+  const status = make("div", { id: "status", role: "status" });
+  const found = make("output", { id: "found" });
+  // A browser would otherwise restore these by itself.
+  const search = make("input", { id: "search", type: "search", autocomplete: "off", placeholder: "Search the graph", ariaLabel: "Search the graph" });
+  const inverted = make("input", { id: "inverted", type: "checkbox", autocomplete: "off" });
+  const reset = make("button", { id: "reset", onclick: () => go({ zoom: "", function: "" }) }, "Reset zoom");
+  const panel = functionPanel(select);
+  let isMarked, searched, described;
+  const graph = flameGraph({
+    labelOf: (node, letters) => (node.parent ? labelOf(node.id, letters) : "all"),
+    colourOf: (node, isDark) => frameColour(node, isDark, isMarked),
+    onPoint: (node) => node !== described && status.replaceChildren(...describeFrame((described = node))),
+    onZoom: zoomTo,
+  });
+
+  function render() {
+    const wanted = state(), text = wanted.get("search") ?? "";
+    const picked = Object.hasOwn(profile.name, parseInt(wanted.get("function"))) ? parseInt(wanted.get("function")) : undefined;
+    if (search.value !== text) search.value = text;
+    inverted.checked = wanted.has("inverted");
+    const words = text.toLowerCase();
+    searched ??= text ? profile.name.map((_, id) => labelOf(id).toLowerCase()) : undefined;
+    isMarked = text ? searched.map((label) => label.includes(words)) : picked === undefined ? null : { [picked]: true };
+    found.textContent = isMarked ? `${percent(shareOf(trees.weightUnder(isMarked)))} matches` : "";
+    const zoomed = trees.nodeAt(wanted.get("zoom") ?? "", inverted.checked);
+    described = undefined;
+    graph.show(zoomed);
+    panel.show(picked ?? zoomed.id);
   }
-  function mark(chosen) {
-    found.textContent = chosen ? `${percent(shareOf(trees.weightUnder(chosen)))} matches` : "";
-    graph.mark(chosen);
+
+  // Sets or, if they are empty, removes some parts of the state. A `step` takes the last one's place in the history.
+  function go(changes, isStep) {
+    const next = state();
+    for (const [key, value] of Object.entries(changes)) value === "" ? next.delete(key) : next.set(key, value);
+    if (`${next}` !== `${state()}`) history[isStep ? "replaceState" : "pushState"](null, "", `#${next}`);
+    render();
   }
+
   function select(id) {
-    search.value = "";
-    mark(profile.name.map((_, other) => other === id));
-    panel.show(id);
+    go({ function: id, search: "" });
     panel.element.scrollIntoView({ block: "nearest" });
   }
-  search.oninput = () => {
-    const text = search.value.toLowerCase();
-    mark(text ? profile.name.map((name) => name.toLowerCase().includes(text)) : null);
-  };
-  onKeys({ Escape: () => { search.value = ""; mark(null); reset(); }, i: () => inverted.click(), s: () => search.focus() });
 
-  const figure = (title, value) => make("div", {}, make("dt", {}, title), make("dd", {}, value));
-  const colours = hasBaseline ? "Orange grew since the baseline, and blue shrank." : profile.inlined.includes(1) ? "Blue frames are inlined." : "";
-  const shape = profile.parent.some(Boolean) ? "" : "This profile has no stacks, so there is one row.";
-  document.body.append(
-    make("header", {}, make("h1", {}, document.title), make("dl", { className: "figures" },
-      figure(`Total ${profile.unit}`, grouped(trees.total)), figure("Functions with weight", grouped(weights.own.filter(Boolean).length)),
-      figure("Frames", grouped(profile.parent.length)))),
-    make("main", {},
-      make("div", { id: "controls" }, search, make("label", {}, inverted, " Inverted"), make("button", { id: "reset", onclick: reset }, "Reset zoom"), found),
-      graph.status, make("div", { id: "graph" }, graph.canvas),
-      make("p", { className: "notice" }, `Click a frame to zoom. ${colours} ${shape} Keys: `, make("kbd", {}, "s"), " search, ",
-        make("kbd", {}, "i"), " invert, ", make("kbd", {}, "Esc"), " reset, ", make("kbd", {}, "/"), " filter the table."),
-      panel.element, functionTable(weights, select)));
-  graph.draw();
+  search.oninput = () => go({ search: search.value }, state().has("search") && search.value !== "");
+  search.onkeydown = (event) => {
+    if (event.key === "Escape") go({ search: "" });
+    if (event.key === "Escape" || event.key === "Enter") graph.focus();
+  };
+  inverted.onchange = () => go({ inverted: inverted.checked ? 1 : "", zoom: "" });
+  inverted.onkeydown = reset.onkeydown = (event) => {
+    if (event.key.startsWith("Arrow") && !event.altKey && !event.metaKey && graph.press(event.key)) event.preventDefault();
+  };
+  onKeys({ Escape: () => go({ zoom: "", search: "", function: "" }), i: () => inverted.click(), s: () => search.focus() });
+  addEventListener("popstate", render);
+  addEventListener("pageshow", (event) => event.persisted && render());
+
+  const controls = make("div", { id: "controls" }, search, make("label", {}, inverted, " Inverted"), reset, found);
+  document.body.append(pageHeader(), make("main", {}, controls, status, ...graph.elements, legend(), panel.element, functionTable(select)));
+  render();
 }
 
 buildPage();
@@ -681,7 +942,7 @@ function make(tag, properties, ...children) {
 // Calls actions[key] when that key is pressed outside a field.
 function onKeys(actions) {
   document.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=checkbox]), select, textarea")) return;
     if (!Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
     actions[event.key]();

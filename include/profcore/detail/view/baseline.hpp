@@ -2,56 +2,51 @@
 
 #include <vector>
 
+#include "profcore/detail/base/path_tree.hpp"
 #include "profcore/detail/view/pairing.hpp"
-#include "profcore/view/write.hpp"
 
 namespace profcore::inline v1::view::detail {
 
-/// A baseline's shares, in the terms of the newer view.
-struct old_shares {
-  std::vector<double> of_function;  ///< Empty without a baseline.
-  std::vector<double> of_frame;     ///< With those of the frames below it.
-  std::vector<std::uint32_t> went;  ///< The baseline's functions that have weight and no partner.
+/// The frames of a view and of its baseline as one tree.
+struct joint_frames {
+  /// Those of the view, and then those that only the baseline has. `frame::function` is the index of a pair.
+  std::vector<frame> frames;
+  std::vector<std::uint64_t> old_weights;
 };
 
+/// An old frame joins the one of the same function under its parent's partner. That may be a call where the old one
+/// was inlined, or the reverse, but only if there is no frame of its own kind.
 template <class = void>
-result<old_shares> find_old_shares(const profile& viewed, const write_options& options) {
+joint_frames join_frames(const profile& before, const profile& after, const std::vector<function_pair>& pairs) {
   using profcore::detail::no_index;
-  if (options.baseline == nullptr) return old_shares{};
-  const profile& before = *options.baseline;
-  const result<std::vector<stale::function_match>> matches = pair_functions(before, viewed, options.demangle);
-  if (!matches) return matches.error();
-  const double total = total_weight(before);
-  old_shares out{std::vector<double>(viewed.functions.size()), std::vector<double>(viewed.frames.size()), {}};
-  std::vector<std::uint32_t> partner(before.functions.size(), no_index);
-  for (const stale::function_match& each : *matches) {
-    partner[each.old_index] = static_cast<std::uint32_t>(each.new_index);
-    out.of_function[each.new_index] = share_of(before.functions[each.old_index].weight, total);
+  std::vector<std::uint32_t> pair_of(before.functions.size());
+  for (std::uint32_t i = 0; i < pairs.size(); ++i) {
+    if (pairs[i].was != nullptr) pair_of[static_cast<std::size_t>(pairs[i].was - before.functions.data())] = i;
   }
-  for (std::uint32_t i = 0; i < partner.size(); ++i) {
-    if (partner[i] == no_index && before.functions[i].weight != 0) out.went.push_back(i);
-  }
-
-  // A frame's partner is the one of the same function under its parent's partner.
-  profcore::detail::table<std::uint64_t, std::uint32_t> frame_at;
-  const auto key = [](std::uint32_t parent, std::uint32_t function) {
-    return std::uint64_t{parent} << 32 | function;
+  const auto step = [](std::uint32_t pair, bool is_inlined) {
+    return std::uint64_t{pair} << 1 | (is_inlined ? 1 : 0);
   };
-  for (auto i = static_cast<std::uint32_t>(viewed.frames.size()); i-- > 0;)
-    frame_at[key(viewed.frames[i].parent, viewed.frames[i].function)] = i;
-  std::vector<std::uint32_t> frame_partner(before.frames.size(), no_index);
-  for (std::size_t i = 0; i < before.frames.size(); ++i) {
-    const frame& each = before.frames[i];
-    if (each.parent != frame::no_parent && frame_partner[each.parent] == no_index) continue;
-    const std::uint32_t* found = frame_at.find(key(
-        each.parent == frame::no_parent ? frame::no_parent : frame_partner[each.parent], partner[each.function]));
-    if (found != nullptr) frame_partner[i] = *found;
+  profcore::detail::path_tree<std::uint64_t, std::uint32_t> index;
+  for (std::uint32_t i = 0; i < after.frames.size(); ++i) {
+    const frame& each = after.frames[i];
+    index[index.extend(each.parent, step(each.function, each.is_inlined))] = i;
   }
-  std::vector<double> below(before.frames.size());
-  for (std::size_t i = before.frames.size(); i-- > 0;) {
-    below[i] += share_of(before.frames[i].weight, total);
-    if (before.frames[i].parent != frame::no_parent) below[before.frames[i].parent] += below[i];
-    if (frame_partner[i] != no_index) out.of_frame[frame_partner[i]] += below[i];
+  joint_frames out{after.frames, std::vector<std::uint64_t>(after.frames.size())};
+  std::vector<std::uint32_t> partners;
+  for (const frame& each : before.frames) {
+    const std::uint32_t parent = each.parent == frame::no_parent ? frame::no_parent : partners[each.parent];
+    const std::uint32_t pair = pair_of[each.function];
+    std::uint32_t found = index.find(parent, step(pair, each.is_inlined));
+    if (found == no_index) found = index.find(parent, step(pair, !each.is_inlined));
+    if (found == no_index) {
+      found = index.extend(parent, step(pair, each.is_inlined));
+      index[found] = static_cast<std::uint32_t>(out.frames.size());
+      out.frames.push_back({parent, pair, 0, each.is_inlined});
+      out.old_weights.push_back(0);
+    }
+    partners.push_back(index[found]);
+    std::uint64_t& weight = out.old_weights[index[found]];
+    weight = profcore::detail::saturating_add(weight, each.weight);
   }
   return out;
 }

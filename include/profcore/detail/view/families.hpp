@@ -131,8 +131,11 @@ void add_samples(builder<>& out, const sample::function& samples, std::uint32_t 
   function& summed = out.functions()[id];
   summed.hash = std::max(summed.hash, samples.checksum);
   summed.size = std::max(summed.size, static_cast<std::uint32_t>(samples.body.size()));
+  // The lines need not add up to the total: generators give a line the count of its hottest instruction.
+  std::uint64_t own = samples.total;
+  for (const sample::function& inlinee : samples.inlinees) own -= std::min(own, inlinee.total);
+  out.add_to_frame(frame, own);
   for (const sample::body_line& line : samples.body) {
-    out.add_to_frame(frame, line.count);
     out.add_place({id, line.at.discriminator, line.at.offset, line.count});
     for (const sample::call_target& target : line.targets)
       out.add_call(id, function_of(out, target.name), target.count);
@@ -154,6 +157,16 @@ void add_samples(builder<>& out, const sample::profile& samples) {
       caller = out.frame_in(caller, function_of(out, outer.name), false);
     const std::uint32_t id = function_of(out, each.name);
     add_samples(out, each, out.frame_in(caller, id, false), id);
+  }
+  table<std::string_view, std::string_view> files;
+  for (const sample::function_source& each : samples.sources) {
+    if (!each.name.is_hashed()) files[each.name.text()] = each.file;
+  }
+  for (function& each : out.functions()) {
+    const local_name parts = local_name::split(each.name);
+    const std::string_view* const file = files.find(each.name);
+    each.symbol = parts.name;
+    each.file = file != nullptr && parts.file.empty() ? out.keep(*file) : parts.file;
   }
 }
 

@@ -1,20 +1,26 @@
 #pragma once
 
-#include "profcore/detail/view/baseline.hpp"
+#include "profcore/detail/view/pairing.hpp"
 #include "profcore/detail/view/stacks.hpp"
 #include "profcore/io/json.hpp"
 
 namespace profcore::inline v1::view::detail {
 
+/// `pairs` is empty without a baseline.
 template <class = void>
-void put_json(const profile& viewed, const old_shares& old, const write_options& options, output& out) {
+void put_json(const profile& viewed, const std::vector<function_pair>& pairs, const write_options& options,
+              output& out) {
   json_writer json;
-  json.begin_object().field("unit", to_string(viewed.unit)).key("functions").begin_array();
+  json.begin_object().field("unit", to_string(viewed.unit)).field("weight_is", describe_weight(viewed));
+  json.field("stacks", to_string(stacks_of(viewed))).key("functions").begin_array();
   for (std::size_t i = 0; i < viewed.functions.size(); ++i) {
     const function& each = viewed.functions[i];
     json.begin_object().field("name", readable_name(each, options.demangle)).field("symbol", each.name);
     json.field("file", each.file).field("weight", each.weight);
-    if (options.baseline != nullptr) json.field("old_share", old.of_function[i]);
+    if (!pairs.empty()) {
+      json.field("old_share", pairs[i].old_share).field("fate", to_string(pairs[i].fate));
+      if (pairs[i].fate == fate::renamed) json.field("old_name", old_name_of(pairs[i], options.demangle));
+    }
     json.end_object();
   }
   json.end_array().key("calls").begin_array();

@@ -1,41 +1,105 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <string>
 #include <vector>
 
 #include "profcore/core/result.hpp"
 #include "profcore/detail/match/function_matcher.hpp"
 #include "profcore/detail/view/heaviest.hpp"
-#include "profcore/view/profile.hpp"
+#include "profcore/view/diff.hpp"
 
 namespace profcore::inline v1::view::detail {
 
-/// Pairs the functions of two views, if their shares can be compared.
+/// A function as two views have it. One side may be null.
+struct function_pair {
+  const function *was = nullptr, *is = nullptr;
+  view::fate fate = fate::kept;
+  double old_share = 0, new_share = 0;
+  std::string evidence = {};
+
+  const function& latest() const noexcept { return is != nullptr ? *is : *was; }
+  double distance() const noexcept { return std::abs(new_share - old_share); }
+};
+
 template <class = void>
-result<std::vector<stale::function_match>> pair_functions(const profile& before, const profile& after,
-                                                          const demangler& demangle) {
+std::vector<profcore::detail::match::function_view> views_to_match(const profile& viewed) {
+  const double total = total_weight(viewed);
+  std::vector<profcore::detail::match::function_view> views;
+  for (const function& each : viewed.functions) {
+    views.push_back({.name = each.name,
+                     .symbol = each.symbol,
+                     .hash = each.hash,
+                     .size = each.size,
+                     .is_trivial = each.size <= 2,
+                     .share = share_of(each.weight, total)});
+  }
+  for (const call& each : viewed.calls) views[each.caller].callees.push_back(each.callee);
+  return views;
+}
+
+/// Whether each function has weight, of its own or under it.
+template <class = void>
+std::vector<bool> find_active(const profile& viewed) {
+  std::vector<bool> is_active;
+  for (const function& each : viewed.functions) is_active.push_back(each.weight != 0);
+  for (const frame& each : viewed.frames) is_active[each.function] = true;
+  return is_active;
+}
+
+/// Pairs the functions of two views, if their shares can be compared. Those of `after` come first, in their order.
+template <class = void>
+result<std::vector<function_pair>> pair_functions(const profile& before, const profile& after,
+                                                  const demangler& demangle) {
   using namespace profcore::detail;
   if (before.unit != after.unit) {
     return fail(errc::incompatible, {"the old profile weighs ", to_string(before.unit), " and the new one ",
                                      to_string(after.unit), ", so their shares can't be compared"});
   }
-  if (total_weight(before) == 0 || total_weight(after) == 0)
-    return fail(errc::empty,
-                {"the ", total_weight(before) == 0 ? "old" : "new", " profile has no counts to compare"});
-  const auto views_of = [](const profile& viewed) {
-    const double total = total_weight(viewed);
-    std::vector<match::function_view> views;
-    for (const function& each : viewed.functions) {
-      views.push_back({.name = each.name,
-                       .symbol = each.symbol,
-                       .hash = each.hash,
-                       .size = each.size,
-                       .is_trivial = each.size <= 2,
-                       .share = share_of(each.weight, total)});
-    }
-    for (const call& each : viewed.calls) views[each.caller].callees.push_back(each.callee);
-    return views;
-  };
-  return match::pair_functions(views_of(before), views_of(after), {.demangle = demangle}).matches;
+  const double old_total = total_weight(before), new_total = total_weight(after);
+  if (old_total == 0 || new_total == 0)
+    return fail(errc::empty, {"the ", old_total == 0 ? "old" : "new", " profile has no counts to compare"});
+
+  std::vector<function_pair> pairs;
+  for (const function& each : after.functions) pairs.push_back({nullptr, &each});
+  std::vector<bool> is_paired(before.functions.size());
+  auto matches =
+      match::pair_functions(views_to_match(before), views_to_match(after), {.demangle = demangle}).matches;
+  for (stale::function_match& match : matches) {
+    pairs[match.new_index].was = &before.functions[match.old_index];
+    pairs[match.new_index].evidence = std::move(match.evidence);
+    is_paired[match.old_index] = true;
+  }
+  for (std::size_t i = 0; i < before.functions.size(); ++i) {
+    if (!is_paired[i]) pairs.push_back({&before.functions[i], nullptr});
+  }
+
+  const std::vector<bool> were_active = find_active(before), are_active = find_active(after);
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    function_pair& each = pairs[i];
+    const bool was_active =
+        each.was != nullptr && were_active[static_cast<std::size_t>(each.was - before.functions.data())];
+    const bool is_active = each.is != nullptr && are_active[i];
+    if (was_active) each.old_share = share_of(each.was->weight, old_total);
+    if (is_active) each.new_share = share_of(each.is->weight, new_total);
+    if (was_active != is_active) each.fate = is_active ? fate::appeared : fate::went;
+    if (was_active && is_active && each.was->name != each.is->name) each.fate = fate::renamed;
+  }
+  return pairs;
+}
+
+/// `difference::moved`.
+inline double share_moved(const std::vector<function_pair>& pairs) noexcept {
+  double moved = 0;
+  for (const function_pair& each : pairs) moved += each.distance() / 2;
+  return std::min(moved, 1.0);
+}
+
+/// What a renamed function was called. That is its name in the profile, if both read the same.
+inline std::string old_name_of(const function_pair& renamed, const demangler& demangle) {
+  const std::string name = readable_name(*renamed.was, demangle);
+  return name == readable_name(*renamed.is, demangle) ? std::string(renamed.was->name) : name;
 }
 
 }  // namespace profcore::inline v1::view::detail

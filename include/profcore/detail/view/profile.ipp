@@ -13,6 +13,28 @@ PROFCORE_DEFINITION double total_weight(const profile& viewed) noexcept {
   return total;
 }
 
+PROFCORE_DEFINITION std::string describe_weight(const profile& viewed) {
+  if (viewed.recording) {
+    return "the " + unit_of(*viewed.recording) + " in a function's own code, " +
+           (viewed.recording->has_inlined ? "wherever it is inlined" : "with what is inlined into it");
+  }
+  if (viewed.unit == unit::counters) return "the sum of a function's counters: executions of blocks, not time";
+  if (viewed.unit == unit::branches) return "the branches within a function";
+  if (viewed.family == profile_family::bolt) return "the samples in a function";
+  return "the samples of a function's own code, wherever it is inlined: the sample profile's totals, which are not "
+         "the number of samples recorded";
+}
+
+PROFCORE_DEFINITION stack_kind stacks_of(const profile& viewed) noexcept {
+  stack_kind stacks = stack_kind::none;
+  for (const frame& each : viewed.frames) {
+    if (each.parent == frame::no_parent) continue;
+    if (!each.is_inlined) return stack_kind::calls;
+    stacks = stack_kind::inlining;
+  }
+  return stacks;
+}
+
 PROFCORE_DEFINITION std::string default_demangler::operator()(std::string_view symbol) const {
   std::string readable = profcore::detail::match::demangle_rust(symbol);
   return readable.empty() && !symbol.starts_with("_R") ? runtime_demangle(symbol) : readable;

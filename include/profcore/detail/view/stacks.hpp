@@ -7,6 +7,7 @@
 #include "profcore/detail/compress/checksum.hpp"
 #include "profcore/detail/compress/deflate.hpp"
 #include "profcore/detail/io/output.hpp"
+#include "profcore/detail/view/names.hpp"
 #include "profcore/view/write.hpp"
 
 namespace profcore::inline v1::view::detail {
@@ -15,14 +16,19 @@ namespace profcore::inline v1::view::detail {
 
 using namespace profcore::detail;
 
-/// The demangled name of each function that a frame has. The others' are empty.
+/// A name of its own for each function that a frame has, since other tools go by names. The others' are empty.
 template <class = void>
 std::vector<std::string> names_in_frames(const profile& viewed, const demangler& demangle) {
-  std::vector<std::string> names(viewed.functions.size());
+  std::vector<const function*> listed;
+  std::vector<bool> is_listed(viewed.functions.size());
   for (const frame& each : viewed.frames) {
-    if (names[each.function].empty())
-      names[each.function] = readable_name(viewed.functions[each.function], demangle);
+    if (!is_listed[each.function]) listed.push_back(&viewed.functions[each.function]);
+    is_listed[each.function] = true;
   }
+  const std::vector<shown_name> shown = shown_names(listed, demangle);
+  std::vector<std::string> names(viewed.functions.size());
+  for (std::size_t i = 0; i < listed.size(); ++i)
+    names[static_cast<std::size_t>(listed[i] - viewed.functions.data())] = shown[i].joined();
   return names;
 }
 

@@ -32,10 +32,12 @@ PROFCORE_DEFINITION result<void> write_view(const profile& viewed, sink_ref to, 
   output out(to);
   if (options.format == export_format::pprof) return write_pprof(viewed, out, options.demangle);
   if (options.format == export_format::folded) return write_folded(viewed, out, options.demangle);
-  const result<old_shares> old = find_old_shares(viewed, options);
-  if (!old) return old.error();
-  options.format == export_format::json ? put_json(viewed, *old, options, out)
-                                        : page_writer<>(viewed, *old, options, out).write();
+  const result<std::vector<function_pair>> pairs =
+      options.baseline == nullptr ? std::vector<function_pair>()
+                                  : pair_functions(*options.baseline, viewed, options.demangle);
+  if (!pairs) return pairs.error();
+  options.format == export_format::json ? put_json(viewed, *pairs, options, out)
+                                        : page_writer<>(viewed, *pairs, options, out).write();
   return out.flush();
 }
 
