@@ -23,7 +23,7 @@ constexpr flag view_flags[] = {
 constexpr flag top_flags[] = {
     {flag::number, "topn|n", "N", "rows to list (default: 20; 0 is all)"},
     {flag::choice, "by", "function|file|namespace|template", "what a row is"},
-    {flag::choice, "sort", "own|total", "rank by own weight (the default), or with all that lies under a row"},
+    {flag::choice, "sort", "own|total", "rank by own weight (the default), or with all under a row"},
     {flag::text, "function", "REGEX", "show the callers, callees and hot places of these functions"},
 };
 

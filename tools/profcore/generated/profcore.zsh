@@ -522,7 +522,7 @@ _profcore() {
       '*--num-threads=[threads for a perf recording (default\: one a processor)]:number: ' \
       '*--topn=[rows to list (default\: 20; 0 is all)]:number: ' \
       '*--by=[what a row is]:value:(function file namespace template)' \
-      '*--sort=[rank by own weight (the default), or with all that lies under a row]:value:(own total)' \
+      '*--sort=[rank by own weight (the default), or with all under a row]:value:(own total)' \
       '*--function=[show the callers, callees and hot places of these functions]:value:_files' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
