@@ -42,6 +42,7 @@ target_include_directories(profcore INTERFACE $<BUILD_INTERFACE:${profcore_heade
 target_compile_features(profcore INTERFACE cxx_std_20)
 target_link_libraries(profcore INTERFACE Threads::Threads)
 
+include(tools/cmake/coverage.cmake)
 include(tools/cmake/compiled.cmake)
 profcore_add_compiled("${profcore_headers}")
 

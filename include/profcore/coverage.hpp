@@ -12,6 +12,7 @@
 #include "profcore/coverage/inputs.hpp"
 #include "profcore/coverage/records.hpp"
 #include "profcore/coverage/results.hpp"
+#include "profcore/coverage/test_run.hpp"
 #include "profcore/coverage/write.hpp"
 
 #if PROFCORE_DETAIL_WITH_DEFINITIONS
@@ -21,6 +22,7 @@
 #include "profcore/detail/coverage/gcov.ipp"
 #include "profcore/detail/coverage/inputs.ipp"
 #include "profcore/detail/coverage/results.ipp"
+#include "profcore/detail/coverage/test_run.ipp"
 #include "profcore/detail/coverage/write.ipp"
 #include "profcore/detail/match/demangle.ipp"
 #endif

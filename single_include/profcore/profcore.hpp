@@ -556,6 +556,7 @@ enum class remedy : std::uint8_t {
   coverage_skip_expansions,
   coverage_summary_only,
   view_binary,
+  coverage_root,
 };
 
 /// As the library's messages spell it, such as `load_options::patch`.
@@ -615,6 +616,8 @@ constexpr std::string_view to_string(remedy advised) noexcept {
       return "load_options::prefix_map";
     case remedy::coverage_obey_markers:
       return "load_options::obey_markers";
+    case remedy::coverage_root:
+      return "load_options::root";
     case remedy::coverage_patch:
       return "load_options::patch";
     case remedy::coverage_skip_expansions:
@@ -5528,8 +5531,9 @@ enum class binary_fate : std::uint8_t {
   compiler_probe,  ///< CMake made it to try the compiler. It adds nothing.
   no_mapping,      ///< It was not compiled for coverage.
   unreadable,
-  not_found,    ///< A library whose counts are in the profiles. Its code is not in the results.
-  counts_lost,  ///< Notes whose data is all stale or damaged. They add nothing.
+  not_found,     ///< A library whose counts are in the profiles. Its code is not in the results.
+  counts_lost,   ///< Notes whose data is all stale or damaged. They add nothing.
+  unused_build,  ///< A directory whose programs or notes are left out, since a `test_run` ran none of them.
 };
 
 /// A program, library or object, a member of an archive, or the notes of a unit.
@@ -5551,9 +5555,11 @@ enum class profile_fate : std::uint8_t {
   /// Under a patch: it is used, but is a sum that may hold another build's counts, as a merged profile or a `%m`
   /// file.
   mixed_builds,
-  stale,     ///< Data from another build than its notes.
-  damaged,   ///< Data that is empty, cut short or otherwise unreadable.
-  no_notes,  ///< Data whose notes were not given, or can't be told from others of their name.
+  stale,              ///< Data from another build than its notes.
+  damaged,            ///< Data that is empty, cut short or otherwise unreadable.
+  no_notes,           ///< Data whose notes were not given, or can't be told from others of their name.
+  never_written,      ///< A process of a `test_run` started, and wrote no counts.
+  temporary_program,  ///< In a `test_run` of cargo, a doctest or a build script wrote it. It is left out.
 };
 
 /// The part in the results of a profile, a data file or a tracefile.
@@ -5590,13 +5596,16 @@ struct function_report {
   function_fate fate = function_fate::mismatched;
 };
 
-/// What is wrong with a source.
+/// What is wrong with a source, or why it is left out.
 enum class source_fate : std::uint8_t {
-  missing,        ///< It can't be read. Its counts are reported, and no markers apply.
-  changed,        ///< It no longer fits its mapping. Records past its end are left out.
-  not_built,      ///< The patch or `inputs::sources` has it, and no binary has code from it.
-  earlier_build,  ///< It exists, and only binaries of an earlier build have its code, which is left out.
-  unmapped_code,  ///< The patch adds to a function that no binary has, such as an unused template.
+  missing,          ///< It can't be read. Its counts are reported, and no markers apply.
+  changed,          ///< It no longer fits its mapping. Records past its end are left out.
+  not_built,        ///< The patch or `inputs::sources` has it, and no binary has code from it.
+  earlier_build,    ///< It exists, and only binaries of an earlier build have its code, which is left out.
+  unmapped_code,    ///< The patch adds to a function that no binary has, such as an unused template.
+  outside_project,  ///< `load_options::only_own_sources` leaves it out, like the next two.
+  fetched,          ///< It is in a submodule, or where a package manager or a build system puts dependencies.
+  generated,        ///< It is in a build tree.
 };
 
 /// A source that could not be reported as it is.
@@ -5676,6 +5685,7 @@ struct inputs {
   /// Their `.gcda` files, wherever they lie. Several of one unit are summed.
   std::vector<std::string> data = {};
   std::vector<std::string> tracefiles = {};  ///< In lcov's format, plain or compressed.
+  coverage::account left_out = {};           ///< What was left out on the way here. It is added to the account.
 };
 
 /// Tells operands apart by their content. A directory gives the profiles, binaries, notes and data anywhere under
@@ -5684,10 +5694,19 @@ struct inputs {
 /// sources. A pipe is a profile beside a binary, and else a tracefile. Profiles and tracefiles count as in
 /// `list_inputs`.
 ///
+/// If an operand is the directory of a `test_run`, the other directories give only programs and notes, and without
+/// any the current one does. A build tree under them in which nothing ran is left out. It is then `empty` if no
+/// instrumented program ran.
+///
 /// Errors: `io` for an operand that does not exist or can't be read, `wrong_family` for a profile of another kind,
 /// `not_a_profile` for a file that is neither a binary, a profile nor text, `duplicate` for a directory with both
 /// raw and merged profiles, and those of `list_inputs`.
 PROFCORE_API result<inputs> find_inputs(std::span<const std::string> operands, const read_options& options = {});
+
+/// The root of the project in the current directory: the nearest directory from there up that has a `.profcore` or
+/// a `.git`, else cargo's workspace, else the current one. From within a CMake build tree, or if one of `operands`
+/// is a build tree of sources that lie elsewhere, the search starts at its sources.
+PROFCORE_API std::string find_project_root(std::span<const std::string> operands = {});
 
 /// A line of a file after a change, without the blanks around it.
 struct shown_line {
@@ -5785,6 +5804,15 @@ struct load_options {
   /// Counts the branches that only an exception takes, as gcov does: both ways out of a call that can throw, and
   /// all in the code that handles one.
   bool keep_exception_branches = false;
+  /// The project's directory. What people read then has paths from there. Globs start there, or without it in the
+  /// current directory.
+  std::string root = {};
+  /// Globs. If there are any, only the files that match one are reported.
+  std::vector<std::string> include = {};
+  std::vector<std::string> exclude = {};  ///< Globs of files to leave out.
+  /// Leaves out sources that lie outside the root, in a fetched dependency or in a build tree, and lists them in
+  /// the account. Those under a directory that `include` or `inputs::sources` names there stay.
+  bool only_own_sources = false;
 };
 
 /// The coverage of a project. It holds an index by source file, and makes a `file` when asked, on any thread.
@@ -5793,6 +5821,8 @@ class results {
   /// The paths of the files. They are sorted, except that `combine_mode::llvm` keeps the order of
   /// `inputs::sources`.
   PROFCORE_API std::vector<std::string_view> paths() const;
+  /// One of `paths()` as people read it: from `load_options::root`, if it lies there.
+  PROFCORE_API std::string_view shown_path(std::string_view path) const;
   /// The file with that index in `paths()`.
   PROFCORE_API coverage::file file(std::size_t index) const;
   /// The sum of all files' summaries.
@@ -5853,10 +5883,10 @@ PROFCORE_API result<std::vector<std::string>> find_reaching(const inputs& from, 
                                                             const load_options& options, executor_ref threads);
 }
 
-/// The profiles that reached any of `lines`, or any line that `options.patch` adds, in the order of the
-/// inputs. Given one raw profile for each test, these are the tests to run after a change.
+/// The profiles, and then the data files, that reached any of `lines` or any line that `options.patch` adds, in the
+/// order of the inputs. Given each test's own, these are the tests to run after a change; `tests_of` names them.
 ///
-/// Errors: those of `load`, and `not_found` for one of `lines` that holds no code.
+/// Errors: those of `load`, `not_found` for one of `lines` that holds no code, and `unsupported` for tracefiles.
 template <executor Executor = inline_executor>
 result<std::vector<std::string>> profiles_reaching(const inputs& from, std::span<const source_line> lines,
                                                    const load_options& options = {}, Executor&& threads = {}) {
@@ -6075,6 +6105,63 @@ PROFCORE_API result<void> run_gcov(std::span<const std::string> inputs, const gc
 
 }  // namespace profcore::inline v1::coverage
 
+// A fresh place for what the programs of one run of tests write. It needs POSIX.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage {
+
+/// What an instrumented program must find in its environment.
+struct environment_variable {
+  std::string name = {};
+  std::optional<std::string> value = {};  ///< Without one, it must not be set.
+};
+
+/// A directory that LLVM's runtime and GCC's write to. Start the tests with `environment()`, call `collect` now
+/// and then, and call `finish` when they have ended. The directory is then an operand of `find_inputs`.
+class test_run {
+ public:
+  /// `directory` must be new, empty, or hold an earlier run, whose profiles are deleted. Any other is
+  /// `errc::invalid_argument`, as is a path with a `%`. On Windows it is `errc::unsupported`.
+  PROFCORE_API static result<test_run> create(const std::string& directory);
+
+  /// For the command that starts the tests.
+  PROFCORE_API std::vector<environment_variable> environment() const;
+
+  /// Adds the profiles that have been written since the call before the last to one sum for each program, and
+  /// deletes them. Without it the disk holds a profile for each process. It leaves alone those of named tests.
+  PROFCORE_API result<void> collect();
+
+  /// Waits up to two seconds for instrumented processes that outlive the tests, and stores the sums.
+  PROFCORE_API result<void> finish();
+
+ private:
+  struct state;
+
+  test_run() = default;
+
+  profcore::detail::owned<state> state_;
+};
+
+/// The environment for the processes of one test of the run in `directory`, which keeps their counts apart. Any
+/// process may call it. An empty name is for a process that is no test, such as one that lists them.
+PROFCORE_API result<std::vector<environment_variable>> environment_of_test(const std::string& directory,
+                                                                           std::string_view name);
+
+/// Whether `directory` holds a `test_run`.
+PROFCORE_API bool is_test_run(const std::string& directory);
+
+/// The tests that wrote `profiles`, each once, for the answer of `profiles_reaching` and its account. A profile of
+/// a run that has no test gives the program that wrote it. Any other gives its own path, and those come first.
+PROFCORE_API result<std::vector<std::string>> tests_of(std::span<const std::string> profiles,
+                                                       const account& inputs);
+
+}  // namespace profcore::inline v1::coverage
+
 // Writing coverage for programs and for people.
 
 #include <cstdint>
@@ -6097,6 +6184,9 @@ enum class output_format : std::uint8_t {
   report_json,     ///< Every figure, missed line, shortfall and change.
   source,          ///< The sources with counts, as `llvm-cov show`.
   html,            ///< The same as one page that needs no other file. `save_html` suits large projects.
+  overview,        ///< A row for each file within 100 columns, the worst first.
+  sonarqube,       ///< SonarQube's generic coverage report.
+  annotations,     ///< A workflow command of GitHub Actions for each stretch of lines that never ran.
 };
 
 /// What the formats for programs leave out.
@@ -6105,11 +6195,18 @@ struct export_options {
   bool skip_functions = false;
   /// In JSON each use of a macro repeats its whole function, so they are most of it.
   bool skip_expansions = false;
-  bool skip_branches = false;  ///< In lcov and Cobertura.
+  bool skip_branches = false;  ///< In lcov and the two XML formats.
   /// With `combine_mode::llvm`, whether lcov sums a branch over instantiations.
   bool unify_instantiations = true;
   /// JSON whose uses of macros would take more than this is `errc::limit_exceeded`, before anything is written.
   std::uint64_t max_expansion_bytes = std::uint64_t{4} << 30;
+};
+
+/// Which files come first in `output_format::overview`.
+enum class row_order : std::uint8_t {
+  missed,  ///< Those with the most missed lines.
+  cover,   ///< Those with the least share of covered lines.
+  path,
 };
 
 /// The columns of tables.
@@ -6119,6 +6216,7 @@ struct table_options {
   bool branches = true;
   bool mcdc = false;
   bool missed_lines = false;  ///< In Markdown.
+  row_order order = row_order::missed;
 };
 
 /// How `output_format::source` shows a branch.
@@ -6149,9 +6247,10 @@ struct write_options {
   std::function<std::string(std::string_view name)> demangle = {};
   std::string title = {};  ///< Of pages.
   unsigned tab_size = 4;   ///< In pages.
-  /// Cobertura's paths are relative to this directory, if they lie in it. The default is the current one.
+  /// The paths of Cobertura, SonarQube and annotations are relative to this directory, if they lie in it. The
+  /// default is `load_options::root`, or else the current one.
   std::string source_root = {};
-  /// Shown by `table`, `markdown`, `report_json` and pages.
+  /// Shown by `table`, `overview`, `markdown`, `report_json` and pages.
   const comparison* changes = nullptr;
   /// Shown by `markdown`, `report_json` and pages.
   std::span<const shortfall> shortfalls = {};
@@ -30825,7 +30924,7 @@ PROFCORE_DETAIL_COLD std::string describe_missing(const binary_report& library) 
 template <class = void>
 PROFCORE_DETAIL_COLD void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler& on_warning) {
   if (!on_warning) return;
-  warning_list<> earlier, missing, strays, other_builds, mixed, changed, not_built, outdated, unmapped;
+  warning_list<> earlier, missing, strays, other_builds, mixed, changed, not_built, outdated, unmapped, lost;
   for (const binary_report& each : inputs.binaries) {
     if (each.fate == binary_fate::earlier_build) earlier.add(concat({each.path, " (", each.cause, ")"}));
     if (each.fate == binary_fate::not_found) missing.add(describe_missing(each));
@@ -30834,6 +30933,7 @@ PROFCORE_DETAIL_COLD void warn_of(const account& inputs, bool keeps_mismatched, 
     if (each.fate == profile_fate::fits_no_binary) strays.add(each.path);
     if (each.fate == profile_fate::other_build) other_builds.add(each.path);
     if (each.fate == profile_fate::mixed_builds) mixed.add(each.path);
+    if (each.fate == profile_fate::never_written) lost.add(each.path);
   }
   for (const source_report& each : inputs.sources) {
     if (each.fate == source_fate::changed) changed.add(concat({each.path, ":", each.line}));
@@ -30849,6 +30949,8 @@ PROFCORE_DETAIL_COLD void warn_of(const account& inputs, bool keeps_mismatched, 
   other_builds.report(on_warning, errc::stale, "profile", "with counts that are left out as from another build",
                       {"remove old profiles, or name the binaries that wrote them"});
   mixed.report(on_warning, errc::stale, "profile", "that may hold the counts of another build", {mixed_advice});
+  lost.report(on_warning, errc::data_loss, "run", "without counts",
+              {"a program writes them when it exits, and not if it crashes, is killed, or calls _exit or exec"});
   for (const lost_data_text& text : lost_data_texts) {
     warning_list<> files;
     for (const profile_report& each : inputs.profiles) {
@@ -30894,6 +30996,12 @@ PROFCORE_DETAIL_COLD std::vector<std::string> notices_of(const account& inputs) 
   add(left_out, inputs.profiles, is(profile_fate::other_build), "profile of another build",
       "profiles of another build");
   add(left_out, inputs.profiles, is(profile_fate::empty), "empty profile", "empty profiles");
+  add(left_out, inputs.profiles, is(profile_fate::never_written), "process that ended without writing its counts",
+      "processes that ended without writing their counts");
+  add(left_out, inputs.profiles, is(profile_fate::temporary_program), "profile of a doctest or a build script",
+      "profiles of doctests and build scripts");
+  add(left_out, inputs.binaries, is(binary_fate::unused_build), "build of which nothing ran",
+      "builds of which nothing ran");
   add(left_out, inputs.profiles, is(profile_fate::stale), "stale data file", "stale data files");
   add(left_out, inputs.profiles, is(profile_fate::damaged), "damaged data file", "damaged data files");
   add(left_out, inputs.profiles, is(profile_fate::no_notes), "data file without notes", "data files without notes");
@@ -30907,6 +31015,10 @@ PROFCORE_DETAIL_COLD std::vector<std::string> notices_of(const account& inputs) 
       "source that no binary holds", "sources that no binary holds");
   add(left_out, inputs.sources, is(source_fate::unmapped_code), "source's new code that no binary holds",
       "sources' new code that no binary holds");
+  add(left_out, inputs.sources, is(source_fate::outside_project), "source outside the project",
+      "sources outside the project");
+  add(left_out, inputs.sources, is(source_fate::fetched), "source of a dependency", "sources of dependencies");
+  add(left_out, inputs.sources, is(source_fate::generated), "source in a build tree", "sources in a build tree");
   add(in_doubt, inputs.functions, is_mismatch, "function whose profile does not match",
       "functions whose profiles do not match");
   add(in_doubt, inputs.functions,
@@ -30927,11 +31039,14 @@ PROFCORE_DETAIL_COLD std::vector<std::string> notices_of(const account& inputs) 
 namespace profcore::inline v1::coverage {
 
 PROFCORE_DEFINITION std::string to_json(const account& inputs) {
-  constexpr std::string_view binary_fates[] = {"ran",        "never-ran",  "earlier-build", "compiler-probe",
-                                               "no-mapping", "unreadable", "not-found",     "counts-lost"};
-  constexpr std::string_view profile_fates[] = {"used",         "empty", "fits-no-binary", "other-build",
-                                                "mixed-builds", "stale", "damaged",        "no-notes"};
-  constexpr std::string_view source_fates[] = {"missing", "changed", "not-built", "earlier-build", "unmapped-code"};
+  constexpr std::string_view binary_fates[] = {"ran",         "never-ran",  "earlier-build", "compiler-probe",
+                                               "no-mapping",  "unreadable", "not-found",     "counts-lost",
+                                               "unused-build"};
+  constexpr std::string_view profile_fates[] = {
+      "used",  "empty",   "fits-no-binary", "other-build",   "mixed-builds",
+      "stale", "damaged", "no-notes",       "never-written", "temporary-program"};
+  constexpr std::string_view source_fates[] = {"missing",       "changed",         "not-built", "earlier-build",
+                                               "unmapped-code", "outside-project", "fetched",   "generated"};
   json_writer json;
   const auto put_if_any = [&](std::string_view key, const std::string& text) {
     if (!text.empty()) json.field(key, text);
@@ -31525,6 +31640,23 @@ void for_each_branch_under(const shape& form, std::uint32_t view, Visit&& visit)
 
 }  // namespace profcore::inline v1::coverage::detail
 
+// Which sources are the project's own, which the globs choose, and what people call them.
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Patterns for paths. The standard library has none, and POSIX's `fnmatch` lacks `**` and braces.
+
+#include <algorithm>
+#include <bitset>
+#include <string>
+#include <string_view>
+#include <vector>
+
 // The paths in a mapping come from the machine that compiled, which may be of another kind than this one. So they
 // are handled as text.
 
@@ -31661,6 +31793,331 @@ std::string locate(const std::vector<path_prefix>& rules, std::string_view path)
 
 namespace profcore::inline v1::coverage::detail {
 
+/// Whether the pattern takes all of a text. Only the last star is ever tried again, so the time is at most the
+/// product of the two lengths.
+template <class Step, class Text>
+bool matches_steps(const std::vector<Step>& pattern, const Text& text) {
+  std::size_t step = 0, star = pattern.size(), resume = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    if (step < pattern.size() && pattern[step].is_star) {
+      star = step++, resume = at;
+    } else if (step < pattern.size() && pattern[step].takes(text[at])) {
+      ++step, ++at;
+    } else if (star != pattern.size()) {
+      step = star + 1, at = ++resume;
+    } else {
+      return false;
+    }
+  }
+  while (step < pattern.size() && pattern[step].is_star) ++step;
+  return step == pattern.size();
+}
+
+/// A pattern without braces. It matches a path if it matches that or one of its directories.
+template <class = void>
+class glob {
+ public:
+  explicit glob(std::string_view text) {
+    while (!text.empty()) {
+      const std::string_view name = take_until(text, '/');
+      if (!name.empty()) names_.push_back({name == "**", steps_of(name)});
+    }
+    names_.push_back({true, {}});
+  }
+
+  bool matches(std::string_view path) const {
+    std::vector<std::string_view> names;
+    for (std::size_t end = 0; !path.empty(); path.remove_prefix(std::min(end + 1, path.size()))) {
+      end = std::min(path.find_first_of("/\\"), path.size());
+      if (end != 0) names.push_back(path.substr(0, end));
+    }
+    return matches_steps(names_, names);
+  }
+
+ private:
+  struct byte_step {
+    bool is_star = false;
+    std::bitset<256> bytes = {};
+
+    bool takes(char c) const { return bytes[static_cast<unsigned char>(c)]; }
+  };
+  struct name_step {
+    bool is_star = false;
+    std::vector<byte_step> steps;
+
+    bool takes(std::string_view name) const { return matches_steps(steps, name); }
+  };
+
+  static std::vector<byte_step> steps_of(std::string_view name) {
+    std::vector<byte_step> steps;
+    for (std::size_t i = 0; i < name.size(); ++i) {
+      byte_step& step = steps.emplace_back(byte_step{name[i] == '*'});
+      const bool is_negated = name.substr(i).starts_with("[!") || name.substr(i).starts_with("[^");
+      const std::size_t first = i + (is_negated ? 2 : 1);
+      const std::size_t end = name[i] == '[' ? name.find(']', first + 1) : std::string_view::npos;
+      if (end != std::string_view::npos) {
+        step.bytes = set_of(name.substr(first, end - first));
+        if (is_negated) step.bytes.flip();
+        i = end;
+      } else if (name[i] == '?') {
+        step.bytes.set();
+      } else {
+        step.bytes[static_cast<unsigned char>(name[i])] = true;
+      }
+    }
+    return steps;
+  }
+
+  static std::bitset<256> set_of(std::string_view listed) {
+    std::bitset<256> bytes;
+    for (std::size_t i = 0; i < listed.size(); ++i) {
+      const std::size_t first = static_cast<unsigned char>(listed[i]);
+      if (i + 2 < listed.size() && listed[i + 1] == '-') i += 2;
+      for (std::size_t c = first; c <= static_cast<unsigned char>(listed[i]); ++c) bytes[c] = true;
+    }
+    return bytes;
+  }
+
+  std::vector<name_step> names_;
+};
+
+/// `*.{c,h}` gives `*.c` and `*.h`.
+template <class = void>
+PROFCORE_DETAIL_COLD result<std::vector<std::string>> without_braces(const std::string& pattern) {
+  constexpr std::size_t most = 1024, longest = 4096;
+  if (pattern.empty()) return fail(errc::invalid_argument, {"a glob is empty"});
+  std::vector<std::string> plain, waiting = {pattern};
+  for (std::size_t made = 0; !waiting.empty(); ++made) {
+    if (made > most || pattern.size() > longest) {
+      return fail(errc::limit_exceeded,
+                  {"the glob ", quoted{pattern}, " has more than ", most, " alternatives or ", longest, " bytes"});
+    }
+    const std::string next = std::move(waiting.back());
+    waiting.pop_back();
+    const std::size_t open = next.rfind('{'), close = open == std::string::npos ? open : next.find('}', open);
+    if (close == std::string::npos) {
+      plain.push_back(next);
+      continue;
+    }
+    const std::string choices = next.substr(open + 1, close - open - 1) + ",";
+    for (std::string_view rest = choices; !rest.empty();)
+      waiting.push_back(concat({next.substr(0, open), take_until(rest, ','), next.substr(close + 1)}));
+  }
+  return plain;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// What the files in a directory say of it: that it is a project's root, a build tree or a dependency.
+
+#include <algorithm>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+bool holds_any(std::string_view directory, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(names, [&](auto name) { return os::status(concat({directory, "/", name})).exists; });
+}
+
+/// `directory`, which is absolute, or the nearest one above it that holds one of `names`.
+template <class = void>
+std::optional<std::string> nearest_with(std::string directory, std::initializer_list<std::string_view> names) {
+  for (std::string below; directory != below; below = std::exchange(directory, joined(directory, ".."))) {
+    if (holds_any(directory, names)) return directory;
+  }
+  return std::nullopt;
+}
+
+inline bool is_cargo_target(std::string_view directory) { return holds_any(directory, {".rustc_info.json"}); }
+
+/// One of CMake, Meson, Autoconf or cargo, unless it has its own build files, as after a build among the sources.
+template <class = void>
+bool is_build_tree(std::string_view directory) {
+  return holds_any(directory, {"CMakeCache.txt", "meson-private", "config.status", ".rustc_info.json"}) &&
+         !holds_any(directory, {"CMakeLists.txt", "configure"});
+}
+
+/// Whether a package manager or a build system has put it there.
+template <class = void>
+bool is_fetched(std::string_view directory) {
+  constexpr std::string_view names[] = {"_deps", "vcpkg_installed", ".conan", ".conan2", ".cargo", "node_modules"};
+  return std::ranges::count(names, base_name(directory)) != 0 ||
+         holds_any(directory, {".cargo-checksum.json", ".cargo-ok", ".meson-subproject-wrap-hash.txt"});
+}
+
+/// Where the sources of a CMake build tree are, if they still are.
+template <class = void>
+PROFCORE_DETAIL_COLD std::optional<std::string> sources_of_build(const std::string& tree) {
+  constexpr std::string_view key = "\nCMAKE_HOME_DIRECTORY:INTERNAL=";
+  const std::string path = tree + "/CMakeCache.txt";
+  if (!os::status(path).is_regular) return std::nullopt;
+  const result<mapped_file> cache = mapped_file::open(path);
+  std::string_view text = cache ? as_text(cache->bytes()) : "";
+  const std::size_t at = text.find(key);
+  if (at == std::string_view::npos) return std::nullopt;
+  text.remove_prefix(at + key.size());
+  const std::string home(trim_right(take_until(text, '\n')));
+  return os::status(home).is_directory ? std::optional(resolved(home)) : std::nullopt;
+}
+
+/// A workspace has the one lock file of its packages.
+template <class = void>
+PROFCORE_DETAIL_COLD std::optional<std::string> cargo_root_above(const std::string& directory) {
+  const std::optional<std::string> package = nearest_with(directory, {"Cargo.toml"});
+  return package ? nearest_with(*package, {"Cargo.lock"}).value_or(*package) : package;
+}
+
+template <class = void>
+PROFCORE_DETAIL_COLD std::string root_above(const std::string& directory) {
+  std::string start = directory;
+  if (const std::optional<std::string> tree = nearest_with(start, {"CMakeCache.txt"})) {
+    const std::optional<std::string> home = sources_of_build(*tree);
+    if (home && is_build_tree(*tree)) start = *home;
+  }
+  if (std::optional<std::string> marked = nearest_with(start, {".profcore", ".git"})) return *std::move(marked);
+  return cargo_root_above(start).value_or(start);
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Gives paths as seen from a directory.
+template <class = void>
+class path_origin {
+ public:
+  explicit path_origin(std::string_view given = {})
+      : directory(joined(current_directory(), given)), real_(resolved(directory)) {}
+
+  /// A compiler records a directory as the shell spelled it, perhaps through a symbolic link.
+  std::optional<std::string> within(std::string_view path) const {
+    if (!is_absolute(path)) return std::string(path);
+    if (const auto rest = path_within(directory, path)) return std::string(*rest);
+    const std::string real = resolved(path);
+    const auto rest = path_within(real_, real);
+    return rest ? std::optional(std::string(*rest)) : std::nullopt;
+  }
+
+  std::string directory;
+
+ private:
+  std::string real_;
+};
+
+template <class = void>
+class source_scope {
+ public:
+  /// `sources` are the operands that name some.
+  PROFCORE_DETAIL_COLD result<void> set_up(const load_options& options, std::span<const std::string> sources) {
+    root_ = path_origin<>(options.root);
+    keeps_only_own_ = options.only_own_sources;
+    is_in_repository_ = keeps_only_own_ && nearest_with(root_.directory, {".git"});
+    for (const std::string& each : options.exclude) PROFCORE_DETAIL_TRY(add_pattern(each, excluded_));
+    for (const std::string& each : options.include) PROFCORE_DETAIL_TRY(add_pattern(each, included_));
+    for (const pattern& each : included_) {
+      if (foreign_fate(each.directory)) named_.push_back(each.directory);
+    }
+    for (const std::string& each : sources) {
+      if (std::string place = joined(here_, each); foreign_fate(place)) named_.push_back(std::move(place));
+    }
+    return {};
+  }
+
+  /// `path` from the root, if it or `place`, where it is read, lies in the project.
+  std::optional<std::string> relative(std::string_view path, std::string_view place) const {
+    std::optional<std::string> inner = root_.within(path);
+    return inner || place == path ? inner : root_.within(joined(here_, place));
+  }
+
+  /// Whether the globs leave a file that has these paths.
+  bool is_chosen(std::span<const std::string_view> paths, std::string_view place) const {
+    const auto any_matches = [&](const std::vector<pattern>& patterns) {
+      return !patterns.empty() && std::ranges::any_of(paths, [&](std::string_view path) {
+        const std::optional<std::string> inner = relative(path, place);
+        return std::ranges::any_of(patterns, [&](const pattern& each) { return each.matches(path, inner); });
+      });
+    };
+    return !any_matches(excluded_) && (included_.empty() || any_matches(included_));
+  }
+
+  /// Why the file at `place` is not reported, if that is because it is not the project's own.
+  std::optional<source_fate> left_out_as(std::string_view place) {
+    const std::string whole = joined(here_, place);
+    const std::optional<source_fate> fate = foreign_fate(whole);
+    const auto holds_it = [&](const std::string& named) { return path_within(named, whole).has_value(); };
+    return fate && std::ranges::none_of(named_, holds_it) ? fate : std::nullopt;
+  }
+
+  const std::string& root() const noexcept { return root_.directory; }
+
+ private:
+  struct pattern {
+    glob<> form;
+    bool is_for_whole_path = false;  // Also where the file lies in the project.
+    bool is_for_any_directory = false;
+    std::string directory;  // That all its matches lie in.
+
+    /// The names of the directories above the project say nothing of a file in it.
+    bool matches(std::string_view path, const std::optional<std::string>& inner) const {
+      if (inner && form.matches(*inner)) return true;
+      return (is_for_whole_path || (is_for_any_directory && !inner)) && form.matches(path);
+    }
+  };
+
+  PROFCORE_DETAIL_COLD result<void> add_pattern(const std::string& given, std::vector<pattern>& to) const {
+    const result<std::vector<std::string>> plain = without_braces(given);
+    if (!plain) return plain.error();
+    for (std::string text : *plain) {
+      // lcov's and gcovr's users write `*/tests/*` for any depth.
+      if (text.starts_with("*/")) text.insert(0, "*");
+      const bool is_name = text.find('/') >= text.size() - 1 && text != "." && text != "./" && text != "/";
+      text = text.starts_with("../") ? joined(root(), text) : without_dots(is_name ? "**/" + text : text);
+      const std::size_t wildcard = text.find_first_of("*?[");
+      const std::string fixed =
+          wildcard == std::string::npos ? text : text.substr(0, text.rfind('/', wildcard) + 1);
+      to.push_back({glob<>(text), is_absolute(text), text.starts_with("**/"), joined(root(), fixed)});
+    }
+    return {};
+  }
+
+  /// `place` is absolute.
+  std::optional<source_fate> foreign_fate(const std::string& place) {
+    if (!keeps_only_own_) return std::nullopt;
+    const std::optional<std::string> inner = root_.within(place);
+    if (!inner) return source_fate::outside_project;
+    std::optional<source_fate> fate;
+    for (std::size_t end = 0; end < inner->size() && fate != source_fate::fetched;) {
+      end = std::min(inner->find_first_of("/\\", end + 1), inner->size());
+      const auto [known, is_new] = directories_.try_emplace(inner->substr(0, end));
+      if (is_new) known->second = fate_of_directory(concat({root(), "/", known->first}));
+      if (known->second) fate = known->second;
+    }
+    return fate;
+  }
+
+  std::optional<source_fate> fate_of_directory(const std::string& directory) const {
+    if (!os::status(directory).is_directory) return std::nullopt;
+    if (is_fetched(directory) || (is_in_repository_ && holds_any(directory, {".git"}))) return source_fate::fetched;
+    return is_build_tree(directory) ? std::optional(source_fate::generated) : std::nullopt;
+  }
+
+  std::string here_ = current_directory();
+  path_origin<> root_;
+  std::vector<pattern> included_, excluded_;
+  std::vector<std::string> named_;  // Places that are not the project's own, and were asked for.
+  std::map<std::string, std::optional<source_fate>> directories_;
+  bool keeps_only_own_ = false, is_in_repository_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
 /// What a writer needs of a file. It may get more.
 struct file_parts {
   bool summary = false, lines = false, segments = false, records = false;
@@ -31684,6 +32141,7 @@ enum class source_version : std::uint8_t { current, unknown, outdated };
 
 struct source_file {
   std::string_view path = {};
+  std::string shown_path = {};  // For people: from the project's root, if it lies there. Only wanted files have it.
   std::vector<std::string_view> other_paths = {};  // That lead to the same file.
   std::string local_path = {};                     // Where to read it.
   std::vector<indexed_item> items = {};
@@ -31789,12 +32247,21 @@ struct project {
   std::vector<std::uint32_t> selected;  // Files.
   std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
   coverage::account account;
+  source_scope<> scope;
+  bool has_root = false;  // A root was given, and a selected file lies in it.
   bool has_patch = false, has_markers = false;
   bool is_single_byte = false;
   bool measures_regions = false, measures_branches = false, measures_decisions = false;
   bool keeps_mismatched = true;
   bool is_filtered = false;        // The caller chose among the files.
   bool has_named_missing = false;  // A warning has said which sources can't be read.
+
+  /// For any path, such as that of a file which is gone.
+  std::string_view shown_path(std::string_view path) const {
+    const std::uint32_t index = files.find(path);
+    if (index != no_index && files[index].is_wanted) return files[index].shown_path;
+    return has_root ? path_within(scope.root(), path).value_or(path) : path;
+  }
 
   bool follows_llvm() const noexcept { return combine == combine_mode::llvm; }
   /// Whether branches and functions are listed for each instantiation. LLVM has no such lists for a patch.
@@ -33489,8 +33956,11 @@ PROFCORE_DETAIL_COLD result<comparison> compare_lines(const project<>& all, cons
   moved.report(on_warning, errc::assumption, "file", "with code on other lines than in the baseline",
                {"their gained and lost lines are listed only if ", remedy::coverage_patch, " has the change"});
   // Under a filter, a file that is missing may just not have been asked for.
+  source_scope<> scope = all.scope;
   for (std::size_t i = 0; i < is_met.size() && !all.is_filtered; ++i) {
-    if (!is_met[i]) add({before.files[i].path, figure_of(before.files[i].lines)});
+    const std::string_view path = before.files[i].path;
+    if (!is_met[i] && scope.is_chosen(std::span(&path, 1), path) && !scope.left_out_as(path))
+      add({before.files[i].path, figure_of(before.files[i].lines)});
   }
   stable_sort_by(totals.files, [](const file_change& a, const file_change& b) { return a.path < b.path; });
   return totals;
@@ -35736,6 +36206,7 @@ class unit_sum {
 #include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -36659,6 +37130,42 @@ class loader {
     }
   }
 
+  /// Notes some lines for `data_reaching`. Returns whether any of them holds code.
+  bool ask(std::uint32_t file, const line_set& lines) {
+    if (file >= sums_->size()) return false;
+    bool has_code = false;
+    for (const line& each : (*sums_)[file].records(all_.files[file].path, {.lines = true}).lines) {
+      if (!lines.contains(each.number) || all_.files[file].excluded.contains(each.number)) continue;
+      asked_[file].insert(each.number);
+      has_code = true;
+    }
+    return has_code;
+  }
+
+  /// Reads the units that have an asked line again, and gives the data files in which one ran.
+  PROFCORE_DETAIL_COLD result<std::vector<std::string>> data_reaching() {
+    std::set<std::size_t> reaching;
+    lane own;
+    for (const unit& each : units_) {
+      if (std::ranges::none_of(each.compiled.files, [&](std::uint32_t file) { return asked_.contains(file); }))
+        continue;
+      const std::string& path = reports_.binaries[each.report].path;
+      const result<byte_span> bytes = read_whole(path, options_.limits, own.notes_bytes);
+      if (!bytes) return bytes.error();
+      PROFCORE_DETAIL_TRY(in_file(notes_parser<>(*bytes, own.notes).parse(), path));
+      for (const std::size_t index : each.data) {
+        const profile_report& run = reports_.profiles[index];
+        if (run.binaries.empty()) continue;
+        PROFCORE_DETAIL_TRY(in_file(read_data(run.path, own), run.path));
+        PROFCORE_DETAIL_TRY(in_file(own.counter.count(own.notes, own.counters, false), path));
+        if (reaches_asked(each, own.counter.parts)) reaching.insert(index);
+      }
+    }
+    std::vector<std::string> paths;
+    for (const std::size_t index : reaching) paths.push_back(reports_.profiles[index].path);
+    return paths;
+  }
+
  private:
   result<void> read_units(executor_ref threads) {
     sums_->clear(), negatives_.clear(), done_ = 0;
@@ -36718,6 +37225,15 @@ class loader {
   static void set_fate(Report& report, Fate fate, const diagnostic& cause) {
     report.fate = fate;
     report.cause = diagnostic(cause.code(), cause.message(), cause.where()).text();
+  }
+
+  bool reaches_asked(const unit& which, std::span<const file_part> parts) const {
+    for (std::size_t i = 0; i < std::min(parts.size(), which.compiled.files.size()); ++i) {
+      const auto lines = asked_.find(which.compiled.files[i]);
+      const auto has_run = [&](const line& each) { return each.count != 0 && lines->second.contains(each.number); };
+      if (lines != asked_.end() && std::ranges::any_of(parts[i].lines, has_run)) return true;
+    }
+    return false;
   }
 
   void list_units() {
@@ -36876,8 +37392,9 @@ class loader {
   std::string directory_ = current_directory();
   edit_times<> edits_{options_.patch};
   std::vector<unit> units_;
-  std::set<std::uint32_t> left_behind_;  // The sources of leftovers.
-  std::mutex guard_;                     // For the index of files, and all below.
+  std::set<std::uint32_t> left_behind_;                     // The sources of leftovers.
+  std::map<std::uint32_t, std::set<std::uint32_t>> asked_;  // Lines, by file.
+  std::mutex guard_;                                        // For the index of files, and all below.
   std::shared_ptr<std::deque<file_sum<>>> sums_ = std::make_shared<std::deque<file_sum<>>>();  // By file.
   std::set<std::tuple<std::string, std::string, std::uint32_t, std::uint32_t, std::uint32_t>> negatives_;
   std::size_t done_ = 0;
@@ -38555,6 +39072,3028 @@ PROFCORE_DEFINITION result<void> run_gcov(std::span<const std::string> inputs, c
 
 }  // namespace profcore::inline v1::coverage
 
+// From finished runs and the builds under some directories to `inputs`. What earlier runs left there is not used.
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+// The programs and notes under a directory, by the build that they are of.
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
+// Which binaries wrote a module of a profile. Build ids say so; without them, the names and records that it copied
+// do.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+// Finding the shared libraries that a program links, as the loader would.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The shared libraries that an ELF or Mach-O file asks for.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::detail {
+
+struct linked_libraries {
+  std::vector<std::string> names;
+  std::vector<std::string> directories;  ///< Its search path, with `$ORIGIN` and the like left as they are.
+  std::string own_name;                  ///< By which others ask for it.
+  bool yields_to_environment = false;    ///< `LD_LIBRARY_PATH` comes before `directories`.
+};
+
+template <class = void>
+linked_libraries elf_libraries(const object_file& object) {
+  enum : std::uint64_t { end = 0, needed = 1, own_name = 14, old_path = 15, run_path = 29 };
+  const char* const field = "dynamic section";
+  const auto contents = [&](std::string_view name) {
+    const object_section* const section = object.find(name);
+    cursor in(object.bytes, object.order);
+    in.seek(section != nullptr ? section->offset : 0, field);
+    return in.sub(section != nullptr ? section->stored_size : 0, field);
+  };
+  const cursor strings = contents(".dynstr");
+  linked_libraries links;
+  cursor in = contents(".dynamic");
+  const auto word = [&]() -> std::uint64_t { return object.is_64bit ? in.u64(field) : in.u32(field); };
+  for (std::uint64_t tag = word(); in && tag != end; tag = word()) {
+    const std::uint64_t offset = word();
+    if (tag != needed && tag != own_name && tag != old_path && tag != run_path) continue;
+    constexpr std::size_t longest = 1 << 14, most = 1 << 12;
+    std::string_view text = as_text(strings.rest());
+    text = text.substr(to_size(std::min<std::uint64_t>(offset, text.size())), longest);
+    text = text.substr(0, text.find('\0'));
+    if (text.empty() || links.names.size() + links.directories.size() >= most) continue;
+    if (tag == needed) links.names.emplace_back(text);
+    if (tag == own_name) links.own_name = text;
+    links.yields_to_environment = links.yields_to_environment || tag == run_path;
+    while ((tag == old_path || tag == run_path) && !text.empty())
+      links.directories.emplace_back(take_until(text, ':'));
+  }
+  return links;
+}
+
+template <class = void>
+linked_libraries mach_o_libraries(const object_file& object) {
+  enum : std::uint32_t {
+    load = 0xc,
+    own_name = 0xd,
+    weak = 0x80000018,
+    run_path = 0x8000001c,
+    reexport = 0x8000001f
+  };
+  const char* const field = "load command";
+  cursor in(object.bytes, object.order);
+  in.seek(16, field);
+  std::uint32_t left = in.u32(field);
+  in.seek(object.is_64bit ? 32 : 28, field);
+  linked_libraries links{.names = {}, .directories = {}, .own_name = {}, .yields_to_environment = true};
+  for (; left != 0 && in; --left) {
+    const std::uint32_t kind = in.u32(field);
+    cursor command = in.sub(in.u32(field) - 8U, field);
+    if (kind != load && kind != own_name && kind != weak && kind != run_path && kind != reexport) continue;
+    command.seek(command.u32(field) - 8U, field);
+    const std::string_view text = command.c_string(field);
+    if (!command) continue;
+    if (kind == own_name) {
+      links.own_name = text;
+    } else {
+      (kind == run_path ? links.directories : links.names).emplace_back(text);
+    }
+  }
+  return links;
+}
+
+/// As much as can be read. Other containers give nothing.
+template <class = void>
+linked_libraries libraries_of(const object_file& object) {
+  if (!object.is_linked) return {};
+  if (object.format == container::elf) return elf_libraries(object);
+  return object.format == container::mach_o ? mach_o_libraries(object) : linked_libraries{};
+}
+
+}  // namespace profcore::inline v1::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+class library_finder {
+ public:
+  explicit library_finder(const load_options& options) : options_(options) {}
+
+  /// `user` is the path of the binary that needs `name`. `inherited` is the search path of those that led to it.
+  PROFCORE_DETAIL_COLD std::optional<std::string> find(const std::string& name, const std::string& user,
+                                                       const linked_libraries& links,
+                                                       const std::vector<std::string>& inherited) {
+    const std::string origin = origin_of(user);
+    const bool has_place = name.find('/') != std::string::npos && !name.starts_with("@rpath/");
+    if (std::string path = expanded(name, origin); has_place && os::status(path).is_regular) return path;
+    const std::string_view tail = name.starts_with("@rpath/") ? std::string_view(name).substr(7) : base_name(name);
+    const std::vector<std::string> own = search_path(user, links), beside = {origin};
+    const bool own_first = !links.yields_to_environment;
+    for (const std::vector<std::string>* directories :
+         {own_first ? &own : &options_.library_directories, own_first ? &options_.library_directories : &own,
+          &inherited, &beside, &system_directories()}) {
+      for (const std::string& directory : *directories) {
+        if (std::string path = concat({directory, "/", tail}); os::status(path).is_regular) return path;
+      }
+    }
+    return std::nullopt;
+  }
+
+  static std::vector<std::string> search_path(const std::string& user, const linked_libraries& links) {
+    std::vector<std::string> directories;
+    for (const std::string& each : links.directories) directories.push_back(expanded(each, origin_of(user)));
+    return directories;
+  }
+
+ private:
+  static std::string origin_of(const std::string& binary) {
+    return from_path(to_path(resolved(joined(current_directory(), binary))).parent_path());
+  }
+
+  static std::string expanded(const std::string& path, const std::string& origin) {
+    for (const std::string_view word : {"$ORIGIN", "${ORIGIN}", "@loader_path", "@executable_path"}) {
+      if (path.starts_with(word)) return without_dots(origin + path.substr(word.size()));
+    }
+    return path;
+  }
+
+  PROFCORE_DETAIL_COLD const std::vector<std::string>& system_directories() {
+    if (!system_.empty()) return system_;
+    system_ = {"/usr/local/lib", "/usr/local/lib64", "/usr/lib64", "/lib64"};
+    // Debian has a directory for each architecture.
+    std::error_code error;
+    for (std::filesystem::directory_iterator next("/usr/lib", error); !error && next != end(next);
+         next.increment(error)) {
+      if (from_path(next->path()).find("-linux-") != std::string::npos) system_.push_back(from_path(next->path()));
+    }
+    system_.insert(system_.end(), {"/usr/lib", "/lib"});
+    return system_;
+  }
+
+  const load_options& options_;
+  std::vector<std::string> system_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+// The index of the LLVM source: every distinct function of the binaries, with its mapping still encoded.
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+// MC/DC: from the conditions of a mapping to graphs.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+struct stored_decision {
+  std::uint32_t region = 0;
+  std::uint64_t bitmap_index = 0, size = 0;
+};
+
+struct stored_condition {
+  std::uint32_t region = 0;
+  std::uint64_t id = 0;
+  std::array<std::uint64_t, 2> next = {};  // If false, and if true: an id plus 1, or 0 at the end.
+};
+
+/// Numbers the paths as clang does. False unless the conditions form one graph from id 0, without a cycle.
+template <class = void>
+bool number_paths(const std::vector<const stored_condition*>& conditions, decision_graph& graph) {
+  constexpr std::uint64_t most_paths = std::uint64_t{1} << 31;
+  const std::size_t size = conditions.size();
+  std::vector<std::uint32_t> column_of(size), waiting(size), queue = {0};
+  std::vector<std::uint64_t> widths(size);
+  for (std::uint32_t column = 0; column < size; ++column) {
+    const stored_condition& each = *conditions[column];
+    column_of[to_size(each.id)] = column;
+    graph.columns.push_back({each.region, static_cast<std::uint32_t>(each.id)});
+    if (std::max(each.next[0], each.next[1]) > size || each.next[0] == 1 || each.next[1] == 1) return false;
+  }
+  for (const stored_condition* each : conditions) {
+    for (const std::uint64_t next : each->next) {
+      if (next != 0) ++waiting[column_of[to_size(next - 1)]];
+    }
+  }
+  widths[0] = 1;
+  for (std::size_t done = 0; done < queue.size(); ++done) {
+    const std::uint32_t from = queue[done];
+    for (const bool value : {false, true}) {
+      const std::uint64_t next = conditions[from]->next[value ? 1 : 0];
+      if (next == 0) {
+        graph.endings.push_back({from, 0, value});
+        continue;
+      }
+      const std::uint32_t to = column_of[to_size(next - 1)];
+      graph.columns[to].incoming.push_back({from, static_cast<std::uint32_t>(widths[to]), value});
+      widths[to] += widths[from];
+      if (widths[to] > most_paths) return false;
+      if (--waiting[to] == 0) queue.push_back(to);
+    }
+  }
+  stable_sort_by(graph.endings, [&](const auto& a, const auto& b) { return widths[a.from] > widths[b.from]; });
+  std::uint64_t paths = 0;
+  for (decision_graph::edge& ending : graph.endings) {
+    ending.offset = static_cast<std::uint32_t>(paths);
+    paths += widths[ending.from];
+    if (paths > most_paths) return false;
+  }
+  graph.paths = static_cast<std::uint32_t>(paths);
+  return queue.size() == size;
+}
+
+/// Gives each condition to the innermost decision around it, or around the macro that it is in.
+template <class = void>
+class decision_builder {
+ public:
+  decision_builder(shape& form, const std::vector<stored_decision>& decisions) : form_(form) {
+    for (const stored_decision& each : decisions) open_.push_back({each});
+    stable_sort_by(open_, [&](const open_decision& a, const open_decision& b) {
+      const mapped_region &first = region_of(a), &second = region_of(b);
+      return first.view != second.view ? first.view < second.view : is_outer_first(first.range, second.range);
+    });
+  }
+
+  /// Leaves out those whose conditions don't fit together.
+  std::vector<decision_graph> build(const std::vector<stored_condition>& conditions) {
+    for (const stored_decision& each : open_) form_.has_clang_18_bitmap |= each.bitmap_index == 0;
+    for (const stored_condition& each : conditions) {
+      open_decision* owner = nullptr;
+      for (std::uint32_t at = each.region; owner == nullptr && at != no_index;
+           at = form_.views[form_.regions[at].view].site)
+        owner = find_owner(form_.regions[at], each.id);
+      if (owner == nullptr) continue;
+      owner->conditions.insert(each.id == 0 ? owner->conditions.begin() : owner->conditions.end(), &each);
+      if (owner->conditions.size() == owner->size) finish(*owner);
+    }
+    return std::move(graphs_);
+  }
+
+ private:
+  struct open_decision : stored_decision {
+    std::vector<const stored_condition*> conditions = {};
+
+    bool lacks(std::uint64_t id) const noexcept {
+      return id < size && std::ranges::count(conditions, id, &stored_condition::id) == 0;
+    }
+  };
+
+  const mapped_region& region_of(const open_decision& each) const noexcept { return form_.regions[each.region]; }
+
+  /// A macro's argument has the range of its parameter, so decisions can share one. They are filled in turn.
+  open_decision* find_owner(const mapped_region& inner, std::uint64_t id) {
+    constexpr int longest_search = 1000;
+    auto at = std::partition_point(open_.begin(), open_.end(), [&](const open_decision& each) {
+      const mapped_region& outer = region_of(each);
+      return outer.view != inner.view ? outer.view < inner.view : outer.range.begin <= inner.range.begin;
+    });
+    open_decision* owner = nullptr;
+    for (int step = 0; step < longest_search && at != open_.begin(); ++step) {
+      const mapped_region& outer = region_of(*--at);
+      if (outer.view != inner.view || (owner != nullptr && outer.range != region_of(*owner).range)) break;
+      if (inner.range.end <= outer.range.end && at->lacks(id)) owner = &*at;
+    }
+    return owner;
+  }
+
+  void finish(const open_decision& whole) {
+    constexpr std::size_t most_in_clang_18 = 6;
+    decision_graph graph;
+    graph.region = whole.region;
+    graph.bitmap_index = whole.bitmap_index;
+    if (!number_paths(whole.conditions, graph)) return;
+    if (form_.has_clang_18_bitmap ? whole.size <= most_in_clang_18 : graph.paths <= graph.bitmap_index)
+      graphs_.push_back(std::move(graph));
+  }
+
+  shape& form_;
+  std::vector<open_decision> open_;
+  std::vector<decision_graph> graphs_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// How a profile's counters give the counts of a function's regions.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// A count in a mapping: a tag in the low two bits, and above it the index of a counter or an expression.
+struct counter_ref {
+  enum tag_type : std::uint8_t { zero, counter, difference, sum };
+
+  std::uint32_t bits = 0;
+
+  tag_type tag() const noexcept { return static_cast<tag_type>(bits & 3); }
+  std::uint32_t index() const noexcept { return bits >> 2; }
+  bool is_expression() const noexcept { return tag() >= difference; }
+};
+
+struct expression {
+  counter_ref left, right;
+  bool subtracts = false;
+};
+
+struct formula {
+  std::span<const counter_ref> counts;
+  std::span<const expression> steps;  // The expressions in use, each after its operands. Counts refer to these.
+  std::uint32_t counters = 0;         // How many a profile must have.
+  bool subtracts = false;
+};
+
+struct decoded_mapping {
+  shape form;
+  formula rule;
+};
+
+template <class = void>
+class evaluator {
+ public:
+  /// Sets `counts`, and returns whether one was negative. That becomes 0.
+  PROFCORE_DETAIL_FLATTEN bool evaluate(const decoded_mapping& mapping, const std::uint64_t* counters,
+                                        combine_mode mode) {
+    const formula& rule = mapping.rule;
+    if (values_.size() < rule.steps.size()) values_.resize(rule.steps.size());
+    const auto value_of = [&](counter_ref ref) {
+      return ref.is_expression()              ? values_[ref.index()]
+             : ref.tag() == counter_ref::zero ? 0
+                                              : counters[ref.index()];
+    };
+    // A step may be negative where the whole is not, so these wrap.
+    for (std::size_t step = 0; step < rule.steps.size(); ++step) {
+      const expression& each = rule.steps[step];
+      values_[step] =
+          each.subtracts ? value_of(each.left) - value_of(each.right) : value_of(each.left) + value_of(each.right);
+    }
+    bool was_negative = false;
+    counts.resize(rule.counts.size());
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      counts[i] = value_of(rule.counts[i]);
+      if (counts[i] >> 63 == 0 || !rule.counts[i].is_expression() || !rule.subtracts) continue;
+      was_negative = true;
+      counts[i] = 0;
+    }
+    if (mode == combine_mode::united && mapping.form.views.size() > 1) count_macro_uses(mapping.form);
+    return was_negative;
+  }
+
+  std::vector<std::uint64_t> counts;
+
+ private:
+  /// A use has the count of the macro's first token. LLVM takes the first region, but where a macro starts with
+  /// another, that can be the rest of a statement that began elsewhere. If the first token is a `case`, which is
+  /// known by its branch, control can also come in at the later ones.
+  void count_macro_uses(const shape& form) {
+    starts_with_branch_.assign(form.views.size(), 0);
+    for (std::size_t i = form.view_order.size(); i-- > 1;) {
+      const std::uint32_t index = form.view_order[i];
+      const std::span<const mapped_region> regions = form.regions_of(form.views[index]);
+      if (form.views[index].site == no_index || regions.empty()) continue;
+      std::uint64_t use = counts[regions.front().count_at];
+      for (const mapped_region& each : regions) {
+        if (each.range.begin != regions.front().range.begin) break;
+        if (each.kind == region_kind::expansion) use = counts[each.count_at];
+        if (is_label(each)) starts_with_branch_[index] = 1;
+      }
+      for (std::size_t at = 0; starts_with_branch_[index] != 0 && at < regions.size(); ++at) {
+        if (is_label(regions[at])) use = std::max(use, count_at_label(regions, at));
+      }
+      counts[form.regions[form.views[index].site].count_at] = use;
+    }
+  }
+
+  bool is_label(const mapped_region& region) const {
+    return region.is_branch() ||
+           (region.kind == region_kind::expansion && starts_with_branch_[region.expanded_view] != 0);
+  }
+
+  /// The code that starts with a branch is listed just before it.
+  std::uint64_t count_at_label(std::span<const mapped_region> regions, std::size_t at) const noexcept {
+    const bool has_code = regions[at].is_branch() && at != 0 &&
+                          regions[at - 1].range.begin == regions[at].range.begin &&
+                          regions[at - 1].kind == region_kind::code;
+    return counts[regions[has_code ? at - 1 : at].count_at];
+  }
+
+  std::vector<std::uint8_t> starts_with_branch_;
+  std::vector<std::uint64_t> values_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Decodes and checks what follows the list of files in a function's mapping.
+template <class = void>
+class shape_decoder {
+ public:
+  explicit shape_decoder(const limits& bounds) noexcept : max_nesting_(bounds.max_nesting) {}
+
+  /// The mapping that was decoded last. It is valid until the next is.
+  decoded_mapping current() const noexcept { return {form_, rule_}; }
+  bool has_broken_decisions() const noexcept { return graphs_.size() != decisions_.size(); }
+
+  /// A lasting copy of it.
+  const decoded_mapping* keep(code_store& store) {
+    decoded_mapping copy{store.copy(form_), rule_};
+    if (!graphs_.empty()) copy.form.decisions = store.decisions.emplace_front(graphs_);
+    copy.rule.counts = store.arrays.copy(counts_);
+    copy.rule.steps = store.arrays.copy(steps_);
+    return store.arrays.copy_one(copy);
+  }
+
+  result<void> decode(const cursor& in, std::span<const std::uint32_t> files) {
+    in_ = in;
+    start_ = in.where();
+    form_ = {};
+    rule_ = {};
+    fault_ = nullptr;
+    counts_.clear();
+    graphs_.clear();
+    decisions_.clear();
+    conditions_.clear();
+    views_.assign(files.size(), {});
+    form_.views = views_;
+    expressions_.assign(in_.count(in_.uleb("number of expressions"), 2, "expressions"), {});
+    for (expression& each : expressions_) {
+      each.left = to_counter(in_.uleb("expression"));
+      each.right = to_counter(in_.uleb("expression"));
+    }
+    regions_.clear();
+    for (std::uint32_t view = 0; view < files.size(); ++view) read_view(view, files[view]);
+    if (!in_) return in_.error();
+    if (fault_ != nullptr) return fail(errc::malformed, fault_place_, {fault_});
+    form_.regions = regions_;
+    PROFCORE_DETAIL_TRY(link_views());
+    PROFCORE_DETAIL_TRY(order_expressions());
+    if (!decisions_.empty()) graphs_ = decision_builder<>(form_, decisions_).build(conditions_);
+    form_.decisions = graphs_;
+    form_.view_order = view_order_;
+    rule_.counts = counts_;
+    rule_.steps = steps_;
+    return {};
+  }
+
+ private:
+  /// Like the cursor, it remembers the first fault, so that the loops need no tests.
+  PROFCORE_DETAIL_COLD void refuse(const char* fault) noexcept {
+    if (fault_ != nullptr) return;
+    fault_ = fault;
+    fault_place_ = in_.where();
+  }
+
+  counter_ref to_counter(std::uint64_t number) noexcept {
+    const counter_ref ref{static_cast<std::uint32_t>(number)};
+    if (number > 0xffffffff || (ref.is_expression() && ref.index() >= expressions_.size())) {
+      refuse("a count refers to a counter or expression that does not exist");
+      return {};
+    }
+    // An expression has no operator of its own.
+    if (ref.is_expression()) expressions_[ref.index()].subtracts = ref.tag() == counter_ref::difference;
+    return ref;
+  }
+
+  PROFCORE_DETAIL_FLATTEN void read_view(std::uint32_t view, std::uint32_t file) {
+    form_.views[view].file = file;
+    form_.views[view].first_region = static_cast<std::uint32_t>(regions_.size());
+    std::uint64_t line = 0;
+    for (std::size_t left = in_.count(in_.uleb("number of regions"), 5, "regions"); left != 0 && in_; --left) {
+      mapped_region& region = regions_.emplace_back();
+      region.view = view;
+      region.count_at = static_cast<std::uint32_t>(counts_.size());
+      counts_.emplace_back();
+      read_kind(region);
+      read_range(region, line);
+      region.is_folded = counts_[region.count_at].tag() == counter_ref::zero;
+    }
+    form_.views[view].end_region = static_cast<std::uint32_t>(regions_.size());
+  }
+
+  void read_kind(mapped_region& region) {
+    enum : std::uint64_t { is_expansion = 4, skipped = 16, branch = 32, decision = 40, condition = 48 };
+    constexpr std::uint64_t most_conditions = 32767;
+    const char* const field = "region";
+    const auto index = static_cast<std::uint32_t>(regions_.size() - 1);
+    const std::uint64_t head = in_.uleb(field);
+    if (head == 0 || (head & 3) != 0) {
+      counts_.back() = to_counter(head);
+    } else if ((head & is_expansion) != 0) {
+      region.kind = region_kind::expansion;
+      region.expanded_view = static_cast<std::uint32_t>(head >> 3);
+      if (head >> 3 >= form_.views.size()) refuse("a macro expands to a file that the function does not list");
+    } else if (head == skipped) {
+      region.kind = region_kind::skipped;
+    } else if (head == decision) {
+      region.kind = region_kind::decision;
+      decisions_.push_back({index, in_.uleb(field), in_.uleb(field)});
+      if (decisions_.back().size > most_conditions) refuse("a decision has too many conditions");
+    } else if (head == branch || head == condition) {
+      region.kind = head == branch ? region_kind::branch : region_kind::condition;
+      counts_.back() = to_counter(in_.uleb(field));
+      region.is_false_folded = counts_.emplace_back(to_counter(in_.uleb(field))).tag() == counter_ref::zero;
+      if (head == branch) return;
+      const std::uint64_t id = in_.uleb(field) - 1, if_true = in_.uleb(field), if_false = in_.uleb(field);
+      conditions_.push_back({index, id, {if_false, if_true}});
+    } else {
+      refuse("unknown kind of region");
+    }
+  }
+
+  /// Nearly always each is one byte, and then one test does for all.
+  std::array<std::uint64_t, 4> read_four_numbers() noexcept {
+    const char* const field = "region";
+    if (in_.remaining() < 4 || (profcore::detail::load<std::uint32_t>(in_.rest().data()) & 0x80808080) != 0)
+      return {in_.uleb(field), in_.uleb(field), in_.uleb(field), in_.uleb(field)};
+    const std::uint32_t word = profcore::detail::load<std::uint32_t>(in_.bytes(4, field).data());
+    return {word & 0xff, word >> 8 & 0xff, word >> 16 & 0xff, word >> 24};
+  }
+
+  void read_range(mapped_region& region, std::uint64_t& line) noexcept {
+    constexpr std::uint64_t is_gap = std::uint64_t{1} << 31;
+    auto [step, first_column, more_lines, end_column] = read_four_numbers();
+    line += step;
+    if (std::max({step, more_lines, line + more_lines}) > largest_line || (first_column | end_column) > end_of_line)
+      return refuse("a region's line or column is too large");
+    if ((end_column & is_gap) != 0) {
+      end_column -= is_gap;
+      if (region.kind == region_kind::code) region.kind = region_kind::gap;
+    }
+    if (first_column == 0 && end_column == 0) {
+      first_column = 1;
+      end_column = end_of_line;
+    }
+    region.range = {{static_cast<std::uint32_t>(line), static_cast<std::uint32_t>(first_column)},
+                    {static_cast<std::uint32_t>(line + more_lines), static_cast<std::uint32_t>(end_column)}};
+    if (region.range.end < region.range.begin) refuse("a region ends before it starts");
+  }
+
+  /// Checks that the views form trees, and gives each use of a macro the count of the macro's first region.
+  PROFCORE_DETAIL_FLATTEN result<void> link_views() {
+    std::vector<mapped_view>& views = views_;
+    for (std::uint32_t i = 0; i < form_.regions.size(); ++i) {
+      const mapped_region& region = form_.regions[i];
+      if (region.has_text() && form_.entry_region == no_index) form_.entry_region = i;
+      if (region.kind == region_kind::expansion && std::exchange(views[region.expanded_view].site, i) != no_index)
+        return fail(errc::malformed, start_, {"two macros expand to the same regions"});
+    }
+    std::vector<std::uint32_t>& order = view_order_;
+    order.clear();
+    for (std::uint32_t view = 0; view < views.size(); ++view) {
+      if (views[view].site == no_index) order.push_back(view);
+    }
+    if (!order.empty()) choose_main_view(order.front());
+    for (std::size_t done = 0, level_end = order.size(), depth = 0; done < order.size(); ++done) {
+      if (done == level_end) {
+        level_end = order.size();
+        if (++depth > max_nesting_) {
+          return fail(errc::limit_exceeded, start_,
+                      {"macros nest more than ", max_nesting_, " deep (max_nesting)"});
+        }
+      }
+      for (const mapped_region& region : form_.regions_of(views[order[done]])) {
+        if (region.kind != region_kind::expansion) continue;
+        views[region.expanded_view].anchor = form_.anchor_of(region);
+        views[region.expanded_view].is_under_main = views[region.view].is_under_main;
+        order.push_back(region.expanded_view);
+      }
+    }
+    if (order.size() != views.size()) return fail(errc::malformed, start_, {"a macro expands to itself"});
+    for (std::size_t i = order.size(); i-- > 0;) {
+      const mapped_view& view = views[order[i]];
+      if (view.site == no_index || view.first_region == view.end_region) continue;
+      mapped_region& use = form_.regions[view.site];
+      counts_[use.count_at] = counts_[form_.regions[view.first_region].count_at];
+      use.is_folded = std::all_of(&regions_[view.first_region], regions_.data() + view.end_region,
+                                  [](const mapped_region& each) { return each.is_folded; });
+    }
+    return {};
+  }
+
+  void choose_main_view(std::uint32_t view) {
+    form_.main_view = view;
+    form_.views[view].is_under_main = true;
+    bool has_text = false;
+    for (const mapped_region& region : form_.regions_of(form_.views[view])) {
+      if (!region.has_text()) continue;
+      if (!std::exchange(has_text, true)) form_.range = region.range;
+      form_.range.end = std::max(form_.range.end, region.range.end);
+    }
+    if (!has_text) form_.entry_region = no_index;
+    for (mapped_view& each : form_.views) each.anchor = form_.range.begin;
+  }
+
+  /// Operands may point forward, and chains can be long, so this is a search with a stack of its own.
+  PROFCORE_DETAIL_FLATTEN result<void> order_expressions() {
+    constexpr std::uint32_t unseen = no_index, open = no_index - 1;  // Otherwise, the index of its step.
+    states_.assign(expressions_.size(), unseen);
+    steps_.clear();
+    const auto to_step = [&](counter_ref& ref) {
+      if (ref.is_expression()) ref.bits = states_[ref.index()] << 2 | ref.tag();
+    };
+    bool has_cycle = false;
+    const auto use = [&](counter_ref ref) {
+      if (ref.tag() == counter_ref::counter) rule_.counters = std::max(rule_.counters, ref.index() + 1);
+      if (!ref.is_expression()) return;
+      has_cycle = has_cycle || states_[ref.index()] == open;
+      if (states_[ref.index()] == unseen) stack_.push_back(ref.index());
+    };
+    for (counter_ref& count : counts_) {
+      form_.is_all_zero = form_.is_all_zero && count.tag() == counter_ref::zero;
+      use(count);
+      while (!stack_.empty()) {
+        const std::uint32_t top = stack_.back();
+        if (states_[top] == unseen) {
+          states_[top] = open;
+          use(expressions_[top].left);
+          use(expressions_[top].right);
+          continue;
+        }
+        stack_.pop_back();
+        if (states_[top] != open) continue;
+        states_[top] = static_cast<std::uint32_t>(steps_.size());
+        expression& step = steps_.emplace_back(expressions_[top]);
+        to_step(step.left);
+        to_step(step.right);
+        rule_.subtracts = rule_.subtracts || step.subtracts;
+      }
+      to_step(count);
+    }
+    if (has_cycle) return fail(errc::malformed, start_, {"an expression depends on itself"});
+    return {};
+  }
+
+  std::uint32_t max_nesting_;
+  cursor in_;
+  location start_, fault_place_;
+  const char* fault_ = nullptr;
+  shape form_;  // Its arrays are those below.
+  formula rule_;
+  std::vector<mapped_view> views_;
+  std::vector<mapped_region> regions_;
+  std::vector<expression> expressions_, steps_;
+  std::vector<stored_decision> decisions_;
+  std::vector<stored_condition> conditions_;
+  std::vector<std::uint32_t> view_order_, states_, stack_;
+  std::vector<counter_ref> counts_;
+  std::vector<decision_graph> graphs_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// One distinct mapping, however many functions and binaries have it.
+struct stored_mapping {
+  static constexpr std::uint32_t largest_size = (1U << 25) - 1;
+
+  /// The number of its files, their indices in the project, and then the rest of the mapping as the compiler wrote
+  /// it.
+  const char* start = nullptr;
+  source_range range;
+  std::uint32_t main_file = 0;
+  std::uint32_t counters = 0;
+  std::uint32_t first_instance = no_index;  // A candidate.
+  std::uint32_t size : 25 = 0;
+  bool subtracts : 1 = false, is_all_zero : 1 = false, has_code : 1 = false;
+  bool has_branches : 1 = false, has_decisions : 1 = false, has_broken_decisions : 1 = false;
+  bool has_negative_counts : 1 = false;
+
+  std::string_view bytes() const noexcept { return {start, size}; }
+  /// Gives the file of each view, and returns the rest.
+  cursor read_files(std::vector<std::uint32_t>& files) const {
+    cursor in(as_bytes(bytes()));
+    files.resize(to_size(in.uleb("files")));
+    for (std::uint32_t& file : files) file = static_cast<std::uint32_t>(in.uleb("files"));
+    return in;
+  }
+  /// The first view is the main one, except for a function that a macro defines.
+  std::uint32_t first_file() const noexcept {
+    cursor in(as_bytes(bytes()));
+    in.uleb("files");
+    return static_cast<std::uint32_t>(in.uleb("files"));
+  }
+};
+
+/// One distinct record of a function, however many binaries hold it. Those that are reported become instances.
+struct candidate {
+  std::uint64_t hash = 0;
+  std::uint32_t order = 0;                 // Among all records that were read.
+  std::uint32_t first_counter = no_index;  // None while all are 0.
+  std::uint32_t name = 0;
+  std::uint32_t mapping = 0;
+  std::uint32_t next = no_index;  // Of the same name; once it is an instance, of the same mapping.
+  std::uint32_t binary = 0;       // The first that holds it.
+  std::uint32_t bitmap = 0;
+  /// Compilers describe a function that a unit does not use with hash 0 and no counters.
+  bool is_placeholder = false;
+  bool is_in_several = false;  // Binaries.
+  /// What the profiles have shown. Threads that read the members above may run while these are set.
+  struct {
+    bool is_matched : 1 = false;
+    bool is_ambiguous : 1 = false, is_pooled : 1 = false;  // Another candidate got the same counts.
+    bool stands_in : 1 = false, has_stand_in : 1 = false;  // Of two bodies of one text, only the first got them.
+  } seen = {};
+
+  bool has_counters() const noexcept { return first_counter != no_index; }
+};
+
+struct function_name {
+  std::uint64_t hash = 0;
+  std::string_view text;
+  std::uint32_t first = no_index;   // Candidate.
+  bool is_bare_symbol : 1 = false;  // No path comes before it, which spares a look at its text.
+  bool is_in_profile : 1 = false;
+  bool has_unmapped_hash : 1 = false;  // A profile has a record of it that fits no candidate.
+  bool has_lost_body : 1 = false;      // That record ran, and is from one of the binaries.
+  bool has_too_few_counters : 1 = false;
+  bool is_unread : 1 = false;  // A binary has its text, which nobody asked for.
+
+  bool is_known() const noexcept { return !text.empty() || is_unread; }
+};
+
+/// An object that has a mapping. Its index is also that of its entry in the account.
+struct mapped_binary {
+  std::string name;
+  std::string build_id;
+  std::uint32_t input = 0;
+  bool is_linked = false;
+  std::vector<std::uint32_t> candidates;
+  bool may_have_run = false;  // A profile is its own, or its twin's.
+  bool has_run = false;       // A profile is surely its own.
+};
+
+/// The functions of all binaries, and the counters that the profiles have given them.
+template <class = void>
+struct catalog {
+  std::vector<binary_input> inputs;
+  std::vector<mapped_binary> binaries;
+  large_vector<stored_mapping> mappings;
+  large_vector<function_name> names;
+  large_vector<candidate> candidates;
+  std::vector<std::uint64_t> counters;
+  std::vector<std::vector<std::uint8_t>> bitmaps = {{}};
+  std::vector<std::vector<std::uint32_t>> mappings_by_file;  // Those of instances, under the file of each view.
+  arena text;
+  std::vector<const decoded_mapping*> decoded;  // For each mapping, or for none.
+  /// For the decoded mappings that several files need, the counts of all their instances together. Else empty.
+  std::vector<count_span> totals;
+  code_store store;
+  std::size_t unnamed = 0;
+  /// Some name and hash have more than one mapping, so a profile's record could be for either.
+  bool is_contested = false;
+
+  /// The dynamic symbols of binaries that link a library that was not found. They are spelled backwards, since
+  /// linkers store a name that ends another only once.
+  std::set<std::string> loose_symbols;
+
+  bool may_be_in_missing_library(std::string_view name) const {
+    if (loose_symbols.empty() || name.empty() || name == "main") return false;
+    const std::string backwards(name.rbegin(), name.rend());
+    const auto next = loose_symbols.lower_bound(backwards);
+    return next != loose_symbols.end() && next->starts_with(backwards);
+  }
+
+  /// Once all profiles and names have been read, nothing is looked up by hash.
+  void forget_hashes() { index_ = {}; }
+
+  void forget_decoded() {
+    decoded = {};
+    store = {};
+  }
+
+  /// An order that depends on nothing but content.
+  bool comes_first(const project<>& all, const candidate& a, const candidate& b) const {
+    const word_pair first{names[a.name].hash, a.hash}, second{names[b.name].hash, b.hash};
+    if (first != second) return first < second;
+    const auto content_of = [&](const candidate& each) {
+      std::vector<std::uint32_t> files;
+      const std::string_view rest = as_text(mappings[each.mapping].read_files(files).rest());
+      std::string content;
+      for (const std::uint32_t file : files) content.append(all.files[file].path).push_back('\0');
+      return content.append(rest);
+    };
+    return content_of(a) < content_of(b);
+  }
+
+  std::uint32_t find(std::uint64_t hash) const {
+    return index_.find(hash_key(index_.seed(), hash), [&](std::uint32_t i) { return names[i].hash == hash; });
+  }
+
+  /// A lookup waits for memory twice. These ask for it ahead, the second once the first has had time.
+  void expect(std::uint64_t hash) const noexcept { index_.expect(hash_key(index_.seed(), hash)); }
+  void expect_name(std::uint64_t hash) const noexcept {
+    const std::uint32_t likely = index_.find(hash_key(index_.seed(), hash), [](std::uint32_t) { return true; });
+    if (likely != no_index) prefetch(&names[likely], sizeof(function_name));
+  }
+
+  std::uint32_t find_or_add(std::uint64_t hash) {
+    if (const std::uint32_t found = find(hash); found != no_index) return found;
+    index_.insert(hash_key(index_.seed(), hash), static_cast<std::uint32_t>(names.size()));
+    names.emplace_back().hash = hash;
+    ++unnamed;
+    return static_cast<std::uint32_t>(names.size() - 1);
+  }
+
+  /// `spelling` must last.
+  void give_name(function_name& name, std::string_view spelling) noexcept {
+    if (!name.text.empty() || spelling.empty()) return;
+    name.text = spelling;
+    name.is_bare_symbol = spelling.starts_with("_Z");
+    --unnamed;
+  }
+
+  void reserve(std::size_t functions) {
+    index_.reserve(functions);
+    names.reserve(functions);
+    candidates.reserve(functions);
+    mappings.reserve(functions);
+  }
+
+ private:
+  hash_index index_;
+};
+
+inline void add_bitmap(std::vector<std::uint8_t>& sum, bitmap_span bits) {
+  if (sum.size() < bits.size()) sum.resize(bits.size());
+  for (std::size_t i = 0; i < bits.size(); ++i) sum[i] |= bits[i];
+}
+
+/// Gives the decoded form of the catalog's mappings, which have been checked.
+template <class = void>
+class mapping_decoder {
+ public:
+  mapping_decoder(const catalog<>& found, const limits& bounds) noexcept : found_(found), decoder_(bounds) {}
+
+  /// Valid until the next call.
+  decoded_mapping view(std::uint32_t index) {
+    if (index < found_.decoded.size()) return *found_.decoded[index];
+    const cursor rest = found_.mappings[index].read_files(files_);
+    static_cast<void>(decoder_.decode(rest, files_));
+    return decoder_.current();
+  }
+
+  const decoded_mapping& keep(std::uint32_t index, code_store& store) {
+    if (index < found_.decoded.size()) return *found_.decoded[index];
+    view(index);
+    return *decoder_.keep(store);
+  }
+
+ private:
+  const catalog<>& found_;
+  shape_decoder<> decoder_;
+  std::vector<std::uint32_t> files_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Enters the function records of the catalog's last binary. They go in batches, so that lookups can ask for their
+/// memory ahead, and threads can check the new mappings.
+template <class = void>
+class function_indexer {
+ public:
+  function_indexer(const project<>& all, catalog<>& found, memory_budget& budget, executor_ref threads)
+      : all_(all), found_(found), budget_(budget), threads_(threads) {}
+
+  void expect_section(std::size_t size) {
+    constexpr std::size_t usual_record_size = 64;
+    if (!found_.names.empty()) return;
+    found_.reserve(size / usual_record_size);
+    index_.reserve(size / usual_record_size / 2);
+  }
+
+  /// The bytes of `in` must last until `flush`. A mapping is known by its files, which each unit numbers in its own
+  /// way, and by the rest of its bytes.
+  PROFCORE_DETAIL_FLATTEN result<void> add(std::uint64_t name, std::uint64_t hash,
+                                           const std::vector<std::uint32_t>& unit, cursor in) {
+    constexpr std::size_t batch_size = 8192;
+    const std::size_t start = keys_.size(), files = in.count(in.uleb("number of files"), 1, "list of files");
+    keys_.put_uleb(files);
+    for (std::size_t i = 0; i < files; ++i) {
+      const std::uint64_t index = in.uleb("list of files");
+      if (index >= unit.size()) return fail(errc::malformed, in.where(), {"file ", index, " does not exist"});
+      keys_.put_uleb(unit[to_size(index)]);
+    }
+    if (!in) return in.error();
+    keys_.put(in.rest());
+    records_.push_back(
+        {name, hash, hash_text(index_.seed(), keys_.text().substr(start)), in.offset(), start, keys_.size()});
+    return records_.size() < batch_size ? result<void>{} : flush();
+  }
+
+  PROFCORE_DETAIL_NOINLINE result<void> flush() {
+    const std::size_t first_new = found_.mappings.size();
+    PROFCORE_DETAIL_TRY(find_mappings());
+    PROFCORE_DETAIL_TRY(check_mappings(first_new));
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      if (i + 16 < records_.size()) found_.expect(records_[i + 16].name);
+      if (i + 8 < records_.size()) found_.expect_name(records_[i + 8].name);
+      if (found_.mappings[records_[i].mapping].has_code) PROFCORE_DETAIL_TRY(enter(records_[i]));
+    }
+    records_.clear();
+    keys_.clear();
+    return {};
+  }
+
+ private:
+  struct function_record {
+    std::uint64_t name, hash, key_hash, offset;
+    std::size_t key_start, key_end;
+    std::uint32_t mapping = 0;
+  };
+  struct new_mapping {
+    std::uint64_t offset = 0;
+    std::uint64_t lines = 0;  // Of all views together.
+    std::uint32_t last_line = 0;
+  };
+  /// What the object that is being read has shown of a name.
+  struct sighting {
+    std::uint32_t object = no_index, order = 0;
+    bool is_real = false;
+  };
+
+  result<void> find_mappings() {
+    constexpr std::uint64_t growth = 32;  // At most, from a byte of a mapping to its decoded form.
+    new_.clear();
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      if (i + 8 < records_.size()) index_.expect(records_[i + 8].key_hash);
+      function_record& each = records_[i];
+      const std::string_view key = keys_.text().substr(each.key_start, each.key_end - each.key_start);
+      each.mapping =
+          index_.find(each.key_hash, [&](std::uint32_t at) { return found_.mappings[at].bytes() == key; });
+      if (each.mapping != no_index) continue;
+      if (key.size() > stored_mapping::largest_size)
+        return fail(errc::limit_exceeded, at_offset(each.offset), {"one function's mapping takes 32 MiB or more"});
+      if (!budget_.spend(sizeof(stored_mapping) + key.size()) || growth * key.size() > all_.bounds.max_result_bytes)
+        return budget_.error(at_offset(each.offset));
+      index_.insert(each.key_hash, each.mapping = static_cast<std::uint32_t>(found_.mappings.size()));
+      stored_mapping& added = found_.mappings.emplace_back(stored_mapping());
+      added.start = found_.text.copy(key).data();
+      added.size = key.size() & stored_mapping::largest_size;
+      stored_bytes_ += key.size();
+      new_.push_back({each.offset});
+    }
+    return {};
+  }
+
+  /// A small project's mappings are kept decoded. Those of a large one are decoded again when a file needs them.
+  result<void> check_mappings(std::size_t first) {
+    constexpr std::uint64_t most_kept = 4 << 20;
+    const bool keeps = stored_bytes_ <= most_kept;
+    if (!keeps) found_.forget_decoded();
+    const std::size_t parts = keeps ? 1 : std::min(threads_.concurrency(), new_.size() / 1024 + 1);
+    const auto check = [&](std::size_t, std::size_t part) -> result<void> {
+      shape_decoder<> decoder(all_.bounds);
+      std::vector<std::uint32_t> files;
+      for (std::size_t i = new_.size() * part / parts; i < new_.size() * (part + 1) / parts; ++i) {
+        stored_mapping& stored = found_.mappings[first + i];
+        const byte_span rest = stored.read_files(files).rest();
+        PROFCORE_DETAIL_TRY(decoder.decode(cursor(rest, std::endian::little, new_[i].offset), files));
+        describe(decoder, stored, new_[i]);
+        if (keeps) found_.decoded.push_back(decoder.keep(found_.store));
+      }
+      return {};
+    };
+    PROFCORE_DETAIL_TRY(try_share_out(threads_, parts, check));
+    // A few bytes of mapping can claim millions of lines.
+    last_lines_.resize(all_.files.size());
+    for (std::size_t i = 0; i < new_.size(); ++i) {
+      std::uint64_t bytes = 8 * new_[i].lines;
+      found_.mappings[first + i].read_files(files_);
+      for (const std::uint32_t file : files_) {
+        if (new_[i].last_line > last_lines_[file])
+          bytes += 64ULL * (new_[i].last_line - std::exchange(last_lines_[file], new_[i].last_line));
+      }
+      if (!budget_.spend(bytes)) return budget_.error(at_offset(new_[i].offset));
+    }
+    return {};
+  }
+
+  static void describe(const shape_decoder<>& decoder, stored_mapping& stored, new_mapping& extent) noexcept {
+    const auto [form, rule] = decoder.current();
+    stored.has_code = form.entry_region != no_index;
+    if (!stored.has_code) return;
+    stored.range = form.range;
+    stored.main_file = form.main_file();
+    stored.counters = rule.counters;
+    stored.subtracts = rule.subtracts;
+    stored.is_all_zero = form.is_all_zero;
+    stored.has_branches = rule.counts.size() != form.regions.size();
+    stored.has_decisions = !form.decisions.empty();
+    stored.has_broken_decisions = decoder.has_broken_decisions();
+    for (const mapped_view& view : form.views) {
+      if (view.first_region == view.end_region) continue;
+      std::uint32_t last = 0;
+      for (const mapped_region& each : form.regions_of(view)) last = std::max(last, each.range.end.line);
+      extent.lines += last - form.regions[view.first_region].range.begin.line;
+      extent.last_line = std::max(extent.last_line, last);
+    }
+  }
+
+  result<void> enter(const function_record& record) {
+    constexpr std::size_t most_bodies = 20000;
+    const auto binary = static_cast<std::uint32_t>(found_.binaries.size() - 1);
+    candidate added{.hash = record.hash,
+                    .order = ++entered_,
+                    .name = found_.find_or_add(record.name),
+                    .mapping = record.mapping,
+                    .binary = binary};
+    added.is_placeholder = record.hash == 0 && found_.mappings[record.mapping].is_all_zero;
+    if (all_.follows_llvm() && !is_taken_by_llvm(added)) return {};
+    function_name& name = found_.names[added.name];
+    std::uint32_t at = name.first;
+    for (std::size_t bodies = 0; at != no_index; at = found_.candidates[at].next) {
+      const candidate& other = found_.candidates[at];
+      if (other.hash == added.hash && other.mapping == added.mapping) break;
+      found_.is_contested |= other.hash == added.hash && !other.is_placeholder && !added.is_placeholder;
+      if (++bodies == most_bodies)
+        return fail(errc::limit_exceeded, at_offset(record.offset),
+                    {"one name has more than ", most_bodies, " bodies"});
+    }
+    if (!budget_.spend(sizeof at + (at == no_index ? sizeof(candidate) + sizeof(function_name) : 0)))
+      return budget_.error(at_offset(record.offset));
+    if (at == no_index) {
+      at = static_cast<std::uint32_t>(found_.candidates.size());
+      added.next = std::exchange(name.first, at);
+      found_.candidates.push_back(added);
+    }
+    found_.candidates[at].is_in_several |= found_.candidates[at].binary != binary;
+    found_.binaries.back().candidates.push_back(at);
+    return {};
+  }
+
+  /// LLVM keeps an object's first record of a name. A real one replaces a placeholder, and takes its place.
+  bool is_taken_by_llvm(candidate& added) {
+    sightings_.resize(found_.names.size());
+    sighting& seen = sightings_[added.name];
+    if (std::exchange(seen.object, added.binary) != added.binary) {
+      seen.order = added.order;
+    } else if (seen.is_real || added.is_placeholder) {
+      return false;
+    }
+    added.order = seen.order;
+    seen.is_real = !added.is_placeholder;
+    return true;
+  }
+
+  const project<>& all_;
+  catalog<>& found_;
+  memory_budget& budget_;
+  executor_ref threads_;
+  hash_index index_;  // Of the mappings.
+  std::vector<function_record> records_;
+  byte_buffer keys_;
+  std::vector<new_mapping> new_;
+  std::vector<sighting> sightings_;
+  std::vector<std::uint32_t> files_, last_lines_;
+  std::uint32_t entered_ = 0;
+  std::uint64_t stored_bytes_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+result<void> for_each_section(const object_file& object, profile_section which, const limits& bounds,
+                              function_ref<result<void>(cursor)> read) {
+  const std::string_view name = object.name_of(which);
+  byte_buffer unpacked;
+  for (const object_section& section : object.sections) {
+    if (section.name != name) continue;
+    const result<byte_span> bytes = section_contents(object, section, unpacked, bounds);
+    if (!bytes) return bytes.error();
+    const result<void> outcome = read(cursor(*bytes, object.order, section.offset));
+    if (!outcome) return with_note(outcome.error(), {" (in section ", name, ")"}).in_file(object.name);
+  }
+  return {};
+}
+
+/// Reads the coverage sections of objects into a catalog. What several of them share, whether a list of files or a
+/// mapping, is stored once.
+template <class = void>
+class mapping_reader {
+ public:
+  mapping_reader(project<>& all, catalog<>& found, const load_options& options, executor_ref threads)
+      : all_(all),
+        found_(found),
+        options_(options),
+        budget_(options.limits),
+        functions_(all, found, budget_, threads) {}
+
+  result<void> read(const object_file& object, std::uint32_t input) {
+    object_ = &object;
+    found_.binaries.push_back({object.name, std::string(object.build_id), input, object.is_linked, {}});
+    PROFCORE_DETAIL_TRY(read_sections(profile_section::coverage_units, &mapping_reader::read_units));
+    return read_sections(profile_section::coverage_functions, &mapping_reader::read_functions);
+  }
+
+ private:
+  static constexpr std::uint32_t oldest_version = 3, newest_version = 7;
+  static constexpr std::uint32_t has_function_section = 4, has_directory = 6;
+
+  result<void> read_sections(profile_section which, result<void> (mapping_reader::*read_one)(cursor)) {
+    return for_each_section(*object_, which, options_.limits, [&](cursor in) -> result<void> {
+      PROFCORE_DETAIL_TRY((this->*read_one)(in));
+      return functions_.flush();
+    });
+  }
+
+  /// Linkers pad between the parts of a section, and the last part may lack its padding.
+  static bool skip_padding(cursor& in, std::size_t header_size) noexcept {
+    in.skip(std::min(padding(in.position()), in.remaining()), "padding");
+    while (!in.at_end() &&
+           as_text(in.rest()).substr(0, header_size).find_first_not_of('\0') == std::string_view::npos)
+      in.skip(std::min<std::size_t>(8, in.remaining()), "padding");
+    return !in.at_end();
+  }
+
+  result<void> read_units(cursor in) {
+    const char* const field = "header of a translation unit";
+    while (skip_padding(in, 8)) {
+      const std::uint32_t records = in.u32(field), names_size = in.u32(field), mappings_size = in.u32(field);
+      const location version_place = in.where();
+      const std::uint64_t version = std::uint64_t{in.u32(field)} + 1;
+      if (!in) break;
+      if (version < oldest_version || version > newest_version) {
+        return fail(
+            errc::unsupported, version_place,
+            {"coverage mapping version: expected ", oldest_version, " to ", newest_version, ", found ", version});
+      }
+      cursor headers = in.sub(std::uint64_t{records} * 20, "function records");
+      const cursor names = in.sub(names_size, "file names");
+      cursor mappings = in.sub(mappings_size, "mappings");
+      if (!in) break;
+      const auto unit = units_.insert(name_hash(as_text(names.rest())));
+      if (unit.is_new) PROFCORE_DETAIL_TRY(read_file_names(names, version, unit.value));
+      while (version < has_function_section && !headers.at_end()) {
+        const std::uint64_t name = headers.u64(field);
+        const cursor mapping = mappings.sub(headers.u32(field), "mapping");
+        PROFCORE_DETAIL_TRY(functions_.add(name, headers.u64(field), unit.value, mapping));
+      }
+    }
+    return in.status();
+  }
+
+  result<void> read_file_names(cursor in, std::uint64_t version, std::vector<std::uint32_t>& files) {
+    const char* const field = "file names";
+    const location start = in.where();
+    const std::uint64_t count = in.uleb(field);
+    if (version >= has_function_section) {
+      const std::uint64_t plain_size = in.uleb(field);
+      const byte_span packed = in.bytes(in.uleb(field), field);
+      if (!packed.empty()) {
+        text_.clear();
+        PROFCORE_DETAIL_TRY(decompress_zlib(packed, plain_size, text_, options_.limits, field, start));
+        in = cursor(text_.bytes(), in.order(), start.offset);
+      }
+    }
+    std::string_view directory;
+    for (std::size_t left = in.count(count, 1, field); left != 0 && in; --left) {
+      const std::string_view name = in.text(in.uleb(field), field);
+      if (!budget_.spend(sizeof(source_file) + 4 * (directory.size() + name.size()))) return budget_.error(start);
+      const bool is_joined = version >= has_directory && !files.empty() && !is_absolute(name);
+      if (files.empty()) directory = options_.compilation_directory.empty() ? name : options_.compilation_directory;
+      files.push_back(
+          all_.files.add(is_joined ? path_from(directory, name) : std::string(name), options_, all_.combine));
+    }
+    return in.status();
+  }
+
+  /// If the compiler ran in a directory that is a link, `..` led to the parent of the link's target.
+  std::string path_from(std::string_view directory, std::string_view name) const {
+    std::string plain = joined(directory, name);
+    if (all_.follows_llvm() || !name.starts_with("../") || !is_absolute(directory)) return plain;
+    const std::string walked = concat({directory, "/", name});
+    const file_status real = os::status(walked);
+    const bool is_elsewhere = real.is_regular && identify(walked, real) != identify(plain, os::status(plain));
+    return is_elsewhere ? joined(resolved(directory), name) : plain;
+  }
+
+  result<void> read_functions(cursor in) {
+    const char* const field = "function record";
+    functions_.expect_section(in.remaining());
+    while (skip_padding(in, 8)) {
+      const location start = in.where();
+      const std::uint64_t name = in.u64(field);
+      const std::uint32_t size = in.u32(field);
+      const std::uint64_t hash = in.u64(field), unit_hash = in.u64(field);
+      const cursor mapping = in.sub(size, "mapping");
+      if (!in) break;
+      const std::vector<std::uint32_t>* const unit = units_.find(unit_hash);
+      if (unit == nullptr) return fail(errc::malformed, start, {"a function's list of files is missing"});
+      PROFCORE_DETAIL_TRY(functions_.add(name, hash, *unit, mapping));
+    }
+    return in.status();
+  }
+
+  project<>& all_;
+  catalog<>& found_;
+  const load_options& options_;
+  memory_budget budget_;
+  function_indexer<> functions_;
+  const object_file* object_ = nullptr;
+  table<std::uint64_t, std::vector<std::uint32_t>> units_;  // Their files, by the hash of the stored names.
+  byte_buffer text_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Finds in a binary the names that no profile has given. Mostly those are a few placeholders, whose names
+/// compilers put last in each block, so that the others need not be hashed.
+template <class = void>
+class name_reader {
+ public:
+  name_reader(catalog<>& found, const limits& bounds) : found_(found), bounds_(bounds) {}
+
+  bool lacks_names(const mapped_binary& binary, bool of_real_code = false) const {
+    return found_.unnamed != 0 && std::ranges::any_of(binary.candidates, [&](std::uint32_t index) {
+             const candidate& each = found_.candidates[index];
+             return found_.names[each.name].text.empty() && !(of_real_code && each.is_placeholder);
+           });
+  }
+
+  /// Leaves the names unread if only placeholders lack them. Linkers of ELF keep them all, unlike those of wasm.
+  bool pass_over(const object_file& object, const mapped_binary& binary) {
+    if (object.format != container::elf || object.find(profile_section::names) == nullptr ||
+        lacks_names(binary, true))
+      return false;
+    for (const std::uint32_t index : binary.candidates)
+      found_.names[found_.candidates[index].name].is_unread = true;
+    return true;
+  }
+
+  result<void> read(const object_file& object, const mapped_binary& binary) {
+    for (const effort tried : {effort::ends_of_new_blocks, effort::new_blocks, effort::all_blocks}) {
+      if (tried == effort::ends_of_new_blocks && lacks_names(binary, true)) continue;
+      for (const profile_section which : {profile_section::names, profile_section::correlation_names}) {
+        if (object.find(which) == nullptr || !lacks_names(binary)) continue;
+        PROFCORE_DETAIL_TRY(
+            for_each_section(object, which, bounds_, [&](cursor in) { return read_blocks(in, tried); }));
+      }
+    }
+    return {};
+  }
+
+ private:
+  enum class effort : std::uint8_t { none, ends_of_new_blocks, new_blocks, all_blocks };
+
+  result<void> read_blocks(cursor in, effort tried) {
+    const char* const field = "function names";
+    while (!in.at_end() && found_.unnamed != 0) {
+      cursor block = in;
+      const std::uint64_t plain_size = in.uleb(field);
+      if (plain_size == 0) continue;  // Padding.
+      const std::uint64_t packed_size = in.uleb(field);
+      const std::string_view stored = in.text(packed_size != 0 ? packed_size : plain_size, field);
+      if (!in) break;
+      effort& before = efforts_[hash_text(0, stored)];
+      if (before >= tried && tried != effort::all_blocks) continue;
+      before = tried;
+      text_.clear();
+      const auto names =
+          instr::detail::read_names(block.sub(in.position() - block.position(), field), text_, bounds_, field);
+      if (!names) return names.error();
+      const std::size_t step = tried == effort::ends_of_new_blocks ? 64 : names->size();
+      for (std::span<const std::string_view> rest = *names; !rest.empty();) {
+        const std::span<const std::string_view> last = rest.last(std::min(step, rest.size()));
+        rest = give_names(last) ? rest.first(rest.size() - last.size()) : rest.first(0);
+      }
+    }
+    return in.status();
+  }
+
+  /// Whether any of them is a placeholder's or was missing.
+  bool give_names(std::span<const std::string_view> names) {
+    hashes_.resize(names.size());
+    hash_names(names, hashes_.data());
+    bool is_useful = false;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (i + 8 < names.size()) found_.expect(hashes_[i + 8]);
+      const std::uint32_t known = found_.find(hashes_[i]);
+      if (known == no_index) continue;
+      function_name& name = found_.names[known];
+      is_useful = is_useful || name.text.empty() || !name.is_in_profile;
+      if (name.text.empty()) found_.give_name(name, found_.text.copy(names[i]));
+    }
+    return is_useful;
+  }
+
+  catalog<>& found_;
+  const limits& bounds_;
+  table<std::uint64_t, effort> efforts_;  // What has been tried on each block, by its hash.
+  byte_buffer text_;
+  std::vector<std::uint64_t> hashes_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Visits the objects of a binary.
+template <class = void>
+result<void> visit_binary(const binary_input& input, const limits& bounds, const warning_handler& on_warning,
+                          object_visitor visit) {
+  const object_options options{bounds, on_warning, input.architecture, input.bytes.empty()};
+  if (!input.bytes.empty()) return visit_objects(input.bytes, input.path, options, visit);
+  const result<mapped_file> file = mapped_file::open(input.path, bounds);
+  return file ? visit_objects(file->bytes(), input.path, options, visit) : file.error();
+}
+
+inline bool has_mapping(const object_file& object) noexcept {
+  return object.find(profile_section::coverage_units) != nullptr;
+}
+
+inline bool can_read_again(const binary_input& input) {
+  return !input.bytes.empty() || os::status(input.path).is_regular;
+}
+
+/// Visits the objects of a binary that has been read without a fault, unless it was a pipe.
+template <class = void>
+void revisit_binary(const binary_input& input, const limits& bounds, function_ref<void(const object_file&)> visit) {
+  if (!can_read_again(input)) return;
+  static_cast<void>(
+      visit_binary(input, bounds, {}, [&](const object_file& object) { return visit(object), result<void>{}; }));
+}
+
+/// Reads the mappings of the given binaries, and of the libraries that they link.
+template <class = void>
+class binary_reader {
+ public:
+  binary_reader(project<>& all, catalog<>& found, const load_options& options, executor_ref threads)
+      : all_(all), found_(found), options_(options), mappings_(all, found, options, threads), libraries_(options) {}
+
+  /// Those that add nothing, for the account.
+  std::vector<binary_report> others;
+  /// Libraries that are linked and were not found. They need not be instrumented.
+  std::vector<binary_report> unresolved;
+
+  result<void> read(const std::vector<binary_input>& binaries) {
+    if (binaries.empty()) return fail(errc::needs_binary, {"no binary was given; name the programs that ran"});
+    for (const binary_input& input : binaries) {
+      const std::size_t before = found_.mappings.size();
+      PROFCORE_DETAIL_TRY(read_one(input, {}, {}));
+      // The first binary also adds the code that all share, so it says little about the size of the others.
+      if (before != 0)
+        make_room(found_.mappings.size() - before, static_cast<std::size_t>(&binaries.back() - &input));
+    }
+    // Reading a library can add to `linking_`.
+    for (std::size_t next = 0; next < linking_.size();)
+      PROFCORE_DETAIL_TRY(read_libraries(std::move(linking_[next++])));
+    if (found_.candidates.empty()) {
+      const bool is_one = binaries.size() == 1;
+      return fail(errc::needs_binary, {is_one ? "it has no" : "no binary has a", " coverage mapping; ", advice})
+          .in_file(is_one ? binaries.front().path : "");
+    }
+    unmapped_.report(options_.on_warning, errc::needs_binary, "file", "without a coverage mapping", {advice});
+    return {};
+  }
+
+ private:
+  static constexpr std::string_view advice =
+      "compile with -fprofile-instr-generate -fcoverage-mapping, or rustc's -C instrument-coverage, and don't "
+      "strip";
+
+  struct linking_binary {
+    binary_input input;
+    linked_libraries links;
+    std::vector<std::string> inherited;
+  };
+
+  PROFCORE_DETAIL_COLD result<void> read_one(const binary_input& input, const std::string& linked_by,
+                                             const std::vector<std::string>& inherited) {
+    if (input.is_optional && !all_.follows_llvm() && is_compiler_probe(input.path)) {
+      others.push_back({input.path, {}, binary_fate::compiler_probe});
+      return {};
+    }
+    if (const file_status status = os::status(input.path);
+        input.bytes.empty() && status.is_regular &&
+        !known_files_.emplace(identify(input.path, status), input.architecture).second && !all_.follows_llvm())
+      return {};
+    const std::size_t before = found_.binaries.size();
+    found_.inputs.push_back(input);
+    bool has_counters = false;
+    result<void> lost_members;
+    const auto on_warning = [&](const diagnostic& warning) { lost_members = warning; };
+    result<void> outcome =
+        visit_binary(input, options_.limits, on_warning, [&](const object_file& object) -> result<void> {
+          has_counters = has_counters || (object.is_linked && object.find(profile_section::counters) != nullptr);
+          // A library that is not instrumented is the system's, and is not followed further.
+          if (!all_.follows_llvm() && (linked_by.empty() || has_mapping(object)))
+            note_links(object, input, linked_by.empty(), inherited);
+          return has_mapping(object) ? read_object(object, input, linked_by) : result<void>{};
+        });
+    const bool is_mapped = found_.binaries.size() != before;
+    if (!outcome && !is_mapped && !linked_by.empty()) return {};
+    if (outcome && !lost_members && !input.is_optional) outcome = lost_members;
+    if (!outcome || !lost_members) {
+      const diagnostic& cause = outcome ? lost_members.error() : outcome.error();
+      others.push_back({input.path, {}, binary_fate::unreadable, linked_by, cause.message()});
+      const bool is_passed_over = outcome || (!is_mapped && is_no_loss(input, cause));
+      if (outcome && all_.follows_llvm()) warn(options_.on_warning, cause);
+      return is_passed_over ? result<void>{} : outcome;
+    }
+    if (is_mapped || !linked_by.empty()) return {};
+    others.push_back({input.path, {}, binary_fate::no_mapping});
+    if (input.is_optional) return {};
+    if (has_counters)
+      return fail(errc::needs_binary, {"it is instrumented, but has no coverage mapping; ", advice})
+          .in_file(input.path);
+    unmapped_.add(input.path);
+    return {};
+  }
+
+  /// A directory has bitcode beside the programs that were linked from it, and the programs of other systems.
+  bool is_no_loss(const binary_input& input, const diagnostic& cause) const {
+    if (!input.is_optional || cause.code() != errc::unsupported) return false;
+    if (!input.bytes.empty()) return container_of(input.bytes) != container::universal;
+    const result<mapped_file> file = mapped_file::open(input.path, options_.limits);
+    return file && container_of(file->bytes()) != container::universal;
+  }
+
+  result<void> read_object(const object_file& object, const binary_input& input, const std::string& linked_by) {
+    all_.account.binaries.push_back({object.name, hex_string(object.build_id), binary_fate::never_ran, linked_by});
+    PROFCORE_DETAIL_TRY(mappings_.read(object, static_cast<std::uint32_t>(found_.inputs.size() - 1)));
+    // Names are left until the profiles have given theirs, unless the file can't be opened again.
+    return can_read_again(input) ? result<void>{}
+                                 : name_reader<>(found_, options_.limits).read(object, found_.binaries.back());
+  }
+
+  PROFCORE_DETAIL_COLD void note_links(const object_file& object, const binary_input& input, bool is_given,
+                                       const std::vector<std::string>& inherited) {
+    linked_libraries links = libraries_of(object);
+    if (is_given && object.is_linked && has_mapping(object))
+      given_names_.insert({links.own_name, std::string(base_name(input.path))});
+    if (!links.names.empty() && input.bytes.empty()) linking_.push_back({input, std::move(links), inherited});
+  }
+
+  PROFCORE_DETAIL_COLD result<void> read_libraries(linking_binary user) {
+    const std::vector<std::string> own = library_finder<>::search_path(user.input.path, user.links);
+    user.inherited.insert(user.inherited.begin(), own.begin(), own.end());
+    for (const std::string& name : user.links.names) {
+      // One that was given is meant, wherever the program would look.
+      if (given_names_.contains(name) || given_names_.contains(std::string(base_name(name)))) continue;
+      const std::optional<std::string> path = libraries_.find(name, user.input.path, user.links, user.inherited);
+      if (!path) {
+        if (missing_names_.insert(name).second)
+          unresolved.push_back({name, {}, binary_fate::not_found, user.input.path});
+        continue;
+      }
+      if (options_.on_open) options_.on_open(*path);
+      PROFCORE_DETAIL_TRY(read_one({*path, user.input.architecture, true}, user.input.path, user.inherited));
+    }
+    return {};
+  }
+
+  /// Growing by doubling would copy hundreds of megabytes for a large project.
+  void make_room(std::size_t last_added, std::size_t binaries_left) {
+    const auto extend = [&](auto& items) {
+      if (items.size() + last_added > items.capacity())
+        items.reserve(items.size() + std::min(last_added * binaries_left, 16 * items.size()));
+    };
+    extend(found_.mappings);
+    extend(found_.names);
+    extend(found_.candidates);
+  }
+
+  project<>& all_;
+  catalog<>& found_;
+  const load_options& options_;
+  mapping_reader<> mappings_;
+  library_finder<> libraries_;
+  std::vector<linking_binary> linking_;
+  std::set<std::pair<file_identity, std::string>> known_files_;
+  std::set<std::string> given_names_, missing_names_;
+  warning_list<> unmapped_;
+};
+
+/// Finds in the binaries the names that no profile has given.
+template <class = void>
+result<void> read_missing_names(catalog<>& found, const load_options& options) {
+  name_reader<> names(found, options.limits);
+  for (auto next = found.binaries.begin(); next != found.binaries.end();) {
+    const std::uint32_t input = next->input;
+    const auto end =
+        std::find_if(next, found.binaries.end(), [&](const mapped_binary& each) { return each.input != input; });
+    if (can_read_again(found.inputs[input]) &&
+        std::any_of(next, end, [&](const mapped_binary& each) { return names.lacks_names(each); })) {
+      PROFCORE_DETAIL_TRY(
+          visit_binary(found.inputs[input], options.limits, {}, [&](const object_file& object) -> result<void> {
+            if (next == end || !has_mapping(object)) return {};
+            const mapped_binary& binary = *next++;
+            return !options.needs_names && names.pass_over(object, binary) ? result<void>{}
+                                                                           : names.read(object, binary);
+          }));
+    }
+    next = end;
+  }
+  return {};
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+inline constexpr std::uint64_t fingerprint_seed = 0x243f6a8885a308d3;
+
+/// A layout is known by the sum of these over its functions, whether they come from records or from mappings.
+inline std::uint64_t function_fingerprint(std::uint64_t name_hash, std::uint64_t hash) noexcept {
+  return hash_words(fingerprint_seed, name_hash, hash);
+}
+
+/// A record starts with two hashes, which relocation leaves alone. PE has zeros around both sections.
+template <class = void>
+std::uint64_t layout_fingerprint(std::string_view names, byte_span records, std::size_t record_size) {
+  while (names.starts_with('\0')) names.remove_prefix(1);
+  while (names.ends_with('\0')) names.remove_suffix(1);
+  std::uint64_t print = hash_text(fingerprint_seed, names);
+  for (std::size_t at = 0; records.size() - at >= record_size; at += record_size) {
+    const auto name = profcore::detail::load<std::uint64_t>(&records[at]);
+    if (name != 0) print += function_fingerprint(name, profcore::detail::load<std::uint64_t>(&records[at + 8]));
+  }
+  return print;
+}
+
+/// A binary does not say how large its records are, so it has a fingerprint for each size in use.
+template <class = void>
+std::set<std::uint64_t> fingerprints_of(const object_file& object, const limits& bounds) {
+  const object_section* const names = object.find(profile_section::names);
+  const object_section* const records = object.find(profile_section::records);
+  if (names == nullptr || records == nullptr) return {};
+  byte_buffer first, second;
+  const result<byte_span> name_bytes = section_contents(object, *names, first, bounds);
+  const result<byte_span> record_bytes = section_contents(object, *records, second, bounds);
+  std::set<std::uint64_t> prints;
+  for (std::size_t size = 40; name_bytes && record_bytes && size <= 72; size += 8) {
+    if (record_bytes->size() % size == 0)
+      prints.insert(layout_fingerprint(as_text(*name_bytes), *record_bytes, size));
+  }
+  return prints;
+}
+
+/// Whether a file's name has what `%m` expands to: a signature of the binary's layout, and a number in the pool.
+/// Binaries of one layout then share the file, which keeps only the last one's build id, so only its name tells.
+constexpr bool is_pool_name(std::string_view path) noexcept {
+  constexpr std::size_t shortest_signature = 12;
+  const std::string_view name = base_name(path);
+  for (std::size_t at = 0, digits = 0; at + 1 < name.size(); digits = is_digit(name[at++]) ? digits + 1 : 0) {
+    if (digits >= shortest_signature && name[at] == '_' && is_digit(name[at + 1])) return true;
+  }
+  return false;
+}
+
+struct ownership {
+  std::vector<std::uint32_t> binaries = {};
+  bool is_sure = true;  // Otherwise it is of at least one of them, or of a build that is just like them.
+  bool is_pooled = false;
+  bool is_by_id = false;       // So no earlier build can have written it.
+  bool has_other_ids = false;  // Under a patch: it was merged from runs of other binaries too.
+  bool has_twins = false;      // Some binaries have its layout.
+  /// Functions from headers and libraries count wherever they ran, but no program shares its `main`.
+  bool is_other_program = false;
+  /// None of the binaries wrote it. A line can change and keep its function's hash, so under a patch these counts
+  /// are left out.
+  bool is_other_build = false;
+};
+
+/// What a module of a profile says of its origin.
+struct run_identity {
+  std::vector<std::string> build_ids;
+  function_ref<std::uint64_t()> fingerprint;
+  bool is_raw = false, is_pool = false, has_main = false;
+};
+
+/// Any thread may ask. Some answers depend on the other profiles, and are given only once all have been seen.
+template <class = void>
+class run_owners {
+ public:
+  run_owners(const catalog<>& found, const load_options& options, combine_mode mode)
+      : found_(found), options_(options), tells_programs_apart_(mode == combine_mode::united) {
+    for (std::uint32_t i = 0; i < found.binaries.size(); ++i) {
+      if (!found.binaries[i].build_id.empty()) by_id_.emplace(found.binaries[i].build_id, i);
+    }
+    all_have_ids_ = !by_id_.empty() && std::ranges::none_of(found.binaries, [](const mapped_binary& each) {
+      return each.is_linked && each.build_id.empty();
+    });
+  }
+
+  void finish_first_round() noexcept { has_seen_all_ = true; }
+
+  std::optional<ownership> of(const run_identity& run) {
+    const std::scoped_lock lock(mutex_);
+    ownership owners;
+    for (const std::string& id : run.build_ids) {
+      for (auto [next, end] = by_id_.equal_range(id); next != end; ++next) owners.binaries.push_back(next->second);
+      if (!has_seen_all_) seen_ids_.insert(id);
+    }
+    const bool has_id = !run.build_ids.empty(), is_known = !owners.binaries.empty();
+    std::vector<std::uint32_t> twins;
+    if (run.is_raw && (!is_known || run.is_pool)) twins = with_fingerprint(run.fingerprint());
+    if (!has_seen_all_)
+      has_owned_run_ = has_owned_run_ || (run.is_raw && (is_known || (!has_id && !twins.empty())));
+    const bool has_twins = !twins.empty();
+    const bool needs_this_build = tells_programs_apart_ && options_.patch != nullptr;
+    if (needs_this_build && has_id && !is_known && all_have_ids_)
+      return ownership{.has_twins = has_twins, .is_other_build = true};
+    // A twin that has runs of its own is not taken for the writer.
+    std::erase_if(
+        twins, [&](std::uint32_t index) { return has_id && seen_ids_.contains(found_.binaries[index].build_id); });
+    const bool is_stranger = run.is_raw && !is_known && twins.empty() && run.has_main && tells_programs_apart_;
+    if (!has_seen_all_ && ((has_id && !twins.empty()) || is_stranger)) return std::nullopt;
+    owners.binaries.insert(owners.binaries.end(), twins.begin(), twins.end());
+    owners.is_sure = twins.empty() || (!is_known && twins.size() == 1);
+    owners.is_pooled = run.is_pool && !owners.is_sure;
+    owners.is_other_program = is_stranger && has_owned_run_;
+    owners.has_twins = has_twins;
+    owners.is_by_id = is_known && !run.is_pool;
+    owners.has_other_ids =
+        needs_this_build && is_known && !run.is_raw &&
+        !std::ranges::all_of(run.build_ids, [&](const std::string& id) { return by_id_.contains(id); });
+    owners.is_other_build = needs_this_build && has_twins && owners.binaries.empty();
+    return owners;
+  }
+
+  /// The descriptions that correlated raw profiles need. Binaries that were not built so are passed over.
+  PROFCORE_DETAIL_COLD std::span<const instr::executable> executables() {
+    const std::scoped_lock lock(mutex_);
+    if (executables_) return *executables_;
+    executables_.emplace();
+    for (const mapped_binary& binary : found_.binaries) {
+      const binary_input& input = found_.inputs[binary.input];
+      if (!binary.is_linked || !input.bytes.empty()) continue;
+      if (auto each = instr::load_executable(input.path, {options_.limits}))
+        executables_->push_back(*std::move(each));
+    }
+    return *executables_;
+  }
+
+ private:
+  std::vector<std::uint32_t> with_fingerprint(std::uint64_t print) {
+    if (!std::exchange(has_fingerprints_, true)) take_fingerprints();
+    std::vector<std::uint32_t> binaries;
+    for (auto [next, end] = by_fingerprint_.equal_range(print); next != end; ++next)
+      binaries.push_back(next->second);
+    return binaries;
+  }
+
+  void take_fingerprints() {
+    for (std::uint32_t index = 0; index < found_.binaries.size(); ++index) {
+      if (!found_.binaries[index].is_linked) continue;
+      revisit_binary(found_.inputs[found_.binaries[index].input], options_.limits, [&](const object_file& object) {
+        for (const std::uint64_t print : fingerprints_of(object, options_.limits))
+          by_fingerprint_.emplace(print, index);
+      });
+    }
+  }
+
+  const catalog<>& found_;
+  const load_options& options_;
+  std::mutex mutex_;
+  std::multimap<std::string, std::uint32_t> by_id_;
+  std::multimap<std::uint64_t, std::uint32_t> by_fingerprint_;
+  std::set<std::string> seen_ids_;
+  std::optional<std::vector<instr::executable>> executables_;
+  bool tells_programs_apart_;
+  bool all_have_ids_ = false;  // Of the linked binaries, and there is one.
+  bool has_fingerprints_ = false, has_seen_all_ = false, has_owned_run_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail::run {
+
+/// A file with a coverage mapping.
+struct found_binary {
+  std::string path;
+  std::string build_id = {};
+  bool is_linked = false;
+  bool has_run = false;
+  /// cargo keeps the test programs of every earlier configuration, so only a run shows that one is current.
+  bool counts_only_if_run = false;
+};
+
+/// A build tree, or what an operand has outside of any.
+struct found_build {
+  std::string directory;
+  bool is_operand = false, is_cargo = false;
+  std::vector<found_binary> binaries = {};
+  std::vector<std::string> notes = {};
+};
+
+template <class = void>
+class build_finder {
+ public:
+  explicit build_finder(const limits& bounds) : bounds_(bounds) {}
+
+  std::vector<found_build> builds;
+
+  /// Returns whether it holds anything.
+  bool add(const std::string& directory) {
+    const std::size_t before = found_;
+    builds.push_back({directory, true, is_cargo_target(directory)});
+    walk(directory, builds.size() - 1, is_build_tree(directory));
+    return found_ != before;
+  }
+
+ private:
+  /// Links to directories are not followed: they lead out of the project, or to what is found anyway.
+  void walk(const std::string& directory, std::size_t build, bool is_in_tree) {
+    namespace fs = std::filesystem;
+    std::vector<std::string> files, directories;
+    std::error_code error, ignored;
+    for (fs::directory_iterator next(to_path(directory), error); !error && next != end(next);
+         next.increment(error)) {
+      if (next->is_symlink(ignored)) continue;
+      (next->is_directory(ignored) ? directories : files).push_back(from_path(next->path()));
+    }
+    std::sort(files.begin(), files.end());
+    std::sort(directories.begin(), directories.end());
+    for (const std::string& path : files) add_file(path, directory, builds[build]);
+    for (const std::string& path : directories) {
+      const std::string_view name = base_name(path);
+      if (name == ".git" || name == "node_modules" ||
+          (builds[build].is_cargo && (name == "incremental" || name == ".fingerprint")))
+        continue;
+      const bool is_new = is_cargo_target(path) || (!is_in_tree && is_build_tree(path));
+      if (is_new) builds.push_back({path, false, is_cargo_target(path)});
+      walk(path, is_new ? builds.size() - 1 : build, is_in_tree || is_new);
+    }
+  }
+
+  void add_file(const std::string& path, const std::string& directory, found_build& build) {
+    if (is_compiler_probe(path)) return;
+    if (path.ends_with(".gcno")) return ++found_, build.notes.push_back(path);
+    const bool is_part = has_extension(path, {".o", ".obj", ".a"});
+    if (build.is_cargo && (is_part || path.ends_with(".rlib") || base_name(path).starts_with("build_script_") ||
+                           base_name(path).starts_with("build-script-")))
+      return;
+    if (!is_part && !may_be_program(path)) return;
+    found_binary binary{path};
+    bool is_mapped = false;
+    // What can't be read is likelier a test's input than a program. If it ran, its profile is in the account.
+    revisit_binary({path}, bounds_, [&](const object_file& object) {
+      is_mapped = is_mapped || has_mapping(object);
+      binary.is_linked = object.is_linked;
+      binary.build_id = object.build_id;
+    });
+    if (!is_mapped || !known_.insert(resolved(path)).second) return;
+    binary.counts_only_if_run = build.is_cargo && !holds_any(directory, {".cargo-lock"});
+    ++found_;
+    build.binaries.push_back(std::move(binary));
+  }
+
+  static bool may_be_program(const std::string& path) {
+    namespace fs = std::filesystem;
+    if (is_translation_unit(path) || is_header(path)) return false;
+    std::error_code ignored;
+    return base_name(path).find(".so") != std::string_view::npos ||
+           has_extension(path, {".dylib", ".dll", ".exe", ".wasm"}) ||
+           (fs::status(to_path(path), ignored).permissions() & fs::perms::owner_exec) != fs::perms::none;
+  }
+
+  const limits& bounds_;
+  std::set<std::string> known_;
+  std::size_t found_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::run
+
+// The directory of a run of tests, version 1:
+//
+//     .profcore-run        its version
+//     llvm/PID/*.profraw   what a process wrote. The runtime makes PID at the start, so an empty one shows a loss
+//     gcov/PATH.gcda       the data of the object at the absolute PATH
+//     tests/HASH/          `name`, and the `llvm` and `gcov` of one test
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail::run {
+
+inline constexpr std::string_view mark_name = "/.profcore-run", mark_text = "profcore run 1\n";
+
+/// The paths in a directory, sorted. One that is not there has none.
+template <class = void>
+std::vector<std::string> entries_of(const std::string& directory) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (std::filesystem::directory_iterator next(to_path(directory), error); !error && next != end(next);
+       next.increment(error))
+    paths.push_back(from_path(next->path()));
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+/// The directories that have an `llvm` and a `gcov`.
+template <class = void>
+std::vector<std::string> places_of(const std::string& directory) {
+  std::vector<std::string> places = entries_of(directory + "/tests");
+  places.insert(places.begin(), directory);
+  return places;
+}
+
+template <class = void>
+result<std::string> text_of(const std::string& path) {
+  const result<mapped_file> file = mapped_file::open(path);
+  if (!file) return file.error();
+  return std::string(as_text(file->bytes()));
+}
+
+template <class = void>
+result<void> check_version(const std::string& directory) {
+  const std::string path = concat({directory, mark_name});
+  const result<std::string> text = text_of(path);
+  if (!text) return text.error();
+  if (*text == mark_text) return {};
+  return fail(errc::unsupported, at_line(1), {"expected ", quoted{mark_text}, ", found ", quoted{*text}})
+      .in_file(path);
+}
+
+template <class = void>
+result<void> make_directories(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(to_path(path), error);
+  if (error) return fail(errc::io, {"cannot create the directory: ", error.message()}).in_file(path);
+  return {};
+}
+
+/// With `%m` the runtime never truncates a file, so a process id that comes again loses nothing.
+template <class = void>
+std::vector<environment_variable> environment_for(const std::string& place) {
+  return {{"LLVM_PROFILE_FILE", place + "/llvm/%p/%m.profraw"},
+          // An instrumented parent sets this, and its children then make no directory when they start.
+          {"__LLVM_PROFILE_RT_INIT_ONCE"},
+          {"GCOV_PREFIX", place + "/gcov"},
+          {"GCOV_PREFIX_STRIP"}};
+}
+
+}  // namespace profcore::inline v1::coverage::detail::run
+
+// The sum of a program's raw profiles, as a raw profile. An indexed one would no longer say who wrote it, where
+// the program has no build id.
+
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+
+// The one reader of counts. Whatever form a profile comes in, it becomes runs of a layout that knows its functions.
+
+#include <algorithm>
+#include <cstdint>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+// Matching the records of a profile with the binaries' functions. All runs of one binary share the answer.
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Where a profile has the counts of one function.
+struct stored_record {
+  std::uint64_t name_hash = 0, hash = 0;
+  std::string_view text;
+  std::size_t first_counter = 0, first_byte = 0;
+  std::uint32_t counters = 0, bytes = 0;
+  std::uint32_t name = no_index;  // In the catalog.
+};
+
+/// A record and a candidate that it is for.
+struct record_match {
+  std::uint32_t record = 0, candidate = no_index;  // None, if only the name is known.
+  bool has_rivals = false;                         // The record is also for a function in another place.
+  bool stands_in = false, has_stand_in = false;
+};
+
+/// A module of raw profiles, or a whole profile of another format.
+struct run_layout {
+  std::vector<stored_record> records;
+  arena text;                 // Of their names,
+  std::size_t text_size = 0;  // unless this is 0.
+  ownership owners;
+  bool is_raw = false, is_ir = false, is_single_byte = false;
+  bool is_all_known = false;  // The binaries have the names of all its records.
+  bool is_left_out = false;   // They have some, but it is of another build.
+  std::vector<record_match> matches;
+  std::vector<std::uint32_t> binaries;  // That it fits.
+  // For whoever takes its runs.
+  std::vector<std::uint64_t> sums;
+  std::vector<std::uint8_t> bitmap;
+};
+
+template <class = void>
+class record_matcher {
+ public:
+  record_matcher(const project<>& all, const catalog<>& found) : all_(all), found_(found) {}
+
+  /// Sets `matches` and `binaries`.
+  void match(run_layout& layout) {
+    std::vector<stored_record>& records = layout.records;
+    // A profile's order is not the binary's, so each step of a lookup would wait for memory.
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      if (i + 16 < records.size()) found_.expect(records[i + 16].name_hash);
+      if (i + 8 < records.size()) found_.expect_name(records[i + 8].name_hash);
+      records[i].name = found_.find(records[i].name_hash);
+    }
+    const std::size_t unknown =
+        std::erase_if(records, [](const stored_record& each) { return each.name == no_index; });
+    layout.is_all_known = unknown == 0;
+    layout.is_left_out = layout.owners.is_other_build && !records.empty();
+    if (layout.is_left_out) records.clear();
+    if (layout.is_ir) return;
+    const bool prefers_owners = found_.is_contested && !all_.follows_llvm();
+    if (prefers_owners) mark(layout.owners.binaries, true);
+    layout.matches.reserve(records.size());
+    for (std::uint32_t i = 0; i < records.size(); ++i) {
+      if (i + 16 < records.size()) prefetch(&found_.names[records[i + 16].name], sizeof(function_name));
+      if (i + 8 < records.size())
+        prefetch(&found_.candidates[found_.names[records[i + 8].name].first], sizeof(candidate));
+      if (i + 4 < records.size())
+        prefetch(&found_.mappings[found_.candidates[found_.names[records[i + 4].name].first].mapping],
+                 sizeof(stored_mapping));
+      match_record(layout, i);
+    }
+    if (prefers_owners) mark(layout.owners.binaries, false);
+    find_binaries(layout);
+  }
+
+ private:
+  void mark(const std::vector<std::uint32_t>& binaries, bool value) {
+    is_marked_.resize(found_.candidates.size());
+    for (const std::uint32_t binary : binaries) {
+      for (const std::uint32_t each : found_.binaries[binary].candidates) is_marked_[each] = value;
+    }
+  }
+
+  void match_record(run_layout& layout, std::uint32_t index) {
+    const stored_record& record = layout.records[index];
+    const bool is_other_main = layout.owners.is_other_program && record.text == "main";
+    chosen_.clear();
+    bool any_is_owned = false;
+    for (std::uint32_t at = found_.names[record.name].first; at != no_index; at = found_.candidates[at].next) {
+      const candidate& each = found_.candidates[at];
+      const stored_mapping& mapping = found_.mappings[each.mapping];
+      // The mappings of one-byte counters never subtract, so one that does is of another build.
+      if (each.hash != record.hash || each.is_placeholder || mapping.counters > record.counters ||
+          (layout.is_single_byte && mapping.subtracts) || (is_other_main && is_in_program(at)))
+        continue;
+      const bool is_owned = at < is_marked_.size() && is_marked_[at];
+      if (is_owned && !std::exchange(any_is_owned, true)) chosen_.clear();
+      if (is_owned || !any_is_owned) chosen_.push_back(at);
+    }
+    if (chosen_.empty() && !is_other_main) layout.matches.push_back({index});
+    if (chosen_.size() > 1 && !all_.follows_llvm()) return share(layout, index);
+    for (const std::uint32_t each : chosen_) layout.matches.push_back({index, each});
+  }
+
+  bool is_in_program(std::uint32_t index) const {
+    const auto holds_it = [&](const mapped_binary& each) {
+      return each.is_linked && std::ranges::find(each.candidates, index) != each.candidates.end();
+    };
+    return found_.binaries[found_.candidates[index].binary].is_linked ||
+           (found_.candidates[index].is_in_several && std::ranges::any_of(found_.binaries, holds_it));
+  }
+
+  /// Bodies of one text would count its lines twice, so the first stands in for the others.
+  void share(run_layout& layout, std::uint32_t record) {
+    const auto place_of = [&](std::uint32_t index) {
+      const stored_mapping& mapping = found_.mappings[found_.candidates[index].mapping];
+      return std::pair(mapping.main_file, mapping.range);
+    };
+    stable_sort_by(chosen_, [&](std::uint32_t a, std::uint32_t b) {
+      return place_of(a) != place_of(b) ? place_of(a) < place_of(b)
+                                        : found_.comes_first(all_, found_.candidates[a], found_.candidates[b]);
+    });
+    const bool has_rivals = place_of(chosen_.front()) != place_of(chosen_.back());
+    for (std::size_t i = 0; i < chosen_.size(); ++i) {
+      const bool is_first = i == 0 || place_of(chosen_[i - 1]) != place_of(chosen_[i]);
+      const bool is_last = i + 1 == chosen_.size() || place_of(chosen_[i + 1]) != place_of(chosen_[i]);
+      layout.matches.push_back({record, chosen_[i], has_rivals, is_first && !is_last, !is_first});
+    }
+  }
+
+  /// A profile that does not say who wrote it fits the binaries that alone have one of its functions, and those
+  /// that have no function alone.
+  void find_binaries(run_layout& layout) {
+    std::vector<bool> fits(found_.binaries.size());
+    for (const std::uint32_t owner : layout.owners.binaries) fits[owner] = true;
+    if (!layout.is_raw || layout.owners.binaries.empty()) {
+      is_marked_.resize(found_.candidates.size());
+      for (const record_match& each : layout.matches) {
+        if (each.candidate == no_index) continue;
+        is_marked_[each.candidate] = true;
+        const candidate& matched = found_.candidates[each.candidate];
+        if (!matched.is_in_several) fits[matched.binary] = true;
+      }
+      const bool has_any = std::ranges::find(fits, true) != fits.end();
+      for (std::uint32_t i = 0; i < fits.size(); ++i) {
+        const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
+        if (fits[i] || (has_any && has_function_alone(i))) continue;
+        fits[i] = std::ranges::any_of(held, [&](std::uint32_t each) { return is_marked_[each]; });
+      }
+      for (const record_match& each : layout.matches) {
+        if (each.candidate != no_index) is_marked_[each.candidate] = false;
+      }
+    }
+    for (std::uint32_t i = 0; i < fits.size(); ++i) {
+      if (fits[i]) layout.binaries.push_back(i);
+    }
+  }
+
+  bool has_function_alone(std::uint32_t binary) {
+    for (std::size_t i = has_function_alone_.size(); i < found_.binaries.size(); ++i) {
+      const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
+      has_function_alone_.push_back(std::ranges::any_of(held, [&](std::uint32_t each) {
+        return !found_.candidates[each].is_in_several && !found_.candidates[each].is_placeholder;
+      }));
+    }
+    return has_function_alone_[binary];
+  }
+
+  const project<>& all_;
+  const catalog<>& found_;
+  std::vector<bool> is_marked_, has_function_alone_;
+  std::vector<std::uint32_t> chosen_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// Whether the binaries were compiled from the texts that the sources have now. A mapping has no checksum, but DWARF
+// 5 does. Without one, the files' times can tell.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Calls `visit(path, checksum)` with the first half of the MD5 of each file that a linked ELF file was compiled
+/// from. Coverage does not depend on debug information, so what can't be read of it is passed over.
+template <class = void>
+void for_each_checksum(const object_file& object, const limits& bounds,
+                       function_ref<void(const std::string&, std::uint64_t)> visit) {
+  using namespace binary::detail;
+  if (object.format != container::elf || !object.is_linked) return;
+  result<elf_file> elf = elf_file::parse(object.bytes, object.name, bounds);
+  if (!elf) return;
+  dwarf_context context;
+  context.limits = bounds;
+  const dwarf_file<> dwarf(*elf, context, false);
+  for (dwarf_cursor tables = dwarf.at(dwarf_section::line, 0); dwarf.ok() && !tables.at_end();) {
+    const file_names<> listed(dwarf, tables);
+    for (std::size_t i = 0; dwarf.ok() && i < listed.size(); ++i) {
+      if (!listed.checksum(i).empty())
+        visit(joined(listed.directory(), listed[i]),
+              profcore::detail::load<std::uint64_t>(listed.checksum(i).data()));
+    }
+  }
+}
+
+template <class = void>
+class source_versions {
+ public:
+  source_versions(const project<>& all, const catalog<>& found, const patch& changes)
+      : all_(all), found_(found), checked_out_at_(first_written_at(changes.root.empty() ? "." : changes.root)) {
+    for (const changed_file& each : changes.files) {
+      const std::string place = joined(changes.root, each.path);
+      if (all.files.find_on_disk(place) != no_index) edited_at_ = std::max(edited_at_, written_at(place));
+    }
+    for (const mapped_binary& each : found.binaries) builds_.push_back(read_build(each));
+  }
+
+  /// Whether something was edited and one of these binaries, or of all if there are none, was built after `time`.
+  bool was_rebuilt_since(file_time time, const std::vector<std::uint32_t>& binaries) const {
+    const auto is_later = [&](const build& each) { return each.time > time; };
+    return time && edited_at_ > time &&
+           (binaries.empty()
+                ? std::ranges::any_of(builds_, is_later)
+                : std::ranges::any_of(binaries, [&](std::uint32_t i) { return is_later(builds_[i]); }));
+  }
+
+  /// A source that the binary has an earlier text of, and another binary the present one; or `no_index`.
+  std::uint32_t superseded_source(std::uint32_t binary) const {
+    for (const auto& [file, version] : builds_[binary].sources) {
+      if (version == source_version::outdated && current_somewhere_.contains(file)) return file;
+    }
+    return no_index;
+  }
+
+  /// Sets `source_file::version`, once the binaries have their fates. Of those that hold a source, the ones that
+  /// ran speak for it, and programs speak for the objects that they were linked from.
+  void mark(project<>& all) const {
+    std::map<std::uint32_t, std::pair<int, source_version>> verdicts;
+    for (std::uint32_t i = 0; i < builds_.size(); ++i) {
+      const binary_fate fate = all.account.binaries[i].fate;
+      if (fate == binary_fate::earlier_build) continue;
+      const int rank = (fate == binary_fate::ran ? 2 : 0) + (found_.binaries[i].is_linked ? 1 : 0);
+      // In a fresh checkout all sources are newer than binaries that were built elsewhere.
+      const bool is_dated = checked_out_at_ && checked_out_at_ <= builds_[i].time;
+      for (auto [file, version] : builds_[i].sources) {
+        if (version == source_version::unknown && is_dated &&
+            written_at(all.files[file].local_path) > builds_[i].time)
+          version = source_version::outdated;
+        verdicts[file] = std::max(verdicts[file], {rank, version});
+      }
+    }
+    for (const auto& [file, verdict] : verdicts) {
+      if (all.files[file].version != source_version::outdated) all.files[file].version = verdict.second;
+    }
+  }
+
+ private:
+  struct build {
+    file_time time;
+    std::map<std::uint32_t, source_version> sources;  // By their checksums alone.
+  };
+
+  build read_build(const mapped_binary& binary) {
+    const binary_input& input = found_.inputs[binary.input];
+    build made{input.bytes.empty() ? written_at(input.path) : file_time(), {}};
+    std::vector<std::uint32_t> files;
+    for (const std::uint32_t each : binary.candidates) {
+      found_.mappings[found_.candidates[each].mapping].read_files(files);
+      for (const std::uint32_t file : files) {
+        if (all_.files[file].has_source) made.sources.try_emplace(file, source_version::unknown);
+      }
+    }
+    std::map<std::uint32_t, std::set<std::uint64_t>> by_file;
+    // A prefix map can change DWARF's paths alone.
+    std::map<std::string, std::set<std::uint64_t>, std::less<>> by_name;
+    const auto note = [&](const std::string& path, std::uint64_t checksum) {
+      const std::uint32_t file = all_.files.find_recorded(path);
+      (file != no_index ? by_file[file] : by_name[std::string(base_name(path))]).insert(checksum);
+    };
+    if (binary.is_linked)
+      revisit_binary(input, all_.bounds,
+                     [&](const object_file& object) { for_each_checksum(object, all_.bounds, note); });
+    const auto version_of = [&](std::uint32_t file, const std::set<std::uint64_t>& checksums) {
+      if (!checksums.contains(checksum_of(file))) return source_version::outdated;
+      current_somewhere_.insert(file);
+      return source_version::current;
+    };
+    for (auto& [file, version] : made.sources) {
+      const auto namesakes = by_name.find(base_name(all_.files[file].path));
+      if (!by_file.contains(file) && namesakes != by_name.end()) version = version_of(file, namesakes->second);
+    }
+    for (const auto& [file, checksums] : by_file) {
+      if (all_.files[file].has_source)
+        made.sources[file] = checksums.size() == 1 ? version_of(file, checksums) : source_version::outdated;
+    }
+    return made;
+  }
+
+  std::uint64_t checksum_of(std::uint32_t file) {
+    const auto [known, is_new] = checksums_.try_emplace(file);
+    if (is_new) known->second = md5(source_text<>(all_.files[file], all_.bounds).text()).low();
+    return known->second;
+  }
+
+  const project<>& all_;
+  const catalog<>& found_;
+  file_time checked_out_at_;
+  file_time edited_at_;  // The last of the changed sources.
+  std::vector<build> builds_;
+  std::map<std::uint32_t, std::uint64_t> checksums_;
+  std::set<std::uint32_t> current_somewhere_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The counts of one run of a layout.
+struct run_counts {
+  byte_span counters;  // 8 bytes each, in this machine's order.
+  bitmap_span bitmap;
+
+  std::size_t size() const noexcept { return counters.size() / 8; }
+  std::uint64_t operator[](std::size_t index) const noexcept {
+    return profcore::detail::load<std::uint64_t>(&counters[8 * index], std::endian::native);
+  }
+};
+
+/// Takes the runs, on any thread. A layout belongs to one thread, and ends with `retire`.
+struct run_taker {
+  function_ref<void(run_layout&)> prepare;
+  function_ref<void(run_layout&, const run_counts&, std::size_t profile)> take;
+  function_ref<void(run_layout&)> retire;
+  const source_versions<>* versions = nullptr;  // If runs from before the last build are not to be taken.
+};
+
+/// A module that fits no binary.
+struct stranger {
+  std::string build_id, function;
+  bool is_program = false;
+};
+
+struct profile_state {
+  std::string name;
+  std::optional<byte_span> bytes;  // If it is not read from its path.
+  byte_buffer kept;                // The content of a pipe that waits for the second round.
+  bool is_waiting = true, is_ir = false, is_single_byte = true, has_records = false;
+  bool is_merged = false, has_other_build = false, may_mix_builds = false;
+  result<void> outcome;
+  std::vector<diagnostic> warnings;
+  std::vector<std::uint32_t> binaries;
+  std::vector<stranger> strangers;
+  std::vector<std::uint32_t> owners;
+};
+
+/// Reads one profile after another. Each thread has its own.
+template <class = void>
+class profile_reader {
+ public:
+  profile_reader(const project<>& all, const catalog<>& found, run_owners<>& owners, const run_taker& taker)
+      : all_(all), found_(found), owners_(owners), taker_(taker), matcher_(all, found) {}
+
+  /// A profile whose writer can't be told yet stays waiting.
+  result<void> read(profile_state& profile, std::size_t number) {
+    profile_ = &profile;
+    number_ = number;
+    profile.is_waiting = false;
+    profile.warnings.clear();
+    const instr::read_options options{all_.bounds,
+                                      [&](const diagnostic& each) { profile.warnings.push_back(each); }};
+    const auto parse = [&](input& in, file_format format, const instr::read_options& named) {
+      return format == file_format::instr_raw ? read_raw(in, named) : read_cooked(in, options);
+    };
+    if (profile.bytes) {
+      memory_stream in(*profile.bytes, profile.name);
+      return instr::detail::read_instr_input(in, options, parse);
+    }
+    return load_with(profile.name,
+                     [&](file_stream& in) { return instr::detail::read_instr_input(in, options, parse); });
+  }
+
+  void retire_all() {
+    for (known_module& each : known_) {
+      if (each.is_matched) taker_.retire(each.layout);
+    }
+    known_.clear();
+    known_bytes_ = 0;
+  }
+
+ private:
+  using raw_module = instr::detail::raw_module;
+  static constexpr std::size_t most_modules = 256, most_bytes = 16 << 20;
+
+  /// What the raw files of one binary have in common.
+  struct known_module {
+    instr::detail::layout_signature<> signature;
+    std::vector<std::string> build_ids;
+    bool is_pool = false;
+    instr::detail::raw_layout raw = {};
+    run_layout layout = {};
+    stranger description = {};
+    bool is_aligned = true, is_matched = false;
+  };
+  struct pending_module {
+    raw_module module;
+    known_module* known;
+    std::uint64_t (*load)(const std::byte*, std::endian);
+  };
+
+  result<void> read_raw(input& in, instr::read_options options) {
+    const result<byte_span> file = in.whole(content_);
+    if (!file) return file.error();
+    result<void> outcome = find_modules(*file, options);
+    if (!outcome && outcome.error().code() == errc::needs_binary) {
+      options.executables = owners_.executables();
+      outcome = find_modules(*file, options);
+    }
+    PROFCORE_DETAIL_TRY(outcome);
+    for (const pending_module& each : pending_) profile_->is_waiting |= !match(each.module, *each.known);
+    if (profile_->is_waiting) {
+      if (profile_->bytes || (os::status(profile_->name).is_regular && !profile_->name.starts_with("/dev/")))
+        return {};
+      profile_->kept.put(*file);
+      profile_->bytes = profile_->kept.bytes();
+      return {};
+    }
+    for (const pending_module& each : pending_) PROFCORE_DETAIL_TRY(deliver(each));
+    return {};
+  }
+
+  result<void> find_modules(byte_span file, const instr::read_options& options) {
+    pending_.clear();
+    return instr::detail::for_each_module<instr::detail::any_widths>(
+        file, options,
+        [&]<class IntPtrT, class Counter>(const raw_module& module, const instr::executable* binary,
+                                          cursor& rest) -> result<void> {
+          std::vector<std::string> ids;
+          PROFCORE_DETAIL_TRY(instr::detail::read_binary_ids(module.binary_id_section, ids));
+          const bool is_pool = is_pool_name(profile_->name);
+          auto known = std::ranges::find_if(known_, [&](const known_module& each) {
+            return each.build_ids == ids && each.is_pool == is_pool &&
+                   each.signature.template matches<IntPtrT>(module, binary, kernels_);
+          });
+          if (known == known_.end()) {
+            // Binaries mostly come one after another, so earlier ones make room.
+            if (pending_.empty() && (known_.size() > most_modules || known_bytes_ > most_bytes)) retire_all();
+            auto raw = instr::detail::layout_decoder<>::decode(
+                module, binary, instr::detail::read_raw_function<IntPtrT>, all_.bounds);
+            if (!raw) return raw.error();
+            known_.push_front({{module, binary}, std::move(ids), is_pool, *std::move(raw)});
+            learn(module, *(known = known_.begin()));
+          }
+          pending_.push_back({module, &*known, [](const std::byte* at, std::endian order) -> std::uint64_t {
+                                return Counter::load(at, order);
+                              }});
+          // Value data lies between the modules, and is no part of coverage.
+          instr::detail::address_map<> addresses;
+          instr::detail::run_values unused;
+          return instr::detail::read_run_values<IntPtrT>(rest, module, known->raw, addresses, unused, {});
+        });
+  }
+
+  void learn(const raw_module& module, known_module& known) {
+    run_layout& layout = known.layout;
+    const std::size_t width = module.counter_width();
+    layout.is_raw = true;
+    layout.is_ir = module.kind.ir;
+    layout.is_single_byte = module.kind.single_byte;
+    layout.records.reserve(known.raw.functions.size());
+    for (const instr::detail::raw_function& each : known.raw.functions) {
+      // Windows can put all counters at the same odd offset.
+      known.is_aligned = known.is_aligned && each.counter_offset % width == 0;
+      layout.records.push_back({each.name_hash, each.hash, each.name, each.counter_offset / width,
+                                each.bitmap_offset, each.counters, each.bitmap_bytes});
+      known.description.is_program = known.description.is_program || each.name == "main";
+    }
+    if (!layout.records.empty()) known.description.function = layout.records.front().text;
+    if (!known.build_ids.empty()) known.description.build_id = hex_string(known.build_ids.front());
+    layout.text_size = known.raw.name_text.size();
+    layout.text.adopt(std::move(known.raw.name_text));
+    known_bytes_ += 4 * module.record_section.remaining() + module.counter_section.size() + layout.text_size;
+  }
+
+  /// Matches the module with the binaries. False if its writer is known only once all profiles have been seen.
+  bool match(const raw_module& module, known_module& known) {
+    if (known.is_matched) return true;
+    const auto fingerprint = [&] {
+      return layout_fingerprint(as_text(module.name_section.rest()), module.record_section.rest(),
+                                module.format.size);
+    };
+    std::optional<ownership> owners =
+        owners_.of({known.build_ids, fingerprint, true, known.is_pool, known.description.is_program});
+    if (!owners) return false;
+    known.layout.owners = *std::move(owners);
+    matcher_.match(known.layout);
+    taker_.prepare(known.layout);
+    return known.is_matched = true;
+  }
+
+  result<void> deliver(const pending_module& pending) {
+    const auto& [module, known, load_counter] = pending;
+    const std::size_t width = module.counter_width();
+    run_counts counts{
+        module.counter_section,
+        {reinterpret_cast<const std::uint8_t*>(module.bitmap_section.data()), module.bitmap_section.size()}};
+    if (width != 8 || module.order != std::endian::native || !known->is_aligned) {
+      counters_.assign(module.counter_section.size() / width, 0);
+      for (const instr::detail::raw_function& each : known->raw.functions) {
+        for (std::size_t i = 0; i < each.counters; ++i)
+          counters_[each.counter_offset / width + i] =
+              load_counter(&module.counter_section[each.counter_offset + i * width], module.order);
+      }
+      counts.counters = std::as_bytes(std::span(counters_));
+    }
+    std::uint64_t bits = 0;
+    for (std::size_t i = 0; i < counts.size(); ++i) bits |= counts[i];
+    if (bits > instr::detail::largest_count_of_a_run) {
+      const cursor section(module.counter_section, module.order, module.counters_start);
+      PROFCORE_DETAIL_TRY(instr::detail::check_counters(section, known->raw.functions));
+    }
+    if (known->raw.functions.empty()) return {};
+    const ownership& owners = known->layout.owners;
+    if (owners.binaries.empty() && !(owners.is_other_build && owners.has_twins) && !known->layout.is_ir &&
+        !has_own_function(known->layout))
+      profile_->strangers.push_back(known->description);
+    take(known->layout, counts);
+    return {};
+  }
+
+  /// Whether more of it is mapped than what it shares with others, as when its objects stand for a library.
+  bool has_own_function(const run_layout& layout) const {
+    const auto is_unlinked = [&](std::uint32_t binary) { return !found_.binaries[binary].is_linked; };
+    return std::ranges::any_of(layout.binaries, is_unlinked) ||
+           ((!layout.binaries.empty() || layout.is_left_out) && layout.is_all_known);
+  }
+
+  result<void> read_cooked(input& in, const instr::read_options& options) {
+    run_layout layout;
+    std::vector<std::uint64_t> counters;
+    std::vector<std::uint8_t> bitmap;
+    const auto store = [&](const instr::record& each) {
+      layout.records.push_back({each.name_hash, each.hash, layout.text.copy(each.name), counters.size(),
+                                bitmap.size(), static_cast<std::uint32_t>(each.counters.size()),
+                                static_cast<std::uint32_t>(each.bitmap.size())});
+      layout.text_size += each.name.size();
+      counters.insert(counters.end(), each.counters.begin(), each.counters.end());
+      bitmap.insert(bitmap.end(), each.bitmap.begin(), each.bitmap.end());
+    };
+    layout.records.reserve(found_.names.size());
+    const result<instr::metadata> facts = instr::scan(in, store, options);
+    if (!facts) return facts.error();
+    if (layout.records.empty()) return {};
+    layout.is_ir = facts->kind.ir;
+    layout.is_single_byte = facts->kind.single_byte;
+    layout.owners = owners_.of({facts->binary_ids, [] { return std::uint64_t{0}; }}).value_or(ownership());
+    profile_->is_merged = true;
+    // A merged profile has no modules, so a missing library shows by a function that its user calls.
+    const auto called = std::ranges::find_if(layout.records, [&](const stored_record& each) {
+      return found_.may_be_in_missing_library(each.text) && found_.find(each.name_hash) == no_index;
+    });
+    if (called != layout.records.end() && !layout.is_ir)
+      profile_->strangers.push_back({{}, std::string(called->text)});
+    matcher_.match(layout);
+    taker_.prepare(layout);
+    take(layout, {std::as_bytes(std::span(counters)), bitmap});
+    taker_.retire(layout);
+    return {};
+  }
+
+  void take(run_layout& layout, const run_counts& counts) {
+    profile_->has_records = true;
+    const auto is_before_build = [&](file_time (*time_of)(const std::string&)) {
+      return taker_.versions != nullptr && !layout.owners.is_by_id && !layout.binaries.empty() &&
+             !profile_->bytes &&
+             taker_.versions->was_rebuilt_since(time_of(profile_->name), layout.owners.binaries);
+    };
+    if (layout.is_left_out || is_before_build(written_at<>)) return void(profile_->has_other_build = true);
+    // The runtime adds to a `%m` file of an earlier build if the layout is the same.
+    profile_->may_mix_builds = profile_->may_mix_builds || layout.owners.has_other_ids ||
+                               (is_pool_name(profile_->name) && is_before_build(first_written_at<>));
+    profile_->is_ir = profile_->is_ir || layout.is_ir;
+    profile_->is_single_byte = profile_->is_single_byte && layout.is_single_byte;
+    profile_->binaries.insert(profile_->binaries.end(), layout.binaries.begin(), layout.binaries.end());
+    profile_->owners.insert(profile_->owners.end(), layout.owners.binaries.begin(), layout.owners.binaries.end());
+    taker_.take(layout, counts, number_);
+  }
+
+  const project<>& all_;
+  const catalog<>& found_;
+  run_owners<>& owners_;
+  const run_taker& taker_;
+  record_matcher<> matcher_;
+  counter_kernels kernels_;
+  std::list<known_module> known_;
+  std::size_t known_bytes_ = 0;
+  std::vector<pending_module> pending_;
+  byte_buffer content_;
+  std::vector<std::uint64_t> counters_;
+  profile_state* profile_ = nullptr;
+  std::size_t number_ = 0;
+};
+
+/// Reads them all, and gives what each has shown.
+template <class = void>
+result<std::vector<profile_state>> read_profiles(const project<>& all, const catalog<>& found, const inputs& from,
+                                                 const run_taker& taker, const load_options& options,
+                                                 executor_ref threads) {
+  std::vector<profile_state> profiles(from.profiles.size() + from.profiles_in_memory.size());
+  for (std::size_t i = 0; i < from.profiles.size(); ++i) profiles[i].name = from.profiles[i];
+  for (std::size_t i = 0; i < from.profiles_in_memory.size(); ++i) {
+    profiles[from.profiles.size() + i].name = from.profiles_in_memory[i].name;
+    profiles[from.profiles.size() + i].bytes = from.profiles_in_memory[i].bytes;
+  }
+  // The runs of one binary have one size, so this brings them together. Pipes keep their order.
+  std::vector<std::uint64_t> sizes;
+  for (const profile_state& each : profiles)
+    sizes.push_back(each.bytes ? each.bytes->size() : os::status(each.name).size);
+  const std::vector<std::uint32_t> order =
+      sorted_indices(sizes.size(), [&](std::uint32_t a, std::uint32_t b) { return sizes[a] < sizes[b]; });
+  run_owners<> owners(found, options, all.combine);
+  std::mutex progress;
+  for (std::size_t done = 0; done != profiles.size(); owners.finish_first_round()) {
+    // A thread takes several, so that another need not decode their layout.
+    const std::size_t step = std::clamp<std::size_t>(profiles.size() / threads.concurrency() / 4, 1, 16);
+    std::atomic<std::size_t> next = 0;
+    threads.run(std::min(threads.concurrency(), profiles.size() - done), [&](std::size_t) {
+      profile_reader<> reader(all, found, owners, taker);
+      for (std::size_t first = 0; (first = next.fetch_add(step)) < profiles.size();) {
+        for (const std::uint32_t i : std::span(order).subspan(first, std::min(step, order.size() - first))) {
+          if (!profiles[i].is_waiting) continue;
+          profiles[i].outcome = reader.read(profiles[i], i);
+          if (profiles[i].is_waiting) continue;
+          const std::scoped_lock lock(progress);
+          ++done;
+          if (options.on_progress) options.on_progress(done, profiles.size());
+        }
+      }
+      reader.retire_all();
+    });
+  }
+  for (const profile_state& each : profiles) {
+    for (const diagnostic& warning : each.warnings) warn(options.on_warning, warning);
+    if (!each.outcome) return each.outcome.error();
+  }
+  return profiles;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Sums the runs of a layout as plain vectors, and hands the sums to the candidates when the layout ends.
+template <class = void>
+class count_adder {
+ public:
+  explicit count_adder(catalog<>& found) : found_(found) {
+    // A growing vector holds its items twice for a while, and reserved pages cost nothing until they are used.
+    constexpr std::size_t usual_counters = 4;
+    found.counters.reserve(usual_counters * found.candidates.size());
+  }
+
+  static void take(run_layout& layout, const run_counts& counts) {
+    if (layout.is_ir) return;
+    layout.sums.resize(counts.size());
+    for (std::size_t i = 0; i < layout.sums.size(); ++i) layout.sums[i] = saturating_add(layout.sums[i], counts[i]);
+    add_bitmap(layout.bitmap, counts.bitmap);
+  }
+
+  void retire(run_layout& layout) {
+    const std::scoped_lock lock(mutex_);
+    give_names(layout);
+    if (layout.sums.empty()) return;
+    for (const std::uint32_t owner : layout.owners.binaries) {
+      found_.binaries[owner].may_have_run = true;
+      found_.binaries[owner].has_run |= layout.owners.is_sure || layout.owners.is_pooled;
+    }
+    const std::vector<record_match>& matches = layout.matches;
+    for (std::size_t i = 0; i < matches.size(); ++i) {
+      if (i + 8 < matches.size() && matches[i + 8].candidate != no_index)
+        prefetch(&found_.candidates[matches[i + 8].candidate], sizeof(candidate));
+      const stored_record& record = layout.records[matches[i].record];
+      const count_span counters = count_span(layout.sums).subspan(record.first_counter, record.counters);
+      if (matches[i].candidate == no_index) {
+        note_unmapped(record, counters, layout);
+      } else {
+        add(matches[i], counters, layout);
+      }
+    }
+  }
+
+ private:
+  static bool any_ran(count_span counters) noexcept {
+    return std::ranges::any_of(counters, [](std::uint64_t count) { return count != 0; });
+  }
+
+  /// The catalog takes the text of the names if it needs most of it, and copies of the new ones otherwise.
+  void give_names(run_layout& layout) {
+    std::size_t needed = 0;
+    for (const stored_record& each : layout.records)
+      needed += found_.names[each.name].text.empty() ? each.text.size() : 0;
+    const bool takes_all = layout.text_size != 0 && needed > layout.text_size / 4 * 3;
+    for (const stored_record& each : layout.records) {
+      function_name& name = found_.names[each.name];
+      if (name.text.empty()) found_.give_name(name, takes_all ? each.text : found_.text.copy(each.text));
+      const bool is_other_main = layout.owners.is_other_program && each.text == "main";
+      if (!layout.is_ir && !is_other_main) name.is_in_profile = true;
+    }
+    if (takes_all) found_.text.absorb(std::move(layout.text));
+  }
+
+  void note_unmapped(const stored_record& record, count_span counters, const run_layout& layout) {
+    function_name& name = found_.names[record.name];
+    // Some compilers give a placeholder a record too.
+    const bool is_idle = record.hash == 0 && !counters.empty() && counters[0] == 0;
+    if (!is_idle) name.has_unmapped_hash = true;
+    if (layout.is_raw && !layout.owners.binaries.empty() && any_ran(counters)) name.has_lost_body = true;
+    for (std::uint32_t at = name.first; at != no_index; at = found_.candidates[at].next) {
+      candidate& each = found_.candidates[at];
+      if (each.is_placeholder && is_idle) each.seen.is_matched = true;
+      if (each.hash == record.hash && !each.is_placeholder) name.has_too_few_counters = true;
+    }
+  }
+
+  void add(const record_match& match, count_span counters, const run_layout& layout) {
+    candidate& to = found_.candidates[match.candidate];
+    to.seen.is_matched = true;
+    if (match.stands_in) to.seen.stands_in = true;
+    if (match.has_stand_in) to.seen.has_stand_in = true;
+    if (match.has_stand_in || !any_ran(counters)) return;
+    if (match.has_rivals && layout.owners.is_pooled) to.seen.is_pooled = true;
+    if (match.has_rivals && !layout.owners.is_pooled) to.seen.is_ambiguous = true;
+    const stored_mapping& mapping = found_.mappings[to.mapping];
+    if (!to.has_counters()) {
+      to.first_counter = static_cast<std::uint32_t>(found_.counters.size());
+      found_.counters.resize(found_.counters.size() + mapping.counters);
+    }
+    for (std::size_t i = 0; i < mapping.counters; ++i)
+      found_.counters[to.first_counter + i] = saturating_add(found_.counters[to.first_counter + i], counters[i]);
+    const stored_record& record = layout.records[match.record];
+    if (record.bytes == 0 || !mapping.has_decisions) return;
+    if (to.bitmap == 0) {
+      to.bitmap = static_cast<std::uint32_t>(found_.bitmaps.size());
+      found_.bitmaps.emplace_back();
+    }
+    add_bitmap(found_.bitmaps[to.bitmap], bitmap_span(layout.bitmap).subspan(record.first_byte, record.bytes));
+  }
+
+  catalog<>& found_;
+  std::mutex mutex_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail::run {
+
+/// The first module of a raw profile, and whether that is all of it.
+struct first_module {
+  instr::detail::raw_module module;
+  bool is_whole = false;
+};
+
+template <class = void>
+result<first_module> first_module_of(byte_span file) {
+  cursor in(file, instr::detail::raw_byte_order(file));
+  const result<instr::detail::raw_module> module = instr::detail::read_raw_module(in);
+  if (!module) return module.error();
+  return first_module{*module, !instr::detail::skip_to_next_module(in)};
+}
+
+/// A program's first profile stays on disk, and the counts of the others are held until they are added to it.
+template <class = void>
+class raw_sums {
+ public:
+  /// Returns whether the file's counts were taken. What can't be summed stays, for `load` to read or to refuse.
+  result<bool> add(const std::string& path) {
+    const result<byte_span> bytes = gcov::read_whole(path, {}, content_);
+    if (!bytes) return bytes.error();
+    const result<first_module> first = first_module_of(*bytes);
+    if (!first || !first->is_whole || !can_sum(first->module)) return false;
+    const instr::detail::raw_module& module = first->module;
+    const auto [known, is_new] = sums_.try_emplace(key_of(module), path);
+    if (is_new) return false;
+    add_to(known->second, module);
+    return true;
+  }
+
+  result<void> store() {
+    for (auto& [key, each] : sums_) {
+      if (each.counters.empty()) continue;
+      const result<byte_span> bytes = gcov::read_whole(each.path, {}, content_);
+      const result<first_module> first = bytes ? first_module_of(*bytes) : bytes.error();
+      if (!first) return first.error().in_file(each.path);
+      if (key_of(first->module) != key)
+        return fail(errc::io, {"the file was changed meanwhile"}).in_file(each.path);
+      add_to(each, first->module);
+      const auto replace = [&](byte_span section, byte_span by) {
+        std::ranges::copy(by, content_.data() + (section.data() - content_.data()));
+      };
+      replace(first->module.counter_section, std::as_bytes(std::span(each.counters)));
+      if (!each.bitmap.empty()) replace(first->module.bitmap_section, std::as_bytes(std::span(each.bitmap)));
+      descriptor file(os::open(each.path, O_WRONLY));
+      if (!file || !file.write_all(*bytes) || !file.close()) return system_failure("write", each.path);
+    }
+    sums_.clear();
+    return {};
+  }
+
+ private:
+  struct sum {
+    explicit sum(std::string first) : path(std::move(first)) {}
+
+    std::string path;
+    std::vector<std::uint64_t> counters;
+    std::vector<std::uint8_t> bitmap;
+  };
+
+  /// One-byte counters have no room for a sum, and a correlated profile does not describe itself.
+  static bool can_sum(const instr::detail::raw_module& module) {
+    if (module.kind.single_byte || module.kind.temporal || module.correlated || module.order != std::endian::native)
+      return false;
+    const run_counts counts{module.counter_section, {}};
+    std::uint64_t bits = 0;
+    for (std::size_t i = 0; i < counts.size(); ++i) bits |= counts[i];
+    return bits <= instr::detail::largest_count_of_a_run;
+  }
+
+  static std::string key_of(const instr::detail::raw_module& module) {
+    std::uint64_t print = hash_text(fingerprint_seed, as_text(module.name_section.rest()));
+    const byte_span records = module.record_section.rest();
+    for (std::size_t at = 0; at < records.size(); at += module.format.size) {
+      // The two hashes and the number of counters. The rest may be addresses.
+      print = hash_text(print, as_text(records.subspan(at, 16)));
+      print = hash_text(print, as_text(records.subspan(at + module.format.counters, 4)));
+    }
+    return concat({print, " ", module.version, " ", module.counters, " ", module.bitmap_bytes, " ",
+                   as_text(module.binary_id_section.rest())});
+  }
+
+  static void add_to(sum& total, const instr::detail::raw_module& module) {
+    const run_counts counts{
+        module.counter_section,
+        {reinterpret_cast<const std::uint8_t*>(module.bitmap_section.data()), module.bitmap_section.size()}};
+    total.counters.resize(counts.size());
+    for (std::size_t i = 0; i < counts.size(); ++i)
+      total.counters[i] = saturating_add(total.counters[i], counts[i]);
+    add_bitmap(total.bitmap, counts.bitmap);
+  }
+
+  std::map<std::string, sum> sums_;
+  byte_buffer content_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::run
+
+namespace profcore::inline v1::coverage::detail::run {
+
+template <class = void>
+class input_gatherer {
+ public:
+  /// `named` is what the operands that are files have given.
+  input_gatherer(inputs named, const read_options& options)
+      : found_(std::move(named)), bounds_(options.limits), finder_(bounds_) {}
+
+  PROFCORE_DETAIL_COLD result<inputs> gather(std::span<const std::string> runs,
+                                             std::span<const std::string> directories) {
+    const bool has_named_build = !found_.binaries.empty() || !found_.notes.empty();
+    bool has_build = has_named_build;
+    for (const std::string& each : directories) {
+      const bool holds_build = finder_.add(each);
+      if (!holds_build && !is_build_tree(each)) found_.sources.push_back(each);
+      has_build = has_build || holds_build || is_build_tree(each);
+    }
+    if (!has_build) finder_.add(".");
+    for (const std::string& each : runs) {
+      PROFCORE_DETAIL_TRY(check_version(each));
+      for (const std::string& place : places_of(each)) PROFCORE_DETAIL_TRY(read_place(place, place != each));
+    }
+    const auto is_empty = [](const found_build& each) { return each.binaries.empty() && each.notes.empty(); };
+    std::erase_if(finder_.builds, is_empty);
+    PROFCORE_DETAIL_TRY(check_anything_ran(has_named_build || !finder_.builds.empty()));
+    find_writers();
+    choose_profiles(has_named_build);
+    choose_builds();
+    return std::move(found_);
+  }
+
+ private:
+  struct written_profile {
+    std::string path;
+    std::vector<std::string> build_ids = {};
+    std::uint64_t fingerprint = 0;  // If it has no build id.
+    bool has_writer = false;
+    bool has_counters = true;  // A Rust program without tests has none.
+  };
+
+  result<void> read_place(const std::string& place, bool is_test) {
+    for (const std::string& process : entries_of(place + "/llvm")) {
+      const std::vector<std::string> paths = entries_of(process);
+      bool is_lost = paths.empty();
+      for (const std::string& path : paths) {
+        const result<mapped_file> file = mapped_file::open(path, bounds_);
+        if (!file) return file.error();
+        is_lost = is_lost || file->bytes().empty();
+        if (!file->bytes().empty()) add_profile(path, file->bytes());
+      }
+      if (!is_lost) continue;
+      const result<std::string> test = is_test ? text_of(place + "/name") : std::string();
+      if (!test) return test.error();
+      found_.left_out.profiles.push_back(
+          {concat({"process ", base_name(process), test->empty() ? "" : " of the test ", *test}),
+           profile_fate::never_written});
+    }
+    const std::string prefix = place + "/gcov";
+    std::vector<std::string> data;
+    std::error_code error;
+    for (std::filesystem::recursive_directory_iterator next(to_path(prefix), error); !error && next != end(next);
+         next.increment(error))
+      data.push_back(from_path(next->path()));
+    std::sort(data.begin(), data.end());
+    for (std::string& path : data) {
+      const std::string object = path.substr(prefix.size());
+      // A command that configures the build runs programs that try the compiler.
+      if (!path.ends_with(".gcda") || is_compiler_probe(object) || path.ends_with("conftest.gcda")) continue;
+      data_places_.insert(joined(object, ".."));
+      found_.data.push_back(std::move(path));
+    }
+    return {};
+  }
+
+  void add_profile(const std::string& path, byte_span bytes) {
+    const result<first_module> first = first_module_of(bytes);
+    if (!first && first.error().code() == errc::truncated) {
+      found_.left_out.profiles.push_back(
+          {path, profile_fate::damaged, {}, "it is cut short; its process was killed, or the disk was full"});
+      return;
+    }
+    written_profile& profile = profiles_.emplace_back(written_profile{path});
+    if (!first) return;
+    const instr::detail::raw_module& module = first->module;
+    profile.has_counters = module.counters != 0 || module.correlated || !first->is_whole;
+    if (instr::detail::read_binary_ids(module.binary_id_section, profile.build_ids) && !profile.build_ids.empty())
+      return;
+    profile.fingerprint =
+        layout_fingerprint(as_text(module.name_section.rest()), module.record_section.rest(), module.format.size);
+  }
+
+  PROFCORE_DETAIL_COLD result<void> check_anything_ran(bool has_build) const {
+    const bool has_run = !profiles_.empty() || !found_.data.empty() || !found_.left_out.profiles.empty();
+    if (has_run && has_build) return {};
+    if (has_run) {
+      return fail(
+          errc::needs_binary,
+          {"the tests wrote counts, but no program with a coverage mapping and no .gcno file was found; name "
+           "the directory of their build. Clang needs -fcoverage-mapping too, and GCC --coverage"});
+    }
+    if (!has_build) {
+      return fail(errc::empty, {"nothing is instrumented for coverage; compile and link with these flags:\n"
+                                "  GCC:   --coverage\n"
+                                "  Clang: -fprofile-instr-generate -fcoverage-mapping\n"
+                                "  rustc: -C instrument-coverage"});
+    }
+    return fail(
+        errc::empty,
+        {"no instrumented program wrote any counts; the tests ran none, were killed, or were started without "
+         "our LLVM_PROFILE_FILE and GCOV_PREFIX"});
+  }
+
+  void find_writers() {
+    std::multimap<std::string, written_profile*> by_id;
+    std::multimap<std::uint64_t, written_profile*> by_fingerprint;
+    for (written_profile& each : profiles_) {
+      for (const std::string& id : each.build_ids) by_id.emplace(id, &each);
+      if (each.build_ids.empty()) by_fingerprint.emplace(each.fingerprint, &each);
+    }
+    for (found_build& build : finder_.builds) {
+      for (found_binary& binary : build.binaries) {
+        const auto claim = [&](const auto& range) {
+          for (auto next = range.first; next != range.second; ++next)
+            next->second->has_writer = binary.has_run = true;
+        };
+        claim(by_id.equal_range(binary.build_id));
+        if (binary.has_run || !binary.is_linked || by_fingerprint.empty()) continue;
+        revisit_binary({binary.path}, bounds_, [&](const object_file& object) {
+          for (const std::uint64_t print : fingerprints_of(object, bounds_))
+            claim(by_fingerprint.equal_range(print));
+        });
+      }
+    }
+  }
+
+  /// Whether a build script runs depends on what cargo has cached, and a doctest has counters for only a part of
+  /// its code. Neither program is kept.
+  void choose_profiles(bool has_named_build) {
+    const auto is_cargo_at_work = [](const found_build& each) {
+      return each.is_cargo && std::ranges::any_of(each.binaries, &found_binary::has_run);
+    };
+    const bool drops_strangers = !has_named_build && std::ranges::any_of(finder_.builds, is_cargo_at_work);
+    for (written_profile& each : profiles_) {
+      if (!each.has_counters) continue;
+      if (each.has_writer || !drops_strangers) {
+        found_.profiles.push_back(std::move(each.path));
+      } else {
+        found_.left_out.profiles.push_back({std::move(each.path), profile_fate::temporary_program});
+      }
+    }
+  }
+
+  /// A project often has several build trees, and a tree may keep the files of another compiler. Their lines
+  /// differ from those of the build that ran, and would all count as missed.
+  void choose_builds() {
+    std::set<const found_build*> with_data;
+    bool is_all_placed = true;
+    for (const std::string& place : data_places_) {
+      const found_build* const build = build_of(place);
+      is_all_placed = is_all_placed && build != nullptr;
+      with_data.insert(build);
+    }
+    const bool knows_programs = std::ranges::any_of(profiles_, &written_profile::has_writer) ||
+                                (profiles_.empty() && found_.left_out.profiles.empty());
+    for (found_build& build : finder_.builds) {
+      const bool has_data = with_data.contains(&build);
+      const bool has_run = std::ranges::any_of(build.binaries, &found_binary::has_run);
+      const std::size_t before = build.binaries.size() + build.notes.size();
+      if (is_all_placed && !has_data && (has_run || !build.is_operand)) drop_notes(build, has_run);
+      if (knows_programs && !has_run && (has_data || !build.is_operand)) build.binaries.clear();
+      if (build.binaries.size() + build.notes.size() != before)
+        found_.left_out.binaries.push_back({build.directory, {}, binary_fate::unused_build});
+      for (const found_binary& each : build.binaries) {
+        if (each.has_run || !each.counts_only_if_run || !knows_programs)
+          found_.binaries.push_back({each.path, {}, true});
+      }
+      found_.notes.insert(found_.notes.end(), build.notes.begin(), build.notes.end());
+    }
+  }
+
+  /// Beside programs of LLVM that ran, notes stay if their object does: one build can use two compilers.
+  static void drop_notes(found_build& build, bool has_run) {
+    std::set<std::string_view> mapped;
+    for (const found_binary& each : build.binaries) mapped.insert(each.path);
+    std::erase_if(build.notes, [&](const std::string& notes) {
+      const std::string object = concat({gcov::unit_of(notes), ".o"});
+      return !has_run || !os::status(object).is_regular || mapped.contains(object);
+    });
+  }
+
+  /// The innermost one with notes that holds the directory.
+  const found_build* build_of(const std::string& place) const {
+    const found_build* best = nullptr;
+    std::size_t longest = 0;
+    const std::string real = resolved(place);
+    for (const found_build& each : finder_.builds) {
+      const std::string directory = resolved(joined(current_directory(), each.directory));
+      if (!each.notes.empty() && directory.size() > longest && path_within(directory, real))
+        best = &each, longest = directory.size();
+    }
+    return best;
+  }
+
+  inputs found_;
+  limits bounds_;
+  build_finder<> finder_;
+  std::vector<written_profile> profiles_;
+  std::set<std::string> data_places_;  // The directories that the data would lie in without a prefix.
+};
+
+}  // namespace profcore::inline v1::coverage::detail::run
+
 #include <algorithm>
 #include <cstdint>
 #include <string>
@@ -39059,22 +42598,50 @@ class operand_sorter {
 
 namespace profcore::inline v1::coverage {
 
-PROFCORE_DEFINITION result<inputs> find_inputs(std::span<const std::string> operands, const read_options& options) {
-  detail::operand_sorter<> sorter(options);
+namespace detail {
+
+template <class = void>
+result<inputs> sort_operands(std::span<const std::string> operands, const read_options& options,
+                             bool adds_partners) {
+  operand_sorter<> sorter(options);
   std::vector<merge_input> named;
   for (const std::string& operand : operands) named.push_back({operand});
   const result<input_list> listed = list_inputs(named, {}, [&](const diagnostic& warning) {
-    if (warning.code() != errc::empty) detail::warn(options.on_warning, warning);
+    if (warning.code() != errc::empty) warn(options.on_warning, warning);
   });
   if (!listed) return listed.error();
   for (std::size_t i = 0; i < listed->inputs.size(); ++i)
     PROFCORE_DETAIL_TRY(sorter.add(listed->inputs[i].path, listed->is_named[i]));
-  sorter.add_partners();
+  if (adds_partners) sorter.add_partners();
   sorter.judge_pipes();
   for (const std::string& operand : operands) {
-    if (detail::os::status(operand).is_directory) PROFCORE_DETAIL_TRY(sorter.judge_directory(operand, *listed));
+    if (os::status(operand).is_directory) PROFCORE_DETAIL_TRY(sorter.judge_directory(operand, *listed));
   }
   return std::move(sorter.found);
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION result<inputs> find_inputs(std::span<const std::string> operands, const read_options& options) {
+  using namespace detail;
+  std::vector<std::string> runs, directories, files;
+  for (const std::string& each : operands)
+    (!os::status(each).is_directory ? files : is_test_run(each) ? runs : directories).push_back(each);
+  if (runs.empty()) return sort_operands(operands, options, true);
+  // The data beside notes is of earlier runs.
+  result<inputs> named = files.empty() ? inputs() : sort_operands(files, options, false);
+  if (!named) return named;
+  return run::input_gatherer<>(*std::move(named), options).gather(runs, directories);
+}
+
+PROFCORE_DEFINITION std::string find_project_root(std::span<const std::string> operands) {
+  using namespace detail;
+  std::string root = root_above(current_directory());
+  for (const std::string& operand : operands) {
+    const std::optional<std::string> home = sources_of_build(operand);
+    if (home && !path_within(root, *home)) return root_above(*home);
+  }
+  return root;
 }
 
 PROFCORE_DEFINITION result<patch> parse_patch(std::string_view text, std::string_view name) {
@@ -39103,6 +42670,7 @@ PROFCORE_DEFINITION result<patch> load_patch(const std::string& path, const limi
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39607,11 +43175,13 @@ result<void> check_patch_fits(const changed_file& change, const source_text<>& t
 
 namespace profcore::inline v1::coverage::detail {
 
-/// Whether the caller's filter keeps the file by each of its paths.
+/// Whether the caller's filter and globs keep the file, by each of its paths.
 template <class = void>
-bool passes_filter(const source_file& file, const load_options& options) {
-  return !options.keep_file ||
-         (options.keep_file(file.path) && std::ranges::all_of(file.other_paths, std::cref(options.keep_file)));
+bool passes_filters(const project<>& all, const source_file& file, const load_options& options) {
+  std::vector<std::string_view> paths = file.other_paths;
+  paths.push_back(file.path);
+  return (!options.keep_file || std::ranges::all_of(paths, std::cref(options.keep_file))) &&
+         all.scope.is_chosen(paths, file.local_path);
 }
 
 /// Sets `selected` and `reported`, reads the markers, and accounts for the sources.
@@ -39627,15 +43197,16 @@ class file_chooser {
       if (all_.files[index].is_mapped) mapped.push_back(index);
     }
     sort_by_path(mapped);
+    PROFCORE_DETAIL_TRY(all_.scope.set_up(options_, sources_));
     all_.is_filtered = !sources_.empty() || options_.keep_file;
     if (sources_.empty()) select(mapped);
     for (const std::string& path : sources_) PROFCORE_DETAIL_TRY(select_operand(path));
-    if (all_.selected.empty()) {
-      return fail(
-          errc::empty,
-          {"no file is left to report",
-           mapped.empty() ? "" : concat({", of ", mapped.size(), " such as ", all_.files[mapped[0]].path})});
+    for (const auto& [index, fate] : foreign_) {
+      if (!all_.files[index].items.empty())
+        all_.account.sources.push_back({std::string(all_.files[index].path), fate});
     }
+    if (all_.selected.empty()) return nothing_left(mapped);
+    check_includes();
     if (!all_.follows_llvm()) sort_by_path(all_.selected);
     if (options_.patch != nullptr) PROFCORE_DETAIL_TRY(apply_patch());
     for (const std::uint32_t index : all_.selected) {
@@ -39657,14 +43228,50 @@ class file_chooser {
                    [&](std::uint32_t a, std::uint32_t b) { return all_.files[a].path < all_.files[b].path; });
   }
 
-  bool is_kept(std::string_view path) const { return !options_.keep_file || options_.keep_file(path); }
+  PROFCORE_DETAIL_COLD diagnostic nothing_left(const std::vector<std::uint32_t>& mapped) const {
+    const diagnostic error =
+        fail(errc::empty,
+             {"no file is left to report",
+              mapped.empty() ? "" : concat({", of ", mapped.size(), " such as ", all_.files[mapped[0]].path})});
+    if (foreign_.empty()) return error;
+    return with_note(error, {"; none is an own source of the project in ", all_.scope.root(), ", and ",
+                             remedy::coverage_root, " names another"});
+  }
+
+  /// A glob with a slip in it would hide a part of the project from a threshold.
+  PROFCORE_DETAIL_COLD void check_includes() const {
+    for (const std::string& pattern : options_.include) {
+      source_scope<> alone;
+      static_cast<void>(alone.set_up({.root = options_.root, .include = {pattern}}, {}));
+      const auto matches = [&](std::uint32_t index) {
+        return alone.is_chosen(std::span(&all_.files[index].path, 1), all_.files[index].local_path);
+      };
+      if (std::ranges::none_of(all_.selected, matches))
+        warn(options_.on_warning, fail(errc::not_found, {"the glob ", quoted{pattern}, " includes no file"}));
+    }
+  }
+
+  /// For a file that no input describes, and that lies at `place`.
+  bool is_kept(const std::string& place) const {
+    const std::string path = map_prefix(options_.prefix_map, place);
+    return passes_filters(all_, {.path = path, .local_path = place}, options_) && !all_.scope.left_out_as(place);
+  }
 
   void select(const std::vector<std::uint32_t>& files) {
     for (const std::uint32_t index : files) {
       source_file& file = all_.files[index];
-      if (file.is_wanted || !passes_filter(file, options_)) continue;
+      if (file.is_wanted || !passes_filters(all_, file, options_)) continue;
+      if (const std::optional<source_fate> fate = all_.scope.left_out_as(file.local_path)) {
+        foreign_.emplace(index, *fate);
+        continue;
+      }
       file.is_wanted = true;
-      if (!file.items.empty()) all_.selected.push_back(index);
+      const std::optional<std::string> inner =
+          options_.root.empty() ? std::nullopt : all_.scope.relative(file.path, file.local_path);
+      file.shown_path = inner.value_or(std::string(file.path));
+      if (file.items.empty()) continue;
+      all_.selected.push_back(index);
+      all_.has_root = all_.has_root || inner;
     }
   }
 
@@ -39760,7 +43367,7 @@ class file_chooser {
              (!is_found && ("/" + change.path + "/").find(concat({"/", base_name(without_dots(operand)), "/"})) !=
                                std::string::npos);
     };
-    return is_kept(change.path) && is_kept(map_prefix(options_.prefix_map, place)) &&
+    return (!options_.keep_file || options_.keep_file(change.path)) && is_kept(place) &&
            (sources_.empty() || std::ranges::any_of(sources_, holds_it));
   }
 
@@ -39816,6 +43423,7 @@ class file_chooser {
   const std::vector<std::string>& sources_;
   const load_options& options_;
   std::optional<file_finder<>> finder_;
+  std::map<std::uint32_t, source_fate> foreign_;  // The files that are not the project's own.
 };
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -40588,6 +44196,45 @@ class loader {
 #include <string>
 #include <vector>
 
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// Takes some lines of a file, and says whether any of them holds code.
+using line_taker = function_ref<bool(std::uint32_t file, const line_set& lines)>;
+
+/// Hands over each of `lines`, and then those that the patch adds. The files must have been chosen.
+template <class = void>
+PROFCORE_DETAIL_COLD result<void> take_asked_lines(const project<>& all, std::span<const source_line> lines,
+                                                   line_taker take) {
+  const file_finder<> finder(all);
+  for (const source_line& wanted : lines) {
+    std::vector<std::uint32_t> files = finder.ending_in(wanted.path);
+    std::erase_if(files, [&](std::uint32_t index) { return !all.files[index].is_wanted; });
+    if (files.empty()) return fail(errc::not_found, {"no binary has code from this file"}).in_file(wanted.path);
+    if (files.size() > 1) {
+      return fail(errc::invalid_argument,
+                  {"this could be ", all.files[files[0]].path, " or ", all.files[files[1]].path})
+          .in_file(wanted.path);
+    }
+    if (all.files[files[0]].excluded.contains(wanted.line)) {
+      return fail(errc::not_found, at_line(wanted.line),
+                  {"a marker excludes this line; ", remedy::coverage_obey_markers, " can turn that off"})
+          .in_file(wanted.path);
+    }
+    if (!take(files[0], {{{wanted.line, wanted.line}}}))
+      return fail(errc::not_found, at_line(wanted.line), {"this line holds no code"}).in_file(wanted.path);
+  }
+  for (const std::uint32_t index : all.reported) {
+    if (all.has_patch) take(index, all.files[index].added);
+  }
+  return {};
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
 #include <algorithm>
 #include <cstdint>
 #include <functional>
@@ -40602,732 +44249,6 @@ class loader {
 #include <cstdint>
 #include <string_view>
 #include <vector>
-
-// The index of the LLVM source: every distinct function of the binaries, with its mapping still encoded.
-
-#include <cstdint>
-#include <set>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <vector>
-
-// MC/DC: from the conditions of a mapping to graphs.
-
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-struct stored_decision {
-  std::uint32_t region = 0;
-  std::uint64_t bitmap_index = 0, size = 0;
-};
-
-struct stored_condition {
-  std::uint32_t region = 0;
-  std::uint64_t id = 0;
-  std::array<std::uint64_t, 2> next = {};  // If false, and if true: an id plus 1, or 0 at the end.
-};
-
-/// Numbers the paths as clang does. False unless the conditions form one graph from id 0, without a cycle.
-template <class = void>
-bool number_paths(const std::vector<const stored_condition*>& conditions, decision_graph& graph) {
-  constexpr std::uint64_t most_paths = std::uint64_t{1} << 31;
-  const std::size_t size = conditions.size();
-  std::vector<std::uint32_t> column_of(size), waiting(size), queue = {0};
-  std::vector<std::uint64_t> widths(size);
-  for (std::uint32_t column = 0; column < size; ++column) {
-    const stored_condition& each = *conditions[column];
-    column_of[to_size(each.id)] = column;
-    graph.columns.push_back({each.region, static_cast<std::uint32_t>(each.id)});
-    if (std::max(each.next[0], each.next[1]) > size || each.next[0] == 1 || each.next[1] == 1) return false;
-  }
-  for (const stored_condition* each : conditions) {
-    for (const std::uint64_t next : each->next) {
-      if (next != 0) ++waiting[column_of[to_size(next - 1)]];
-    }
-  }
-  widths[0] = 1;
-  for (std::size_t done = 0; done < queue.size(); ++done) {
-    const std::uint32_t from = queue[done];
-    for (const bool value : {false, true}) {
-      const std::uint64_t next = conditions[from]->next[value ? 1 : 0];
-      if (next == 0) {
-        graph.endings.push_back({from, 0, value});
-        continue;
-      }
-      const std::uint32_t to = column_of[to_size(next - 1)];
-      graph.columns[to].incoming.push_back({from, static_cast<std::uint32_t>(widths[to]), value});
-      widths[to] += widths[from];
-      if (widths[to] > most_paths) return false;
-      if (--waiting[to] == 0) queue.push_back(to);
-    }
-  }
-  stable_sort_by(graph.endings, [&](const auto& a, const auto& b) { return widths[a.from] > widths[b.from]; });
-  std::uint64_t paths = 0;
-  for (decision_graph::edge& ending : graph.endings) {
-    ending.offset = static_cast<std::uint32_t>(paths);
-    paths += widths[ending.from];
-    if (paths > most_paths) return false;
-  }
-  graph.paths = static_cast<std::uint32_t>(paths);
-  return queue.size() == size;
-}
-
-/// Gives each condition to the innermost decision around it, or around the macro that it is in.
-template <class = void>
-class decision_builder {
- public:
-  decision_builder(shape& form, const std::vector<stored_decision>& decisions) : form_(form) {
-    for (const stored_decision& each : decisions) open_.push_back({each});
-    stable_sort_by(open_, [&](const open_decision& a, const open_decision& b) {
-      const mapped_region &first = region_of(a), &second = region_of(b);
-      return first.view != second.view ? first.view < second.view : is_outer_first(first.range, second.range);
-    });
-  }
-
-  /// Leaves out those whose conditions don't fit together.
-  std::vector<decision_graph> build(const std::vector<stored_condition>& conditions) {
-    for (const stored_decision& each : open_) form_.has_clang_18_bitmap |= each.bitmap_index == 0;
-    for (const stored_condition& each : conditions) {
-      open_decision* owner = nullptr;
-      for (std::uint32_t at = each.region; owner == nullptr && at != no_index;
-           at = form_.views[form_.regions[at].view].site)
-        owner = find_owner(form_.regions[at], each.id);
-      if (owner == nullptr) continue;
-      owner->conditions.insert(each.id == 0 ? owner->conditions.begin() : owner->conditions.end(), &each);
-      if (owner->conditions.size() == owner->size) finish(*owner);
-    }
-    return std::move(graphs_);
-  }
-
- private:
-  struct open_decision : stored_decision {
-    std::vector<const stored_condition*> conditions = {};
-
-    bool lacks(std::uint64_t id) const noexcept {
-      return id < size && std::ranges::count(conditions, id, &stored_condition::id) == 0;
-    }
-  };
-
-  const mapped_region& region_of(const open_decision& each) const noexcept { return form_.regions[each.region]; }
-
-  /// A macro's argument has the range of its parameter, so decisions can share one. They are filled in turn.
-  open_decision* find_owner(const mapped_region& inner, std::uint64_t id) {
-    constexpr int longest_search = 1000;
-    auto at = std::partition_point(open_.begin(), open_.end(), [&](const open_decision& each) {
-      const mapped_region& outer = region_of(each);
-      return outer.view != inner.view ? outer.view < inner.view : outer.range.begin <= inner.range.begin;
-    });
-    open_decision* owner = nullptr;
-    for (int step = 0; step < longest_search && at != open_.begin(); ++step) {
-      const mapped_region& outer = region_of(*--at);
-      if (outer.view != inner.view || (owner != nullptr && outer.range != region_of(*owner).range)) break;
-      if (inner.range.end <= outer.range.end && at->lacks(id)) owner = &*at;
-    }
-    return owner;
-  }
-
-  void finish(const open_decision& whole) {
-    constexpr std::size_t most_in_clang_18 = 6;
-    decision_graph graph;
-    graph.region = whole.region;
-    graph.bitmap_index = whole.bitmap_index;
-    if (!number_paths(whole.conditions, graph)) return;
-    if (form_.has_clang_18_bitmap ? whole.size <= most_in_clang_18 : graph.paths <= graph.bitmap_index)
-      graphs_.push_back(std::move(graph));
-  }
-
-  shape& form_;
-  std::vector<open_decision> open_;
-  std::vector<decision_graph> graphs_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-// How a profile's counters give the counts of a function's regions.
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-/// A count in a mapping: a tag in the low two bits, and above it the index of a counter or an expression.
-struct counter_ref {
-  enum tag_type : std::uint8_t { zero, counter, difference, sum };
-
-  std::uint32_t bits = 0;
-
-  tag_type tag() const noexcept { return static_cast<tag_type>(bits & 3); }
-  std::uint32_t index() const noexcept { return bits >> 2; }
-  bool is_expression() const noexcept { return tag() >= difference; }
-};
-
-struct expression {
-  counter_ref left, right;
-  bool subtracts = false;
-};
-
-struct formula {
-  std::span<const counter_ref> counts;
-  std::span<const expression> steps;  // The expressions in use, each after its operands. Counts refer to these.
-  std::uint32_t counters = 0;         // How many a profile must have.
-  bool subtracts = false;
-};
-
-struct decoded_mapping {
-  shape form;
-  formula rule;
-};
-
-template <class = void>
-class evaluator {
- public:
-  /// Sets `counts`, and returns whether one was negative. That becomes 0.
-  PROFCORE_DETAIL_FLATTEN bool evaluate(const decoded_mapping& mapping, const std::uint64_t* counters,
-                                        combine_mode mode) {
-    const formula& rule = mapping.rule;
-    if (values_.size() < rule.steps.size()) values_.resize(rule.steps.size());
-    const auto value_of = [&](counter_ref ref) {
-      return ref.is_expression()              ? values_[ref.index()]
-             : ref.tag() == counter_ref::zero ? 0
-                                              : counters[ref.index()];
-    };
-    // A step may be negative where the whole is not, so these wrap.
-    for (std::size_t step = 0; step < rule.steps.size(); ++step) {
-      const expression& each = rule.steps[step];
-      values_[step] =
-          each.subtracts ? value_of(each.left) - value_of(each.right) : value_of(each.left) + value_of(each.right);
-    }
-    bool was_negative = false;
-    counts.resize(rule.counts.size());
-    for (std::size_t i = 0; i < counts.size(); ++i) {
-      counts[i] = value_of(rule.counts[i]);
-      if (counts[i] >> 63 == 0 || !rule.counts[i].is_expression() || !rule.subtracts) continue;
-      was_negative = true;
-      counts[i] = 0;
-    }
-    if (mode == combine_mode::united && mapping.form.views.size() > 1) count_macro_uses(mapping.form);
-    return was_negative;
-  }
-
-  std::vector<std::uint64_t> counts;
-
- private:
-  /// A use has the count of the macro's first token. LLVM takes the first region, but where a macro starts with
-  /// another, that can be the rest of a statement that began elsewhere. If the first token is a `case`, which is
-  /// known by its branch, control can also come in at the later ones.
-  void count_macro_uses(const shape& form) {
-    starts_with_branch_.assign(form.views.size(), 0);
-    for (std::size_t i = form.view_order.size(); i-- > 1;) {
-      const std::uint32_t index = form.view_order[i];
-      const std::span<const mapped_region> regions = form.regions_of(form.views[index]);
-      if (form.views[index].site == no_index || regions.empty()) continue;
-      std::uint64_t use = counts[regions.front().count_at];
-      for (const mapped_region& each : regions) {
-        if (each.range.begin != regions.front().range.begin) break;
-        if (each.kind == region_kind::expansion) use = counts[each.count_at];
-        if (is_label(each)) starts_with_branch_[index] = 1;
-      }
-      for (std::size_t at = 0; starts_with_branch_[index] != 0 && at < regions.size(); ++at) {
-        if (is_label(regions[at])) use = std::max(use, count_at_label(regions, at));
-      }
-      counts[form.regions[form.views[index].site].count_at] = use;
-    }
-  }
-
-  bool is_label(const mapped_region& region) const {
-    return region.is_branch() ||
-           (region.kind == region_kind::expansion && starts_with_branch_[region.expanded_view] != 0);
-  }
-
-  /// The code that starts with a branch is listed just before it.
-  std::uint64_t count_at_label(std::span<const mapped_region> regions, std::size_t at) const noexcept {
-    const bool has_code = regions[at].is_branch() && at != 0 &&
-                          regions[at - 1].range.begin == regions[at].range.begin &&
-                          regions[at - 1].kind == region_kind::code;
-    return counts[regions[has_code ? at - 1 : at].count_at];
-  }
-
-  std::vector<std::uint8_t> starts_with_branch_;
-  std::vector<std::uint64_t> values_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-/// Decodes and checks what follows the list of files in a function's mapping.
-template <class = void>
-class shape_decoder {
- public:
-  explicit shape_decoder(const limits& bounds) noexcept : max_nesting_(bounds.max_nesting) {}
-
-  /// The mapping that was decoded last. It is valid until the next is.
-  decoded_mapping current() const noexcept { return {form_, rule_}; }
-  bool has_broken_decisions() const noexcept { return graphs_.size() != decisions_.size(); }
-
-  /// A lasting copy of it.
-  const decoded_mapping* keep(code_store& store) {
-    decoded_mapping copy{store.copy(form_), rule_};
-    if (!graphs_.empty()) copy.form.decisions = store.decisions.emplace_front(graphs_);
-    copy.rule.counts = store.arrays.copy(counts_);
-    copy.rule.steps = store.arrays.copy(steps_);
-    return store.arrays.copy_one(copy);
-  }
-
-  result<void> decode(const cursor& in, std::span<const std::uint32_t> files) {
-    in_ = in;
-    start_ = in.where();
-    form_ = {};
-    rule_ = {};
-    fault_ = nullptr;
-    counts_.clear();
-    graphs_.clear();
-    decisions_.clear();
-    conditions_.clear();
-    views_.assign(files.size(), {});
-    form_.views = views_;
-    expressions_.assign(in_.count(in_.uleb("number of expressions"), 2, "expressions"), {});
-    for (expression& each : expressions_) {
-      each.left = to_counter(in_.uleb("expression"));
-      each.right = to_counter(in_.uleb("expression"));
-    }
-    regions_.clear();
-    for (std::uint32_t view = 0; view < files.size(); ++view) read_view(view, files[view]);
-    if (!in_) return in_.error();
-    if (fault_ != nullptr) return fail(errc::malformed, fault_place_, {fault_});
-    form_.regions = regions_;
-    PROFCORE_DETAIL_TRY(link_views());
-    PROFCORE_DETAIL_TRY(order_expressions());
-    if (!decisions_.empty()) graphs_ = decision_builder<>(form_, decisions_).build(conditions_);
-    form_.decisions = graphs_;
-    form_.view_order = view_order_;
-    rule_.counts = counts_;
-    rule_.steps = steps_;
-    return {};
-  }
-
- private:
-  /// Like the cursor, it remembers the first fault, so that the loops need no tests.
-  PROFCORE_DETAIL_COLD void refuse(const char* fault) noexcept {
-    if (fault_ != nullptr) return;
-    fault_ = fault;
-    fault_place_ = in_.where();
-  }
-
-  counter_ref to_counter(std::uint64_t number) noexcept {
-    const counter_ref ref{static_cast<std::uint32_t>(number)};
-    if (number > 0xffffffff || (ref.is_expression() && ref.index() >= expressions_.size())) {
-      refuse("a count refers to a counter or expression that does not exist");
-      return {};
-    }
-    // An expression has no operator of its own.
-    if (ref.is_expression()) expressions_[ref.index()].subtracts = ref.tag() == counter_ref::difference;
-    return ref;
-  }
-
-  PROFCORE_DETAIL_FLATTEN void read_view(std::uint32_t view, std::uint32_t file) {
-    form_.views[view].file = file;
-    form_.views[view].first_region = static_cast<std::uint32_t>(regions_.size());
-    std::uint64_t line = 0;
-    for (std::size_t left = in_.count(in_.uleb("number of regions"), 5, "regions"); left != 0 && in_; --left) {
-      mapped_region& region = regions_.emplace_back();
-      region.view = view;
-      region.count_at = static_cast<std::uint32_t>(counts_.size());
-      counts_.emplace_back();
-      read_kind(region);
-      read_range(region, line);
-      region.is_folded = counts_[region.count_at].tag() == counter_ref::zero;
-    }
-    form_.views[view].end_region = static_cast<std::uint32_t>(regions_.size());
-  }
-
-  void read_kind(mapped_region& region) {
-    enum : std::uint64_t { is_expansion = 4, skipped = 16, branch = 32, decision = 40, condition = 48 };
-    constexpr std::uint64_t most_conditions = 32767;
-    const char* const field = "region";
-    const auto index = static_cast<std::uint32_t>(regions_.size() - 1);
-    const std::uint64_t head = in_.uleb(field);
-    if (head == 0 || (head & 3) != 0) {
-      counts_.back() = to_counter(head);
-    } else if ((head & is_expansion) != 0) {
-      region.kind = region_kind::expansion;
-      region.expanded_view = static_cast<std::uint32_t>(head >> 3);
-      if (head >> 3 >= form_.views.size()) refuse("a macro expands to a file that the function does not list");
-    } else if (head == skipped) {
-      region.kind = region_kind::skipped;
-    } else if (head == decision) {
-      region.kind = region_kind::decision;
-      decisions_.push_back({index, in_.uleb(field), in_.uleb(field)});
-      if (decisions_.back().size > most_conditions) refuse("a decision has too many conditions");
-    } else if (head == branch || head == condition) {
-      region.kind = head == branch ? region_kind::branch : region_kind::condition;
-      counts_.back() = to_counter(in_.uleb(field));
-      region.is_false_folded = counts_.emplace_back(to_counter(in_.uleb(field))).tag() == counter_ref::zero;
-      if (head == branch) return;
-      const std::uint64_t id = in_.uleb(field) - 1, if_true = in_.uleb(field), if_false = in_.uleb(field);
-      conditions_.push_back({index, id, {if_false, if_true}});
-    } else {
-      refuse("unknown kind of region");
-    }
-  }
-
-  /// Nearly always each is one byte, and then one test does for all.
-  std::array<std::uint64_t, 4> read_four_numbers() noexcept {
-    const char* const field = "region";
-    if (in_.remaining() < 4 || (profcore::detail::load<std::uint32_t>(in_.rest().data()) & 0x80808080) != 0)
-      return {in_.uleb(field), in_.uleb(field), in_.uleb(field), in_.uleb(field)};
-    const std::uint32_t word = profcore::detail::load<std::uint32_t>(in_.bytes(4, field).data());
-    return {word & 0xff, word >> 8 & 0xff, word >> 16 & 0xff, word >> 24};
-  }
-
-  void read_range(mapped_region& region, std::uint64_t& line) noexcept {
-    constexpr std::uint64_t is_gap = std::uint64_t{1} << 31;
-    auto [step, first_column, more_lines, end_column] = read_four_numbers();
-    line += step;
-    if (std::max({step, more_lines, line + more_lines}) > largest_line || (first_column | end_column) > end_of_line)
-      return refuse("a region's line or column is too large");
-    if ((end_column & is_gap) != 0) {
-      end_column -= is_gap;
-      if (region.kind == region_kind::code) region.kind = region_kind::gap;
-    }
-    if (first_column == 0 && end_column == 0) {
-      first_column = 1;
-      end_column = end_of_line;
-    }
-    region.range = {{static_cast<std::uint32_t>(line), static_cast<std::uint32_t>(first_column)},
-                    {static_cast<std::uint32_t>(line + more_lines), static_cast<std::uint32_t>(end_column)}};
-    if (region.range.end < region.range.begin) refuse("a region ends before it starts");
-  }
-
-  /// Checks that the views form trees, and gives each use of a macro the count of the macro's first region.
-  PROFCORE_DETAIL_FLATTEN result<void> link_views() {
-    std::vector<mapped_view>& views = views_;
-    for (std::uint32_t i = 0; i < form_.regions.size(); ++i) {
-      const mapped_region& region = form_.regions[i];
-      if (region.has_text() && form_.entry_region == no_index) form_.entry_region = i;
-      if (region.kind == region_kind::expansion && std::exchange(views[region.expanded_view].site, i) != no_index)
-        return fail(errc::malformed, start_, {"two macros expand to the same regions"});
-    }
-    std::vector<std::uint32_t>& order = view_order_;
-    order.clear();
-    for (std::uint32_t view = 0; view < views.size(); ++view) {
-      if (views[view].site == no_index) order.push_back(view);
-    }
-    if (!order.empty()) choose_main_view(order.front());
-    for (std::size_t done = 0, level_end = order.size(), depth = 0; done < order.size(); ++done) {
-      if (done == level_end) {
-        level_end = order.size();
-        if (++depth > max_nesting_) {
-          return fail(errc::limit_exceeded, start_,
-                      {"macros nest more than ", max_nesting_, " deep (max_nesting)"});
-        }
-      }
-      for (const mapped_region& region : form_.regions_of(views[order[done]])) {
-        if (region.kind != region_kind::expansion) continue;
-        views[region.expanded_view].anchor = form_.anchor_of(region);
-        views[region.expanded_view].is_under_main = views[region.view].is_under_main;
-        order.push_back(region.expanded_view);
-      }
-    }
-    if (order.size() != views.size()) return fail(errc::malformed, start_, {"a macro expands to itself"});
-    for (std::size_t i = order.size(); i-- > 0;) {
-      const mapped_view& view = views[order[i]];
-      if (view.site == no_index || view.first_region == view.end_region) continue;
-      mapped_region& use = form_.regions[view.site];
-      counts_[use.count_at] = counts_[form_.regions[view.first_region].count_at];
-      use.is_folded = std::all_of(&regions_[view.first_region], regions_.data() + view.end_region,
-                                  [](const mapped_region& each) { return each.is_folded; });
-    }
-    return {};
-  }
-
-  void choose_main_view(std::uint32_t view) {
-    form_.main_view = view;
-    form_.views[view].is_under_main = true;
-    bool has_text = false;
-    for (const mapped_region& region : form_.regions_of(form_.views[view])) {
-      if (!region.has_text()) continue;
-      if (!std::exchange(has_text, true)) form_.range = region.range;
-      form_.range.end = std::max(form_.range.end, region.range.end);
-    }
-    if (!has_text) form_.entry_region = no_index;
-    for (mapped_view& each : form_.views) each.anchor = form_.range.begin;
-  }
-
-  /// Operands may point forward, and chains can be long, so this is a search with a stack of its own.
-  PROFCORE_DETAIL_FLATTEN result<void> order_expressions() {
-    constexpr std::uint32_t unseen = no_index, open = no_index - 1;  // Otherwise, the index of its step.
-    states_.assign(expressions_.size(), unseen);
-    steps_.clear();
-    const auto to_step = [&](counter_ref& ref) {
-      if (ref.is_expression()) ref.bits = states_[ref.index()] << 2 | ref.tag();
-    };
-    bool has_cycle = false;
-    const auto use = [&](counter_ref ref) {
-      if (ref.tag() == counter_ref::counter) rule_.counters = std::max(rule_.counters, ref.index() + 1);
-      if (!ref.is_expression()) return;
-      has_cycle = has_cycle || states_[ref.index()] == open;
-      if (states_[ref.index()] == unseen) stack_.push_back(ref.index());
-    };
-    for (counter_ref& count : counts_) {
-      form_.is_all_zero = form_.is_all_zero && count.tag() == counter_ref::zero;
-      use(count);
-      while (!stack_.empty()) {
-        const std::uint32_t top = stack_.back();
-        if (states_[top] == unseen) {
-          states_[top] = open;
-          use(expressions_[top].left);
-          use(expressions_[top].right);
-          continue;
-        }
-        stack_.pop_back();
-        if (states_[top] != open) continue;
-        states_[top] = static_cast<std::uint32_t>(steps_.size());
-        expression& step = steps_.emplace_back(expressions_[top]);
-        to_step(step.left);
-        to_step(step.right);
-        rule_.subtracts = rule_.subtracts || step.subtracts;
-      }
-      to_step(count);
-    }
-    if (has_cycle) return fail(errc::malformed, start_, {"an expression depends on itself"});
-    return {};
-  }
-
-  std::uint32_t max_nesting_;
-  cursor in_;
-  location start_, fault_place_;
-  const char* fault_ = nullptr;
-  shape form_;  // Its arrays are those below.
-  formula rule_;
-  std::vector<mapped_view> views_;
-  std::vector<mapped_region> regions_;
-  std::vector<expression> expressions_, steps_;
-  std::vector<stored_decision> decisions_;
-  std::vector<stored_condition> conditions_;
-  std::vector<std::uint32_t> view_order_, states_, stack_;
-  std::vector<counter_ref> counts_;
-  std::vector<decision_graph> graphs_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-/// One distinct mapping, however many functions and binaries have it.
-struct stored_mapping {
-  static constexpr std::uint32_t largest_size = (1U << 25) - 1;
-
-  /// The number of its files, their indices in the project, and then the rest of the mapping as the compiler wrote
-  /// it.
-  const char* start = nullptr;
-  source_range range;
-  std::uint32_t main_file = 0;
-  std::uint32_t counters = 0;
-  std::uint32_t first_instance = no_index;  // A candidate.
-  std::uint32_t size : 25 = 0;
-  bool subtracts : 1 = false, is_all_zero : 1 = false, has_code : 1 = false;
-  bool has_branches : 1 = false, has_decisions : 1 = false, has_broken_decisions : 1 = false;
-  bool has_negative_counts : 1 = false;
-
-  std::string_view bytes() const noexcept { return {start, size}; }
-  /// Gives the file of each view, and returns the rest.
-  cursor read_files(std::vector<std::uint32_t>& files) const {
-    cursor in(as_bytes(bytes()));
-    files.resize(to_size(in.uleb("files")));
-    for (std::uint32_t& file : files) file = static_cast<std::uint32_t>(in.uleb("files"));
-    return in;
-  }
-  /// The first view is the main one, except for a function that a macro defines.
-  std::uint32_t first_file() const noexcept {
-    cursor in(as_bytes(bytes()));
-    in.uleb("files");
-    return static_cast<std::uint32_t>(in.uleb("files"));
-  }
-};
-
-/// One distinct record of a function, however many binaries hold it. Those that are reported become instances.
-struct candidate {
-  std::uint64_t hash = 0;
-  std::uint32_t order = 0;                 // Among all records that were read.
-  std::uint32_t first_counter = no_index;  // None while all are 0.
-  std::uint32_t name = 0;
-  std::uint32_t mapping = 0;
-  std::uint32_t next = no_index;  // Of the same name; once it is an instance, of the same mapping.
-  std::uint32_t binary = 0;       // The first that holds it.
-  std::uint32_t bitmap = 0;
-  /// Compilers describe a function that a unit does not use with hash 0 and no counters.
-  bool is_placeholder = false;
-  bool is_in_several = false;  // Binaries.
-  /// What the profiles have shown. Threads that read the members above may run while these are set.
-  struct {
-    bool is_matched : 1 = false;
-    bool is_ambiguous : 1 = false, is_pooled : 1 = false;  // Another candidate got the same counts.
-    bool stands_in : 1 = false, has_stand_in : 1 = false;  // Of two bodies of one text, only the first got them.
-  } seen = {};
-
-  bool has_counters() const noexcept { return first_counter != no_index; }
-};
-
-struct function_name {
-  std::uint64_t hash = 0;
-  std::string_view text;
-  std::uint32_t first = no_index;   // Candidate.
-  bool is_bare_symbol : 1 = false;  // No path comes before it, which spares a look at its text.
-  bool is_in_profile : 1 = false;
-  bool has_unmapped_hash : 1 = false;  // A profile has a record of it that fits no candidate.
-  bool has_lost_body : 1 = false;      // That record ran, and is from one of the binaries.
-  bool has_too_few_counters : 1 = false;
-  bool is_unread : 1 = false;  // A binary has its text, which nobody asked for.
-
-  bool is_known() const noexcept { return !text.empty() || is_unread; }
-};
-
-/// An object that has a mapping. Its index is also that of its entry in the account.
-struct mapped_binary {
-  std::string name;
-  std::string build_id;
-  std::uint32_t input = 0;
-  bool is_linked = false;
-  std::vector<std::uint32_t> candidates;
-  bool may_have_run = false;  // A profile is its own, or its twin's.
-  bool has_run = false;       // A profile is surely its own.
-};
-
-/// The functions of all binaries, and the counters that the profiles have given them.
-template <class = void>
-struct catalog {
-  std::vector<binary_input> inputs;
-  std::vector<mapped_binary> binaries;
-  large_vector<stored_mapping> mappings;
-  large_vector<function_name> names;
-  large_vector<candidate> candidates;
-  std::vector<std::uint64_t> counters;
-  std::vector<std::vector<std::uint8_t>> bitmaps = {{}};
-  std::vector<std::vector<std::uint32_t>> mappings_by_file;  // Those of instances, under the file of each view.
-  arena text;
-  std::vector<const decoded_mapping*> decoded;  // For each mapping, or for none.
-  /// For the decoded mappings that several files need, the counts of all their instances together. Else empty.
-  std::vector<count_span> totals;
-  code_store store;
-  std::size_t unnamed = 0;
-  /// Some name and hash have more than one mapping, so a profile's record could be for either.
-  bool is_contested = false;
-
-  /// The dynamic symbols of binaries that link a library that was not found. They are spelled backwards, since
-  /// linkers store a name that ends another only once.
-  std::set<std::string> loose_symbols;
-
-  bool may_be_in_missing_library(std::string_view name) const {
-    if (loose_symbols.empty() || name.empty() || name == "main") return false;
-    const std::string backwards(name.rbegin(), name.rend());
-    const auto next = loose_symbols.lower_bound(backwards);
-    return next != loose_symbols.end() && next->starts_with(backwards);
-  }
-
-  /// Once all profiles and names have been read, nothing is looked up by hash.
-  void forget_hashes() { index_ = {}; }
-
-  void forget_decoded() {
-    decoded = {};
-    store = {};
-  }
-
-  /// An order that depends on nothing but content.
-  bool comes_first(const project<>& all, const candidate& a, const candidate& b) const {
-    const word_pair first{names[a.name].hash, a.hash}, second{names[b.name].hash, b.hash};
-    if (first != second) return first < second;
-    const auto content_of = [&](const candidate& each) {
-      std::vector<std::uint32_t> files;
-      const std::string_view rest = as_text(mappings[each.mapping].read_files(files).rest());
-      std::string content;
-      for (const std::uint32_t file : files) content.append(all.files[file].path).push_back('\0');
-      return content.append(rest);
-    };
-    return content_of(a) < content_of(b);
-  }
-
-  std::uint32_t find(std::uint64_t hash) const {
-    return index_.find(hash_key(index_.seed(), hash), [&](std::uint32_t i) { return names[i].hash == hash; });
-  }
-
-  /// A lookup waits for memory twice. These ask for it ahead, the second once the first has had time.
-  void expect(std::uint64_t hash) const noexcept { index_.expect(hash_key(index_.seed(), hash)); }
-  void expect_name(std::uint64_t hash) const noexcept {
-    const std::uint32_t likely = index_.find(hash_key(index_.seed(), hash), [](std::uint32_t) { return true; });
-    if (likely != no_index) prefetch(&names[likely], sizeof(function_name));
-  }
-
-  std::uint32_t find_or_add(std::uint64_t hash) {
-    if (const std::uint32_t found = find(hash); found != no_index) return found;
-    index_.insert(hash_key(index_.seed(), hash), static_cast<std::uint32_t>(names.size()));
-    names.emplace_back().hash = hash;
-    ++unnamed;
-    return static_cast<std::uint32_t>(names.size() - 1);
-  }
-
-  /// `spelling` must last.
-  void give_name(function_name& name, std::string_view spelling) noexcept {
-    if (!name.text.empty() || spelling.empty()) return;
-    name.text = spelling;
-    name.is_bare_symbol = spelling.starts_with("_Z");
-    --unnamed;
-  }
-
-  void reserve(std::size_t functions) {
-    index_.reserve(functions);
-    names.reserve(functions);
-    candidates.reserve(functions);
-    mappings.reserve(functions);
-  }
-
- private:
-  hash_index index_;
-};
-
-inline void add_bitmap(std::vector<std::uint8_t>& sum, bitmap_span bits) {
-  if (sum.size() < bits.size()) sum.resize(bits.size());
-  for (std::size_t i = 0; i < bits.size(); ++i) sum[i] |= bits[i];
-}
-
-/// Gives the decoded form of the catalog's mappings, which have been checked.
-template <class = void>
-class mapping_decoder {
- public:
-  mapping_decoder(const catalog<>& found, const limits& bounds) noexcept : found_(found), decoder_(bounds) {}
-
-  /// Valid until the next call.
-  decoded_mapping view(std::uint32_t index) {
-    if (index < found_.decoded.size()) return *found_.decoded[index];
-    const cursor rest = found_.mappings[index].read_files(files_);
-    static_cast<void>(decoder_.decode(rest, files_));
-    return decoder_.current();
-  }
-
-  const decoded_mapping& keep(std::uint32_t index, code_store& store) {
-    if (index < found_.decoded.size()) return *found_.decoded[index];
-    view(index);
-    return *decoder_.keep(store);
-  }
-
- private:
-  const catalog<>& found_;
-  shape_decoder<> decoder_;
-  std::vector<std::uint32_t> files_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -41542,1786 +44463,6 @@ class code_reader {
   std::vector<sort_key> keys_;
   std::vector<std::uint8_t> bits_;
   count_span zeros_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <mutex>
-
-// The one reader of counts. Whatever form a profile comes in, it becomes runs of a layout that knows its functions.
-
-#include <algorithm>
-#include <cstdint>
-#include <list>
-#include <mutex>
-#include <optional>
-#include <string>
-#include <vector>
-
-// Matching the records of a profile with the binaries' functions. All runs of one binary share the answer.
-
-#include <algorithm>
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
-// Which binaries wrote a module of a profile. Build ids say so; without them, the names and records that it copied
-// do.
-
-#include <algorithm>
-#include <cstdint>
-#include <map>
-#include <mutex>
-#include <optional>
-#include <set>
-#include <string>
-#include <vector>
-
-#include <algorithm>
-#include <cstdint>
-#include <set>
-#include <string>
-#include <vector>
-
-// Finding the shared libraries that a program links, as the loader would.
-
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-// The shared libraries that an ELF or Mach-O file asks for.
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::detail {
-
-struct linked_libraries {
-  std::vector<std::string> names;
-  std::vector<std::string> directories;  ///< Its search path, with `$ORIGIN` and the like left as they are.
-  std::string own_name;                  ///< By which others ask for it.
-  bool yields_to_environment = false;    ///< `LD_LIBRARY_PATH` comes before `directories`.
-};
-
-template <class = void>
-linked_libraries elf_libraries(const object_file& object) {
-  enum : std::uint64_t { end = 0, needed = 1, own_name = 14, old_path = 15, run_path = 29 };
-  const char* const field = "dynamic section";
-  const auto contents = [&](std::string_view name) {
-    const object_section* const section = object.find(name);
-    cursor in(object.bytes, object.order);
-    in.seek(section != nullptr ? section->offset : 0, field);
-    return in.sub(section != nullptr ? section->stored_size : 0, field);
-  };
-  const cursor strings = contents(".dynstr");
-  linked_libraries links;
-  cursor in = contents(".dynamic");
-  const auto word = [&]() -> std::uint64_t { return object.is_64bit ? in.u64(field) : in.u32(field); };
-  for (std::uint64_t tag = word(); in && tag != end; tag = word()) {
-    const std::uint64_t offset = word();
-    if (tag != needed && tag != own_name && tag != old_path && tag != run_path) continue;
-    constexpr std::size_t longest = 1 << 14, most = 1 << 12;
-    std::string_view text = as_text(strings.rest());
-    text = text.substr(to_size(std::min<std::uint64_t>(offset, text.size())), longest);
-    text = text.substr(0, text.find('\0'));
-    if (text.empty() || links.names.size() + links.directories.size() >= most) continue;
-    if (tag == needed) links.names.emplace_back(text);
-    if (tag == own_name) links.own_name = text;
-    links.yields_to_environment = links.yields_to_environment || tag == run_path;
-    while ((tag == old_path || tag == run_path) && !text.empty())
-      links.directories.emplace_back(take_until(text, ':'));
-  }
-  return links;
-}
-
-template <class = void>
-linked_libraries mach_o_libraries(const object_file& object) {
-  enum : std::uint32_t {
-    load = 0xc,
-    own_name = 0xd,
-    weak = 0x80000018,
-    run_path = 0x8000001c,
-    reexport = 0x8000001f
-  };
-  const char* const field = "load command";
-  cursor in(object.bytes, object.order);
-  in.seek(16, field);
-  std::uint32_t left = in.u32(field);
-  in.seek(object.is_64bit ? 32 : 28, field);
-  linked_libraries links{.names = {}, .directories = {}, .own_name = {}, .yields_to_environment = true};
-  for (; left != 0 && in; --left) {
-    const std::uint32_t kind = in.u32(field);
-    cursor command = in.sub(in.u32(field) - 8U, field);
-    if (kind != load && kind != own_name && kind != weak && kind != run_path && kind != reexport) continue;
-    command.seek(command.u32(field) - 8U, field);
-    const std::string_view text = command.c_string(field);
-    if (!command) continue;
-    if (kind == own_name) {
-      links.own_name = text;
-    } else {
-      (kind == run_path ? links.directories : links.names).emplace_back(text);
-    }
-  }
-  return links;
-}
-
-/// As much as can be read. Other containers give nothing.
-template <class = void>
-linked_libraries libraries_of(const object_file& object) {
-  if (!object.is_linked) return {};
-  if (object.format == container::elf) return elf_libraries(object);
-  return object.format == container::mach_o ? mach_o_libraries(object) : linked_libraries{};
-}
-
-}  // namespace profcore::inline v1::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-template <class = void>
-class library_finder {
- public:
-  explicit library_finder(const load_options& options) : options_(options) {}
-
-  /// `user` is the path of the binary that needs `name`. `inherited` is the search path of those that led to it.
-  PROFCORE_DETAIL_COLD std::optional<std::string> find(const std::string& name, const std::string& user,
-                                                       const linked_libraries& links,
-                                                       const std::vector<std::string>& inherited) {
-    const std::string origin = origin_of(user);
-    const bool has_place = name.find('/') != std::string::npos && !name.starts_with("@rpath/");
-    if (std::string path = expanded(name, origin); has_place && os::status(path).is_regular) return path;
-    const std::string_view tail = name.starts_with("@rpath/") ? std::string_view(name).substr(7) : base_name(name);
-    const std::vector<std::string> own = search_path(user, links), beside = {origin};
-    const bool own_first = !links.yields_to_environment;
-    for (const std::vector<std::string>* directories :
-         {own_first ? &own : &options_.library_directories, own_first ? &options_.library_directories : &own,
-          &inherited, &beside, &system_directories()}) {
-      for (const std::string& directory : *directories) {
-        if (std::string path = concat({directory, "/", tail}); os::status(path).is_regular) return path;
-      }
-    }
-    return std::nullopt;
-  }
-
-  static std::vector<std::string> search_path(const std::string& user, const linked_libraries& links) {
-    std::vector<std::string> directories;
-    for (const std::string& each : links.directories) directories.push_back(expanded(each, origin_of(user)));
-    return directories;
-  }
-
- private:
-  static std::string origin_of(const std::string& binary) {
-    return from_path(to_path(resolved(joined(current_directory(), binary))).parent_path());
-  }
-
-  static std::string expanded(const std::string& path, const std::string& origin) {
-    for (const std::string_view word : {"$ORIGIN", "${ORIGIN}", "@loader_path", "@executable_path"}) {
-      if (path.starts_with(word)) return without_dots(origin + path.substr(word.size()));
-    }
-    return path;
-  }
-
-  PROFCORE_DETAIL_COLD const std::vector<std::string>& system_directories() {
-    if (!system_.empty()) return system_;
-    system_ = {"/usr/local/lib", "/usr/local/lib64", "/usr/lib64", "/lib64"};
-    // Debian has a directory for each architecture.
-    std::error_code error;
-    for (std::filesystem::directory_iterator next("/usr/lib", error); !error && next != end(next);
-         next.increment(error)) {
-      if (from_path(next->path()).find("-linux-") != std::string::npos) system_.push_back(from_path(next->path()));
-    }
-    system_.insert(system_.end(), {"/usr/lib", "/lib"});
-    return system_;
-  }
-
-  const load_options& options_;
-  std::vector<std::string> system_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <span>
-#include <vector>
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include <algorithm>
-#include <cstdint>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-/// Enters the function records of the catalog's last binary. They go in batches, so that lookups can ask for their
-/// memory ahead, and threads can check the new mappings.
-template <class = void>
-class function_indexer {
- public:
-  function_indexer(const project<>& all, catalog<>& found, memory_budget& budget, executor_ref threads)
-      : all_(all), found_(found), budget_(budget), threads_(threads) {}
-
-  void expect_section(std::size_t size) {
-    constexpr std::size_t usual_record_size = 64;
-    if (!found_.names.empty()) return;
-    found_.reserve(size / usual_record_size);
-    index_.reserve(size / usual_record_size / 2);
-  }
-
-  /// The bytes of `in` must last until `flush`. A mapping is known by its files, which each unit numbers in its own
-  /// way, and by the rest of its bytes.
-  PROFCORE_DETAIL_FLATTEN result<void> add(std::uint64_t name, std::uint64_t hash,
-                                           const std::vector<std::uint32_t>& unit, cursor in) {
-    constexpr std::size_t batch_size = 8192;
-    const std::size_t start = keys_.size(), files = in.count(in.uleb("number of files"), 1, "list of files");
-    keys_.put_uleb(files);
-    for (std::size_t i = 0; i < files; ++i) {
-      const std::uint64_t index = in.uleb("list of files");
-      if (index >= unit.size()) return fail(errc::malformed, in.where(), {"file ", index, " does not exist"});
-      keys_.put_uleb(unit[to_size(index)]);
-    }
-    if (!in) return in.error();
-    keys_.put(in.rest());
-    records_.push_back(
-        {name, hash, hash_text(index_.seed(), keys_.text().substr(start)), in.offset(), start, keys_.size()});
-    return records_.size() < batch_size ? result<void>{} : flush();
-  }
-
-  PROFCORE_DETAIL_NOINLINE result<void> flush() {
-    const std::size_t first_new = found_.mappings.size();
-    PROFCORE_DETAIL_TRY(find_mappings());
-    PROFCORE_DETAIL_TRY(check_mappings(first_new));
-    for (std::size_t i = 0; i < records_.size(); ++i) {
-      if (i + 16 < records_.size()) found_.expect(records_[i + 16].name);
-      if (i + 8 < records_.size()) found_.expect_name(records_[i + 8].name);
-      if (found_.mappings[records_[i].mapping].has_code) PROFCORE_DETAIL_TRY(enter(records_[i]));
-    }
-    records_.clear();
-    keys_.clear();
-    return {};
-  }
-
- private:
-  struct function_record {
-    std::uint64_t name, hash, key_hash, offset;
-    std::size_t key_start, key_end;
-    std::uint32_t mapping = 0;
-  };
-  struct new_mapping {
-    std::uint64_t offset = 0;
-    std::uint64_t lines = 0;  // Of all views together.
-    std::uint32_t last_line = 0;
-  };
-  /// What the object that is being read has shown of a name.
-  struct sighting {
-    std::uint32_t object = no_index, order = 0;
-    bool is_real = false;
-  };
-
-  result<void> find_mappings() {
-    constexpr std::uint64_t growth = 32;  // At most, from a byte of a mapping to its decoded form.
-    new_.clear();
-    for (std::size_t i = 0; i < records_.size(); ++i) {
-      if (i + 8 < records_.size()) index_.expect(records_[i + 8].key_hash);
-      function_record& each = records_[i];
-      const std::string_view key = keys_.text().substr(each.key_start, each.key_end - each.key_start);
-      each.mapping =
-          index_.find(each.key_hash, [&](std::uint32_t at) { return found_.mappings[at].bytes() == key; });
-      if (each.mapping != no_index) continue;
-      if (key.size() > stored_mapping::largest_size)
-        return fail(errc::limit_exceeded, at_offset(each.offset), {"one function's mapping takes 32 MiB or more"});
-      if (!budget_.spend(sizeof(stored_mapping) + key.size()) || growth * key.size() > all_.bounds.max_result_bytes)
-        return budget_.error(at_offset(each.offset));
-      index_.insert(each.key_hash, each.mapping = static_cast<std::uint32_t>(found_.mappings.size()));
-      stored_mapping& added = found_.mappings.emplace_back(stored_mapping());
-      added.start = found_.text.copy(key).data();
-      added.size = key.size() & stored_mapping::largest_size;
-      stored_bytes_ += key.size();
-      new_.push_back({each.offset});
-    }
-    return {};
-  }
-
-  /// A small project's mappings are kept decoded. Those of a large one are decoded again when a file needs them.
-  result<void> check_mappings(std::size_t first) {
-    constexpr std::uint64_t most_kept = 4 << 20;
-    const bool keeps = stored_bytes_ <= most_kept;
-    if (!keeps) found_.forget_decoded();
-    const std::size_t parts = keeps ? 1 : std::min(threads_.concurrency(), new_.size() / 1024 + 1);
-    const auto check = [&](std::size_t, std::size_t part) -> result<void> {
-      shape_decoder<> decoder(all_.bounds);
-      std::vector<std::uint32_t> files;
-      for (std::size_t i = new_.size() * part / parts; i < new_.size() * (part + 1) / parts; ++i) {
-        stored_mapping& stored = found_.mappings[first + i];
-        const byte_span rest = stored.read_files(files).rest();
-        PROFCORE_DETAIL_TRY(decoder.decode(cursor(rest, std::endian::little, new_[i].offset), files));
-        describe(decoder, stored, new_[i]);
-        if (keeps) found_.decoded.push_back(decoder.keep(found_.store));
-      }
-      return {};
-    };
-    PROFCORE_DETAIL_TRY(try_share_out(threads_, parts, check));
-    // A few bytes of mapping can claim millions of lines.
-    last_lines_.resize(all_.files.size());
-    for (std::size_t i = 0; i < new_.size(); ++i) {
-      std::uint64_t bytes = 8 * new_[i].lines;
-      found_.mappings[first + i].read_files(files_);
-      for (const std::uint32_t file : files_) {
-        if (new_[i].last_line > last_lines_[file])
-          bytes += 64ULL * (new_[i].last_line - std::exchange(last_lines_[file], new_[i].last_line));
-      }
-      if (!budget_.spend(bytes)) return budget_.error(at_offset(new_[i].offset));
-    }
-    return {};
-  }
-
-  static void describe(const shape_decoder<>& decoder, stored_mapping& stored, new_mapping& extent) noexcept {
-    const auto [form, rule] = decoder.current();
-    stored.has_code = form.entry_region != no_index;
-    if (!stored.has_code) return;
-    stored.range = form.range;
-    stored.main_file = form.main_file();
-    stored.counters = rule.counters;
-    stored.subtracts = rule.subtracts;
-    stored.is_all_zero = form.is_all_zero;
-    stored.has_branches = rule.counts.size() != form.regions.size();
-    stored.has_decisions = !form.decisions.empty();
-    stored.has_broken_decisions = decoder.has_broken_decisions();
-    for (const mapped_view& view : form.views) {
-      if (view.first_region == view.end_region) continue;
-      std::uint32_t last = 0;
-      for (const mapped_region& each : form.regions_of(view)) last = std::max(last, each.range.end.line);
-      extent.lines += last - form.regions[view.first_region].range.begin.line;
-      extent.last_line = std::max(extent.last_line, last);
-    }
-  }
-
-  result<void> enter(const function_record& record) {
-    constexpr std::size_t most_bodies = 20000;
-    const auto binary = static_cast<std::uint32_t>(found_.binaries.size() - 1);
-    candidate added{.hash = record.hash,
-                    .order = ++entered_,
-                    .name = found_.find_or_add(record.name),
-                    .mapping = record.mapping,
-                    .binary = binary};
-    added.is_placeholder = record.hash == 0 && found_.mappings[record.mapping].is_all_zero;
-    if (all_.follows_llvm() && !is_taken_by_llvm(added)) return {};
-    function_name& name = found_.names[added.name];
-    std::uint32_t at = name.first;
-    for (std::size_t bodies = 0; at != no_index; at = found_.candidates[at].next) {
-      const candidate& other = found_.candidates[at];
-      if (other.hash == added.hash && other.mapping == added.mapping) break;
-      found_.is_contested |= other.hash == added.hash && !other.is_placeholder && !added.is_placeholder;
-      if (++bodies == most_bodies)
-        return fail(errc::limit_exceeded, at_offset(record.offset),
-                    {"one name has more than ", most_bodies, " bodies"});
-    }
-    if (!budget_.spend(sizeof at + (at == no_index ? sizeof(candidate) + sizeof(function_name) : 0)))
-      return budget_.error(at_offset(record.offset));
-    if (at == no_index) {
-      at = static_cast<std::uint32_t>(found_.candidates.size());
-      added.next = std::exchange(name.first, at);
-      found_.candidates.push_back(added);
-    }
-    found_.candidates[at].is_in_several |= found_.candidates[at].binary != binary;
-    found_.binaries.back().candidates.push_back(at);
-    return {};
-  }
-
-  /// LLVM keeps an object's first record of a name. A real one replaces a placeholder, and takes its place.
-  bool is_taken_by_llvm(candidate& added) {
-    sightings_.resize(found_.names.size());
-    sighting& seen = sightings_[added.name];
-    if (std::exchange(seen.object, added.binary) != added.binary) {
-      seen.order = added.order;
-    } else if (seen.is_real || added.is_placeholder) {
-      return false;
-    }
-    added.order = seen.order;
-    seen.is_real = !added.is_placeholder;
-    return true;
-  }
-
-  const project<>& all_;
-  catalog<>& found_;
-  memory_budget& budget_;
-  executor_ref threads_;
-  hash_index index_;  // Of the mappings.
-  std::vector<function_record> records_;
-  byte_buffer keys_;
-  std::vector<new_mapping> new_;
-  std::vector<sighting> sightings_;
-  std::vector<std::uint32_t> files_, last_lines_;
-  std::uint32_t entered_ = 0;
-  std::uint64_t stored_bytes_ = 0;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-template <class = void>
-result<void> for_each_section(const object_file& object, profile_section which, const limits& bounds,
-                              function_ref<result<void>(cursor)> read) {
-  const std::string_view name = object.name_of(which);
-  byte_buffer unpacked;
-  for (const object_section& section : object.sections) {
-    if (section.name != name) continue;
-    const result<byte_span> bytes = section_contents(object, section, unpacked, bounds);
-    if (!bytes) return bytes.error();
-    const result<void> outcome = read(cursor(*bytes, object.order, section.offset));
-    if (!outcome) return with_note(outcome.error(), {" (in section ", name, ")"}).in_file(object.name);
-  }
-  return {};
-}
-
-/// Reads the coverage sections of objects into a catalog. What several of them share, whether a list of files or a
-/// mapping, is stored once.
-template <class = void>
-class mapping_reader {
- public:
-  mapping_reader(project<>& all, catalog<>& found, const load_options& options, executor_ref threads)
-      : all_(all),
-        found_(found),
-        options_(options),
-        budget_(options.limits),
-        functions_(all, found, budget_, threads) {}
-
-  result<void> read(const object_file& object, std::uint32_t input) {
-    object_ = &object;
-    found_.binaries.push_back({object.name, std::string(object.build_id), input, object.is_linked, {}});
-    PROFCORE_DETAIL_TRY(read_sections(profile_section::coverage_units, &mapping_reader::read_units));
-    return read_sections(profile_section::coverage_functions, &mapping_reader::read_functions);
-  }
-
- private:
-  static constexpr std::uint32_t oldest_version = 3, newest_version = 7;
-  static constexpr std::uint32_t has_function_section = 4, has_directory = 6;
-
-  result<void> read_sections(profile_section which, result<void> (mapping_reader::*read_one)(cursor)) {
-    return for_each_section(*object_, which, options_.limits, [&](cursor in) -> result<void> {
-      PROFCORE_DETAIL_TRY((this->*read_one)(in));
-      return functions_.flush();
-    });
-  }
-
-  /// Linkers pad between the parts of a section, and the last part may lack its padding.
-  static bool skip_padding(cursor& in, std::size_t header_size) noexcept {
-    in.skip(std::min(padding(in.position()), in.remaining()), "padding");
-    while (!in.at_end() &&
-           as_text(in.rest()).substr(0, header_size).find_first_not_of('\0') == std::string_view::npos)
-      in.skip(std::min<std::size_t>(8, in.remaining()), "padding");
-    return !in.at_end();
-  }
-
-  result<void> read_units(cursor in) {
-    const char* const field = "header of a translation unit";
-    while (skip_padding(in, 8)) {
-      const std::uint32_t records = in.u32(field), names_size = in.u32(field), mappings_size = in.u32(field);
-      const location version_place = in.where();
-      const std::uint64_t version = std::uint64_t{in.u32(field)} + 1;
-      if (!in) break;
-      if (version < oldest_version || version > newest_version) {
-        return fail(
-            errc::unsupported, version_place,
-            {"coverage mapping version: expected ", oldest_version, " to ", newest_version, ", found ", version});
-      }
-      cursor headers = in.sub(std::uint64_t{records} * 20, "function records");
-      const cursor names = in.sub(names_size, "file names");
-      cursor mappings = in.sub(mappings_size, "mappings");
-      if (!in) break;
-      const auto unit = units_.insert(name_hash(as_text(names.rest())));
-      if (unit.is_new) PROFCORE_DETAIL_TRY(read_file_names(names, version, unit.value));
-      while (version < has_function_section && !headers.at_end()) {
-        const std::uint64_t name = headers.u64(field);
-        const cursor mapping = mappings.sub(headers.u32(field), "mapping");
-        PROFCORE_DETAIL_TRY(functions_.add(name, headers.u64(field), unit.value, mapping));
-      }
-    }
-    return in.status();
-  }
-
-  result<void> read_file_names(cursor in, std::uint64_t version, std::vector<std::uint32_t>& files) {
-    const char* const field = "file names";
-    const location start = in.where();
-    const std::uint64_t count = in.uleb(field);
-    if (version >= has_function_section) {
-      const std::uint64_t plain_size = in.uleb(field);
-      const byte_span packed = in.bytes(in.uleb(field), field);
-      if (!packed.empty()) {
-        text_.clear();
-        PROFCORE_DETAIL_TRY(decompress_zlib(packed, plain_size, text_, options_.limits, field, start));
-        in = cursor(text_.bytes(), in.order(), start.offset);
-      }
-    }
-    std::string_view directory;
-    for (std::size_t left = in.count(count, 1, field); left != 0 && in; --left) {
-      const std::string_view name = in.text(in.uleb(field), field);
-      if (!budget_.spend(sizeof(source_file) + 4 * (directory.size() + name.size()))) return budget_.error(start);
-      const bool is_joined = version >= has_directory && !files.empty() && !is_absolute(name);
-      if (files.empty()) directory = options_.compilation_directory.empty() ? name : options_.compilation_directory;
-      files.push_back(
-          all_.files.add(is_joined ? path_from(directory, name) : std::string(name), options_, all_.combine));
-    }
-    return in.status();
-  }
-
-  /// If the compiler ran in a directory that is a link, `..` led to the parent of the link's target.
-  std::string path_from(std::string_view directory, std::string_view name) const {
-    std::string plain = joined(directory, name);
-    if (all_.follows_llvm() || !name.starts_with("../") || !is_absolute(directory)) return plain;
-    const std::string walked = concat({directory, "/", name});
-    const file_status real = os::status(walked);
-    const bool is_elsewhere = real.is_regular && identify(walked, real) != identify(plain, os::status(plain));
-    return is_elsewhere ? joined(resolved(directory), name) : plain;
-  }
-
-  result<void> read_functions(cursor in) {
-    const char* const field = "function record";
-    functions_.expect_section(in.remaining());
-    while (skip_padding(in, 8)) {
-      const location start = in.where();
-      const std::uint64_t name = in.u64(field);
-      const std::uint32_t size = in.u32(field);
-      const std::uint64_t hash = in.u64(field), unit_hash = in.u64(field);
-      const cursor mapping = in.sub(size, "mapping");
-      if (!in) break;
-      const std::vector<std::uint32_t>* const unit = units_.find(unit_hash);
-      if (unit == nullptr) return fail(errc::malformed, start, {"a function's list of files is missing"});
-      PROFCORE_DETAIL_TRY(functions_.add(name, hash, *unit, mapping));
-    }
-    return in.status();
-  }
-
-  project<>& all_;
-  catalog<>& found_;
-  const load_options& options_;
-  memory_budget budget_;
-  function_indexer<> functions_;
-  const object_file* object_ = nullptr;
-  table<std::uint64_t, std::vector<std::uint32_t>> units_;  // Their files, by the hash of the stored names.
-  byte_buffer text_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-/// Finds in a binary the names that no profile has given. Mostly those are a few placeholders, whose names
-/// compilers put last in each block, so that the others need not be hashed.
-template <class = void>
-class name_reader {
- public:
-  name_reader(catalog<>& found, const limits& bounds) : found_(found), bounds_(bounds) {}
-
-  bool lacks_names(const mapped_binary& binary, bool of_real_code = false) const {
-    return found_.unnamed != 0 && std::ranges::any_of(binary.candidates, [&](std::uint32_t index) {
-             const candidate& each = found_.candidates[index];
-             return found_.names[each.name].text.empty() && !(of_real_code && each.is_placeholder);
-           });
-  }
-
-  /// Leaves the names unread if only placeholders lack them. Linkers of ELF keep them all, unlike those of wasm.
-  bool pass_over(const object_file& object, const mapped_binary& binary) {
-    if (object.format != container::elf || object.find(profile_section::names) == nullptr ||
-        lacks_names(binary, true))
-      return false;
-    for (const std::uint32_t index : binary.candidates)
-      found_.names[found_.candidates[index].name].is_unread = true;
-    return true;
-  }
-
-  result<void> read(const object_file& object, const mapped_binary& binary) {
-    for (const effort tried : {effort::ends_of_new_blocks, effort::new_blocks, effort::all_blocks}) {
-      if (tried == effort::ends_of_new_blocks && lacks_names(binary, true)) continue;
-      for (const profile_section which : {profile_section::names, profile_section::correlation_names}) {
-        if (object.find(which) == nullptr || !lacks_names(binary)) continue;
-        PROFCORE_DETAIL_TRY(
-            for_each_section(object, which, bounds_, [&](cursor in) { return read_blocks(in, tried); }));
-      }
-    }
-    return {};
-  }
-
- private:
-  enum class effort : std::uint8_t { none, ends_of_new_blocks, new_blocks, all_blocks };
-
-  result<void> read_blocks(cursor in, effort tried) {
-    const char* const field = "function names";
-    while (!in.at_end() && found_.unnamed != 0) {
-      cursor block = in;
-      const std::uint64_t plain_size = in.uleb(field);
-      if (plain_size == 0) continue;  // Padding.
-      const std::uint64_t packed_size = in.uleb(field);
-      const std::string_view stored = in.text(packed_size != 0 ? packed_size : plain_size, field);
-      if (!in) break;
-      effort& before = efforts_[hash_text(0, stored)];
-      if (before >= tried && tried != effort::all_blocks) continue;
-      before = tried;
-      text_.clear();
-      const auto names =
-          instr::detail::read_names(block.sub(in.position() - block.position(), field), text_, bounds_, field);
-      if (!names) return names.error();
-      const std::size_t step = tried == effort::ends_of_new_blocks ? 64 : names->size();
-      for (std::span<const std::string_view> rest = *names; !rest.empty();) {
-        const std::span<const std::string_view> last = rest.last(std::min(step, rest.size()));
-        rest = give_names(last) ? rest.first(rest.size() - last.size()) : rest.first(0);
-      }
-    }
-    return in.status();
-  }
-
-  /// Whether any of them is a placeholder's or was missing.
-  bool give_names(std::span<const std::string_view> names) {
-    hashes_.resize(names.size());
-    hash_names(names, hashes_.data());
-    bool is_useful = false;
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (i + 8 < names.size()) found_.expect(hashes_[i + 8]);
-      const std::uint32_t known = found_.find(hashes_[i]);
-      if (known == no_index) continue;
-      function_name& name = found_.names[known];
-      is_useful = is_useful || name.text.empty() || !name.is_in_profile;
-      if (name.text.empty()) found_.give_name(name, found_.text.copy(names[i]));
-    }
-    return is_useful;
-  }
-
-  catalog<>& found_;
-  const limits& bounds_;
-  table<std::uint64_t, effort> efforts_;  // What has been tried on each block, by its hash.
-  byte_buffer text_;
-  std::vector<std::uint64_t> hashes_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-/// Visits the objects of a binary.
-template <class = void>
-result<void> visit_binary(const binary_input& input, const limits& bounds, const warning_handler& on_warning,
-                          object_visitor visit) {
-  const object_options options{bounds, on_warning, input.architecture, input.bytes.empty()};
-  if (!input.bytes.empty()) return visit_objects(input.bytes, input.path, options, visit);
-  const result<mapped_file> file = mapped_file::open(input.path, bounds);
-  return file ? visit_objects(file->bytes(), input.path, options, visit) : file.error();
-}
-
-inline bool has_mapping(const object_file& object) noexcept {
-  return object.find(profile_section::coverage_units) != nullptr;
-}
-
-inline bool can_read_again(const binary_input& input) {
-  return !input.bytes.empty() || os::status(input.path).is_regular;
-}
-
-/// Visits the objects of a binary that has been read without a fault, unless it was a pipe.
-template <class = void>
-void revisit_binary(const binary_input& input, const limits& bounds, function_ref<void(const object_file&)> visit) {
-  if (!can_read_again(input)) return;
-  static_cast<void>(
-      visit_binary(input, bounds, {}, [&](const object_file& object) { return visit(object), result<void>{}; }));
-}
-
-/// Reads the mappings of the given binaries, and of the libraries that they link.
-template <class = void>
-class binary_reader {
- public:
-  binary_reader(project<>& all, catalog<>& found, const load_options& options, executor_ref threads)
-      : all_(all), found_(found), options_(options), mappings_(all, found, options, threads), libraries_(options) {}
-
-  /// Those that add nothing, for the account.
-  std::vector<binary_report> others;
-  /// Libraries that are linked and were not found. They need not be instrumented.
-  std::vector<binary_report> unresolved;
-
-  result<void> read(const std::vector<binary_input>& binaries) {
-    if (binaries.empty()) return fail(errc::needs_binary, {"no binary was given; name the programs that ran"});
-    for (const binary_input& input : binaries) {
-      const std::size_t before = found_.mappings.size();
-      PROFCORE_DETAIL_TRY(read_one(input, {}, {}));
-      // The first binary also adds the code that all share, so it says little about the size of the others.
-      if (before != 0)
-        make_room(found_.mappings.size() - before, static_cast<std::size_t>(&binaries.back() - &input));
-    }
-    // Reading a library can add to `linking_`.
-    for (std::size_t next = 0; next < linking_.size();)
-      PROFCORE_DETAIL_TRY(read_libraries(std::move(linking_[next++])));
-    if (found_.candidates.empty()) {
-      const bool is_one = binaries.size() == 1;
-      return fail(errc::needs_binary, {is_one ? "it has no" : "no binary has a", " coverage mapping; ", advice})
-          .in_file(is_one ? binaries.front().path : "");
-    }
-    unmapped_.report(options_.on_warning, errc::needs_binary, "file", "without a coverage mapping", {advice});
-    return {};
-  }
-
- private:
-  static constexpr std::string_view advice =
-      "compile with -fprofile-instr-generate -fcoverage-mapping, or rustc's -C instrument-coverage, and don't "
-      "strip";
-
-  struct linking_binary {
-    binary_input input;
-    linked_libraries links;
-    std::vector<std::string> inherited;
-  };
-
-  PROFCORE_DETAIL_COLD result<void> read_one(const binary_input& input, const std::string& linked_by,
-                                             const std::vector<std::string>& inherited) {
-    if (input.is_optional && !all_.follows_llvm() && is_compiler_probe(input.path)) {
-      others.push_back({input.path, {}, binary_fate::compiler_probe});
-      return {};
-    }
-    if (const file_status status = os::status(input.path);
-        input.bytes.empty() && status.is_regular &&
-        !known_files_.emplace(identify(input.path, status), input.architecture).second && !all_.follows_llvm())
-      return {};
-    const std::size_t before = found_.binaries.size();
-    found_.inputs.push_back(input);
-    bool has_counters = false;
-    result<void> lost_members;
-    const auto on_warning = [&](const diagnostic& warning) { lost_members = warning; };
-    result<void> outcome =
-        visit_binary(input, options_.limits, on_warning, [&](const object_file& object) -> result<void> {
-          has_counters = has_counters || (object.is_linked && object.find(profile_section::counters) != nullptr);
-          // A library that is not instrumented is the system's, and is not followed further.
-          if (!all_.follows_llvm() && (linked_by.empty() || has_mapping(object)))
-            note_links(object, input, linked_by.empty(), inherited);
-          return has_mapping(object) ? read_object(object, input, linked_by) : result<void>{};
-        });
-    const bool is_mapped = found_.binaries.size() != before;
-    if (!outcome && !is_mapped && !linked_by.empty()) return {};
-    if (outcome && !lost_members && !input.is_optional) outcome = lost_members;
-    if (!outcome || !lost_members) {
-      const diagnostic& cause = outcome ? lost_members.error() : outcome.error();
-      others.push_back({input.path, {}, binary_fate::unreadable, linked_by, cause.message()});
-      const bool is_passed_over = outcome || (!is_mapped && is_no_loss(input, cause));
-      if (outcome && all_.follows_llvm()) warn(options_.on_warning, cause);
-      return is_passed_over ? result<void>{} : outcome;
-    }
-    if (is_mapped || !linked_by.empty()) return {};
-    others.push_back({input.path, {}, binary_fate::no_mapping});
-    if (input.is_optional) return {};
-    if (has_counters)
-      return fail(errc::needs_binary, {"it is instrumented, but has no coverage mapping; ", advice})
-          .in_file(input.path);
-    unmapped_.add(input.path);
-    return {};
-  }
-
-  /// A directory has bitcode beside the programs that were linked from it, and the programs of other systems.
-  bool is_no_loss(const binary_input& input, const diagnostic& cause) const {
-    if (!input.is_optional || cause.code() != errc::unsupported) return false;
-    if (!input.bytes.empty()) return container_of(input.bytes) != container::universal;
-    const result<mapped_file> file = mapped_file::open(input.path, options_.limits);
-    return file && container_of(file->bytes()) != container::universal;
-  }
-
-  result<void> read_object(const object_file& object, const binary_input& input, const std::string& linked_by) {
-    all_.account.binaries.push_back({object.name, hex_string(object.build_id), binary_fate::never_ran, linked_by});
-    PROFCORE_DETAIL_TRY(mappings_.read(object, static_cast<std::uint32_t>(found_.inputs.size() - 1)));
-    // Names are left until the profiles have given theirs, unless the file can't be opened again.
-    return can_read_again(input) ? result<void>{}
-                                 : name_reader<>(found_, options_.limits).read(object, found_.binaries.back());
-  }
-
-  PROFCORE_DETAIL_COLD void note_links(const object_file& object, const binary_input& input, bool is_given,
-                                       const std::vector<std::string>& inherited) {
-    linked_libraries links = libraries_of(object);
-    if (is_given && object.is_linked && has_mapping(object))
-      given_names_.insert({links.own_name, std::string(base_name(input.path))});
-    if (!links.names.empty() && input.bytes.empty()) linking_.push_back({input, std::move(links), inherited});
-  }
-
-  PROFCORE_DETAIL_COLD result<void> read_libraries(linking_binary user) {
-    const std::vector<std::string> own = library_finder<>::search_path(user.input.path, user.links);
-    user.inherited.insert(user.inherited.begin(), own.begin(), own.end());
-    for (const std::string& name : user.links.names) {
-      // One that was given is meant, wherever the program would look.
-      if (given_names_.contains(name) || given_names_.contains(std::string(base_name(name)))) continue;
-      const std::optional<std::string> path = libraries_.find(name, user.input.path, user.links, user.inherited);
-      if (!path) {
-        if (missing_names_.insert(name).second)
-          unresolved.push_back({name, {}, binary_fate::not_found, user.input.path});
-        continue;
-      }
-      if (options_.on_open) options_.on_open(*path);
-      PROFCORE_DETAIL_TRY(read_one({*path, user.input.architecture, true}, user.input.path, user.inherited));
-    }
-    return {};
-  }
-
-  /// Growing by doubling would copy hundreds of megabytes for a large project.
-  void make_room(std::size_t last_added, std::size_t binaries_left) {
-    const auto extend = [&](auto& items) {
-      if (items.size() + last_added > items.capacity())
-        items.reserve(items.size() + std::min(last_added * binaries_left, 16 * items.size()));
-    };
-    extend(found_.mappings);
-    extend(found_.names);
-    extend(found_.candidates);
-  }
-
-  project<>& all_;
-  catalog<>& found_;
-  const load_options& options_;
-  mapping_reader<> mappings_;
-  library_finder<> libraries_;
-  std::vector<linking_binary> linking_;
-  std::set<std::pair<file_identity, std::string>> known_files_;
-  std::set<std::string> given_names_, missing_names_;
-  warning_list<> unmapped_;
-};
-
-/// Finds in the binaries the names that no profile has given.
-template <class = void>
-result<void> read_missing_names(catalog<>& found, const load_options& options) {
-  name_reader<> names(found, options.limits);
-  for (auto next = found.binaries.begin(); next != found.binaries.end();) {
-    const std::uint32_t input = next->input;
-    const auto end =
-        std::find_if(next, found.binaries.end(), [&](const mapped_binary& each) { return each.input != input; });
-    if (can_read_again(found.inputs[input]) &&
-        std::any_of(next, end, [&](const mapped_binary& each) { return names.lacks_names(each); })) {
-      PROFCORE_DETAIL_TRY(
-          visit_binary(found.inputs[input], options.limits, {}, [&](const object_file& object) -> result<void> {
-            if (next == end || !has_mapping(object)) return {};
-            const mapped_binary& binary = *next++;
-            return !options.needs_names && names.pass_over(object, binary) ? result<void>{}
-                                                                           : names.read(object, binary);
-          }));
-    }
-    next = end;
-  }
-  return {};
-}
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-inline constexpr std::uint64_t fingerprint_seed = 0x243f6a8885a308d3;
-
-/// A layout is known by the sum of these over its functions, whether they come from records or from mappings.
-inline std::uint64_t function_fingerprint(std::uint64_t name_hash, std::uint64_t hash) noexcept {
-  return hash_words(fingerprint_seed, name_hash, hash);
-}
-
-/// A record starts with two hashes, which relocation leaves alone. PE has zeros around both sections.
-template <class = void>
-std::uint64_t layout_fingerprint(std::string_view names, byte_span records, std::size_t record_size) {
-  while (names.starts_with('\0')) names.remove_prefix(1);
-  while (names.ends_with('\0')) names.remove_suffix(1);
-  std::uint64_t print = hash_text(fingerprint_seed, names);
-  for (std::size_t at = 0; records.size() - at >= record_size; at += record_size) {
-    const auto name = profcore::detail::load<std::uint64_t>(&records[at]);
-    if (name != 0) print += function_fingerprint(name, profcore::detail::load<std::uint64_t>(&records[at + 8]));
-  }
-  return print;
-}
-
-/// Whether a file's name has what `%m` expands to: a signature of the binary's layout, and a number in the pool.
-/// Binaries of one layout then share the file, which keeps only the last one's build id, so only its name tells.
-constexpr bool is_pool_name(std::string_view path) noexcept {
-  constexpr std::size_t shortest_signature = 12;
-  const std::string_view name = base_name(path);
-  for (std::size_t at = 0, digits = 0; at + 1 < name.size(); digits = is_digit(name[at++]) ? digits + 1 : 0) {
-    if (digits >= shortest_signature && name[at] == '_' && is_digit(name[at + 1])) return true;
-  }
-  return false;
-}
-
-struct ownership {
-  std::vector<std::uint32_t> binaries = {};
-  bool is_sure = true;  // Otherwise it is of at least one of them, or of a build that is just like them.
-  bool is_pooled = false;
-  bool is_by_id = false;       // So no earlier build can have written it.
-  bool has_other_ids = false;  // Under a patch: it was merged from runs of other binaries too.
-  bool has_twins = false;      // Some binaries have its layout.
-  /// Functions from headers and libraries count wherever they ran, but no program shares its `main`.
-  bool is_other_program = false;
-  /// None of the binaries wrote it. A line can change and keep its function's hash, so under a patch these counts
-  /// are left out.
-  bool is_other_build = false;
-};
-
-/// What a module of a profile says of its origin.
-struct run_identity {
-  std::vector<std::string> build_ids;
-  function_ref<std::uint64_t()> fingerprint;
-  bool is_raw = false, is_pool = false, has_main = false;
-};
-
-/// Any thread may ask. Some answers depend on the other profiles, and are given only once all have been seen.
-template <class = void>
-class run_owners {
- public:
-  run_owners(const catalog<>& found, const load_options& options, combine_mode mode)
-      : found_(found), options_(options), tells_programs_apart_(mode == combine_mode::united) {
-    for (std::uint32_t i = 0; i < found.binaries.size(); ++i) {
-      if (!found.binaries[i].build_id.empty()) by_id_.emplace(found.binaries[i].build_id, i);
-    }
-    all_have_ids_ = !by_id_.empty() && std::ranges::none_of(found.binaries, [](const mapped_binary& each) {
-      return each.is_linked && each.build_id.empty();
-    });
-  }
-
-  void finish_first_round() noexcept { has_seen_all_ = true; }
-
-  std::optional<ownership> of(const run_identity& run) {
-    const std::scoped_lock lock(mutex_);
-    ownership owners;
-    for (const std::string& id : run.build_ids) {
-      for (auto [next, end] = by_id_.equal_range(id); next != end; ++next) owners.binaries.push_back(next->second);
-      if (!has_seen_all_) seen_ids_.insert(id);
-    }
-    const bool has_id = !run.build_ids.empty(), is_known = !owners.binaries.empty();
-    std::vector<std::uint32_t> twins;
-    if (run.is_raw && (!is_known || run.is_pool)) twins = with_fingerprint(run.fingerprint());
-    if (!has_seen_all_)
-      has_owned_run_ = has_owned_run_ || (run.is_raw && (is_known || (!has_id && !twins.empty())));
-    const bool has_twins = !twins.empty();
-    const bool needs_this_build = tells_programs_apart_ && options_.patch != nullptr;
-    if (needs_this_build && has_id && !is_known && all_have_ids_)
-      return ownership{.has_twins = has_twins, .is_other_build = true};
-    // A twin that has runs of its own is not taken for the writer.
-    std::erase_if(
-        twins, [&](std::uint32_t index) { return has_id && seen_ids_.contains(found_.binaries[index].build_id); });
-    const bool is_stranger = run.is_raw && !is_known && twins.empty() && run.has_main && tells_programs_apart_;
-    if (!has_seen_all_ && ((has_id && !twins.empty()) || is_stranger)) return std::nullopt;
-    owners.binaries.insert(owners.binaries.end(), twins.begin(), twins.end());
-    owners.is_sure = twins.empty() || (!is_known && twins.size() == 1);
-    owners.is_pooled = run.is_pool && !owners.is_sure;
-    owners.is_other_program = is_stranger && has_owned_run_;
-    owners.has_twins = has_twins;
-    owners.is_by_id = is_known && !run.is_pool;
-    owners.has_other_ids =
-        needs_this_build && is_known && !run.is_raw &&
-        !std::ranges::all_of(run.build_ids, [&](const std::string& id) { return by_id_.contains(id); });
-    owners.is_other_build = needs_this_build && has_twins && owners.binaries.empty();
-    return owners;
-  }
-
-  /// The descriptions that correlated raw profiles need. Binaries that were not built so are passed over.
-  PROFCORE_DETAIL_COLD std::span<const instr::executable> executables() {
-    const std::scoped_lock lock(mutex_);
-    if (executables_) return *executables_;
-    executables_.emplace();
-    for (const mapped_binary& binary : found_.binaries) {
-      const binary_input& input = found_.inputs[binary.input];
-      if (!binary.is_linked || !input.bytes.empty()) continue;
-      if (auto each = instr::load_executable(input.path, {options_.limits}))
-        executables_->push_back(*std::move(each));
-    }
-    return *executables_;
-  }
-
- private:
-  std::vector<std::uint32_t> with_fingerprint(std::uint64_t print) {
-    if (!std::exchange(has_fingerprints_, true)) take_fingerprints();
-    std::vector<std::uint32_t> binaries;
-    for (auto [next, end] = by_fingerprint_.equal_range(print); next != end; ++next)
-      binaries.push_back(next->second);
-    return binaries;
-  }
-
-  void take_fingerprints() {
-    for (std::uint32_t index = 0; index < found_.binaries.size(); ++index) {
-      if (!found_.binaries[index].is_linked) continue;
-      revisit_binary(found_.inputs[found_.binaries[index].input], options_.limits,
-                     [&](const object_file& object) { add_fingerprints(object, index); });
-    }
-  }
-
-  /// A binary does not say how large its records are, so it has a fingerprint for each size in use.
-  void add_fingerprints(const object_file& object, std::uint32_t index) {
-    const object_section* const names = object.find(profile_section::names);
-    const object_section* const records = object.find(profile_section::records);
-    if (names == nullptr || records == nullptr) return;
-    byte_buffer first, second;
-    const result<byte_span> name_bytes = section_contents(object, *names, first, options_.limits);
-    const result<byte_span> record_bytes = section_contents(object, *records, second, options_.limits);
-    std::set<std::uint64_t> prints;
-    for (std::size_t size = 40; name_bytes && record_bytes && size <= 72; size += 8) {
-      if (record_bytes->size() % size == 0)
-        prints.insert(layout_fingerprint(as_text(*name_bytes), *record_bytes, size));
-    }
-    for (const std::uint64_t print : prints) by_fingerprint_.emplace(print, index);
-  }
-
-  const catalog<>& found_;
-  const load_options& options_;
-  std::mutex mutex_;
-  std::multimap<std::string, std::uint32_t> by_id_;
-  std::multimap<std::uint64_t, std::uint32_t> by_fingerprint_;
-  std::set<std::string> seen_ids_;
-  std::optional<std::vector<instr::executable>> executables_;
-  bool tells_programs_apart_;
-  bool all_have_ids_ = false;  // Of the linked binaries, and there is one.
-  bool has_fingerprints_ = false, has_seen_all_ = false, has_owned_run_ = false;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-/// Where a profile has the counts of one function.
-struct stored_record {
-  std::uint64_t name_hash = 0, hash = 0;
-  std::string_view text;
-  std::size_t first_counter = 0, first_byte = 0;
-  std::uint32_t counters = 0, bytes = 0;
-  std::uint32_t name = no_index;  // In the catalog.
-};
-
-/// A record and a candidate that it is for.
-struct record_match {
-  std::uint32_t record = 0, candidate = no_index;  // None, if only the name is known.
-  bool has_rivals = false;                         // The record is also for a function in another place.
-  bool stands_in = false, has_stand_in = false;
-};
-
-/// A module of raw profiles, or a whole profile of another format.
-struct run_layout {
-  std::vector<stored_record> records;
-  arena text;                 // Of their names,
-  std::size_t text_size = 0;  // unless this is 0.
-  ownership owners;
-  bool is_raw = false, is_ir = false, is_single_byte = false;
-  bool is_all_known = false;  // The binaries have the names of all its records.
-  bool is_left_out = false;   // They have some, but it is of another build.
-  std::vector<record_match> matches;
-  std::vector<std::uint32_t> binaries;  // That it fits.
-  // For whoever takes its runs.
-  std::vector<std::uint64_t> sums;
-  std::vector<std::uint8_t> bitmap;
-};
-
-template <class = void>
-class record_matcher {
- public:
-  record_matcher(const project<>& all, const catalog<>& found) : all_(all), found_(found) {}
-
-  /// Sets `matches` and `binaries`.
-  void match(run_layout& layout) {
-    std::vector<stored_record>& records = layout.records;
-    // A profile's order is not the binary's, so each step of a lookup would wait for memory.
-    for (std::size_t i = 0; i < records.size(); ++i) {
-      if (i + 16 < records.size()) found_.expect(records[i + 16].name_hash);
-      if (i + 8 < records.size()) found_.expect_name(records[i + 8].name_hash);
-      records[i].name = found_.find(records[i].name_hash);
-    }
-    const std::size_t unknown =
-        std::erase_if(records, [](const stored_record& each) { return each.name == no_index; });
-    layout.is_all_known = unknown == 0;
-    layout.is_left_out = layout.owners.is_other_build && !records.empty();
-    if (layout.is_left_out) records.clear();
-    if (layout.is_ir) return;
-    const bool prefers_owners = found_.is_contested && !all_.follows_llvm();
-    if (prefers_owners) mark(layout.owners.binaries, true);
-    layout.matches.reserve(records.size());
-    for (std::uint32_t i = 0; i < records.size(); ++i) {
-      if (i + 16 < records.size()) prefetch(&found_.names[records[i + 16].name], sizeof(function_name));
-      if (i + 8 < records.size())
-        prefetch(&found_.candidates[found_.names[records[i + 8].name].first], sizeof(candidate));
-      if (i + 4 < records.size())
-        prefetch(&found_.mappings[found_.candidates[found_.names[records[i + 4].name].first].mapping],
-                 sizeof(stored_mapping));
-      match_record(layout, i);
-    }
-    if (prefers_owners) mark(layout.owners.binaries, false);
-    find_binaries(layout);
-  }
-
- private:
-  void mark(const std::vector<std::uint32_t>& binaries, bool value) {
-    is_marked_.resize(found_.candidates.size());
-    for (const std::uint32_t binary : binaries) {
-      for (const std::uint32_t each : found_.binaries[binary].candidates) is_marked_[each] = value;
-    }
-  }
-
-  void match_record(run_layout& layout, std::uint32_t index) {
-    const stored_record& record = layout.records[index];
-    const bool is_other_main = layout.owners.is_other_program && record.text == "main";
-    chosen_.clear();
-    bool any_is_owned = false;
-    for (std::uint32_t at = found_.names[record.name].first; at != no_index; at = found_.candidates[at].next) {
-      const candidate& each = found_.candidates[at];
-      const stored_mapping& mapping = found_.mappings[each.mapping];
-      // The mappings of one-byte counters never subtract, so one that does is of another build.
-      if (each.hash != record.hash || each.is_placeholder || mapping.counters > record.counters ||
-          (layout.is_single_byte && mapping.subtracts) || (is_other_main && is_in_program(at)))
-        continue;
-      const bool is_owned = at < is_marked_.size() && is_marked_[at];
-      if (is_owned && !std::exchange(any_is_owned, true)) chosen_.clear();
-      if (is_owned || !any_is_owned) chosen_.push_back(at);
-    }
-    if (chosen_.empty() && !is_other_main) layout.matches.push_back({index});
-    if (chosen_.size() > 1 && !all_.follows_llvm()) return share(layout, index);
-    for (const std::uint32_t each : chosen_) layout.matches.push_back({index, each});
-  }
-
-  bool is_in_program(std::uint32_t index) const {
-    const auto holds_it = [&](const mapped_binary& each) {
-      return each.is_linked && std::ranges::find(each.candidates, index) != each.candidates.end();
-    };
-    return found_.binaries[found_.candidates[index].binary].is_linked ||
-           (found_.candidates[index].is_in_several && std::ranges::any_of(found_.binaries, holds_it));
-  }
-
-  /// Bodies of one text would count its lines twice, so the first stands in for the others.
-  void share(run_layout& layout, std::uint32_t record) {
-    const auto place_of = [&](std::uint32_t index) {
-      const stored_mapping& mapping = found_.mappings[found_.candidates[index].mapping];
-      return std::pair(mapping.main_file, mapping.range);
-    };
-    stable_sort_by(chosen_, [&](std::uint32_t a, std::uint32_t b) {
-      return place_of(a) != place_of(b) ? place_of(a) < place_of(b)
-                                        : found_.comes_first(all_, found_.candidates[a], found_.candidates[b]);
-    });
-    const bool has_rivals = place_of(chosen_.front()) != place_of(chosen_.back());
-    for (std::size_t i = 0; i < chosen_.size(); ++i) {
-      const bool is_first = i == 0 || place_of(chosen_[i - 1]) != place_of(chosen_[i]);
-      const bool is_last = i + 1 == chosen_.size() || place_of(chosen_[i + 1]) != place_of(chosen_[i]);
-      layout.matches.push_back({record, chosen_[i], has_rivals, is_first && !is_last, !is_first});
-    }
-  }
-
-  /// A profile that does not say who wrote it fits the binaries that alone have one of its functions, and those
-  /// that have no function alone.
-  void find_binaries(run_layout& layout) {
-    std::vector<bool> fits(found_.binaries.size());
-    for (const std::uint32_t owner : layout.owners.binaries) fits[owner] = true;
-    if (!layout.is_raw || layout.owners.binaries.empty()) {
-      is_marked_.resize(found_.candidates.size());
-      for (const record_match& each : layout.matches) {
-        if (each.candidate == no_index) continue;
-        is_marked_[each.candidate] = true;
-        const candidate& matched = found_.candidates[each.candidate];
-        if (!matched.is_in_several) fits[matched.binary] = true;
-      }
-      const bool has_any = std::ranges::find(fits, true) != fits.end();
-      for (std::uint32_t i = 0; i < fits.size(); ++i) {
-        const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
-        if (fits[i] || (has_any && has_function_alone(i))) continue;
-        fits[i] = std::ranges::any_of(held, [&](std::uint32_t each) { return is_marked_[each]; });
-      }
-      for (const record_match& each : layout.matches) {
-        if (each.candidate != no_index) is_marked_[each.candidate] = false;
-      }
-    }
-    for (std::uint32_t i = 0; i < fits.size(); ++i) {
-      if (fits[i]) layout.binaries.push_back(i);
-    }
-  }
-
-  bool has_function_alone(std::uint32_t binary) {
-    for (std::size_t i = has_function_alone_.size(); i < found_.binaries.size(); ++i) {
-      const std::vector<std::uint32_t>& held = found_.binaries[i].candidates;
-      has_function_alone_.push_back(std::ranges::any_of(held, [&](std::uint32_t each) {
-        return !found_.candidates[each].is_in_several && !found_.candidates[each].is_placeholder;
-      }));
-    }
-    return has_function_alone_[binary];
-  }
-
-  const project<>& all_;
-  const catalog<>& found_;
-  std::vector<bool> is_marked_, has_function_alone_;
-  std::vector<std::uint32_t> chosen_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-// Whether the binaries were compiled from the texts that the sources have now. A mapping has no checksum, but DWARF
-// 5 does. Without one, the files' times can tell.
-
-#include <algorithm>
-#include <cstdint>
-#include <map>
-#include <set>
-#include <string>
-#include <vector>
-
-namespace profcore::inline v1::coverage::detail {
-
-/// Calls `visit(path, checksum)` with the first half of the MD5 of each file that a linked ELF file was compiled
-/// from. Coverage does not depend on debug information, so what can't be read of it is passed over.
-template <class = void>
-void for_each_checksum(const object_file& object, const limits& bounds,
-                       function_ref<void(const std::string&, std::uint64_t)> visit) {
-  using namespace binary::detail;
-  if (object.format != container::elf || !object.is_linked) return;
-  result<elf_file> elf = elf_file::parse(object.bytes, object.name, bounds);
-  if (!elf) return;
-  dwarf_context context;
-  context.limits = bounds;
-  const dwarf_file<> dwarf(*elf, context, false);
-  for (dwarf_cursor tables = dwarf.at(dwarf_section::line, 0); dwarf.ok() && !tables.at_end();) {
-    const file_names<> listed(dwarf, tables);
-    for (std::size_t i = 0; dwarf.ok() && i < listed.size(); ++i) {
-      if (!listed.checksum(i).empty())
-        visit(joined(listed.directory(), listed[i]),
-              profcore::detail::load<std::uint64_t>(listed.checksum(i).data()));
-    }
-  }
-}
-
-template <class = void>
-class source_versions {
- public:
-  source_versions(const project<>& all, const catalog<>& found, const patch& changes)
-      : all_(all), found_(found), checked_out_at_(first_written_at(changes.root.empty() ? "." : changes.root)) {
-    for (const changed_file& each : changes.files) {
-      const std::string place = joined(changes.root, each.path);
-      if (all.files.find_on_disk(place) != no_index) edited_at_ = std::max(edited_at_, written_at(place));
-    }
-    for (const mapped_binary& each : found.binaries) builds_.push_back(read_build(each));
-  }
-
-  /// Whether something was edited and one of these binaries, or of all if there are none, was built after `time`.
-  bool was_rebuilt_since(file_time time, const std::vector<std::uint32_t>& binaries) const {
-    const auto is_later = [&](const build& each) { return each.time > time; };
-    return time && edited_at_ > time &&
-           (binaries.empty()
-                ? std::ranges::any_of(builds_, is_later)
-                : std::ranges::any_of(binaries, [&](std::uint32_t i) { return is_later(builds_[i]); }));
-  }
-
-  /// A source that the binary has an earlier text of, and another binary the present one; or `no_index`.
-  std::uint32_t superseded_source(std::uint32_t binary) const {
-    for (const auto& [file, version] : builds_[binary].sources) {
-      if (version == source_version::outdated && current_somewhere_.contains(file)) return file;
-    }
-    return no_index;
-  }
-
-  /// Sets `source_file::version`, once the binaries have their fates. Of those that hold a source, the ones that
-  /// ran speak for it, and programs speak for the objects that they were linked from.
-  void mark(project<>& all) const {
-    std::map<std::uint32_t, std::pair<int, source_version>> verdicts;
-    for (std::uint32_t i = 0; i < builds_.size(); ++i) {
-      const binary_fate fate = all.account.binaries[i].fate;
-      if (fate == binary_fate::earlier_build) continue;
-      const int rank = (fate == binary_fate::ran ? 2 : 0) + (found_.binaries[i].is_linked ? 1 : 0);
-      // In a fresh checkout all sources are newer than binaries that were built elsewhere.
-      const bool is_dated = checked_out_at_ && checked_out_at_ <= builds_[i].time;
-      for (auto [file, version] : builds_[i].sources) {
-        if (version == source_version::unknown && is_dated &&
-            written_at(all.files[file].local_path) > builds_[i].time)
-          version = source_version::outdated;
-        verdicts[file] = std::max(verdicts[file], {rank, version});
-      }
-    }
-    for (const auto& [file, verdict] : verdicts) {
-      if (all.files[file].version != source_version::outdated) all.files[file].version = verdict.second;
-    }
-  }
-
- private:
-  struct build {
-    file_time time;
-    std::map<std::uint32_t, source_version> sources;  // By their checksums alone.
-  };
-
-  build read_build(const mapped_binary& binary) {
-    const binary_input& input = found_.inputs[binary.input];
-    build made{input.bytes.empty() ? written_at(input.path) : file_time(), {}};
-    std::vector<std::uint32_t> files;
-    for (const std::uint32_t each : binary.candidates) {
-      found_.mappings[found_.candidates[each].mapping].read_files(files);
-      for (const std::uint32_t file : files) {
-        if (all_.files[file].has_source) made.sources.try_emplace(file, source_version::unknown);
-      }
-    }
-    std::map<std::uint32_t, std::set<std::uint64_t>> by_file;
-    // A prefix map can change DWARF's paths alone.
-    std::map<std::string, std::set<std::uint64_t>, std::less<>> by_name;
-    const auto note = [&](const std::string& path, std::uint64_t checksum) {
-      const std::uint32_t file = all_.files.find_recorded(path);
-      (file != no_index ? by_file[file] : by_name[std::string(base_name(path))]).insert(checksum);
-    };
-    if (binary.is_linked)
-      revisit_binary(input, all_.bounds,
-                     [&](const object_file& object) { for_each_checksum(object, all_.bounds, note); });
-    const auto version_of = [&](std::uint32_t file, const std::set<std::uint64_t>& checksums) {
-      if (!checksums.contains(checksum_of(file))) return source_version::outdated;
-      current_somewhere_.insert(file);
-      return source_version::current;
-    };
-    for (auto& [file, version] : made.sources) {
-      const auto namesakes = by_name.find(base_name(all_.files[file].path));
-      if (!by_file.contains(file) && namesakes != by_name.end()) version = version_of(file, namesakes->second);
-    }
-    for (const auto& [file, checksums] : by_file) {
-      if (all_.files[file].has_source)
-        made.sources[file] = checksums.size() == 1 ? version_of(file, checksums) : source_version::outdated;
-    }
-    return made;
-  }
-
-  std::uint64_t checksum_of(std::uint32_t file) {
-    const auto [known, is_new] = checksums_.try_emplace(file);
-    if (is_new) known->second = md5(source_text<>(all_.files[file], all_.bounds).text()).low();
-    return known->second;
-  }
-
-  const project<>& all_;
-  const catalog<>& found_;
-  file_time checked_out_at_;
-  file_time edited_at_;  // The last of the changed sources.
-  std::vector<build> builds_;
-  std::map<std::uint32_t, std::uint64_t> checksums_;
-  std::set<std::uint32_t> current_somewhere_;
-};
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-/// The counts of one run of a layout.
-struct run_counts {
-  byte_span counters;  // 8 bytes each, in this machine's order.
-  bitmap_span bitmap;
-
-  std::size_t size() const noexcept { return counters.size() / 8; }
-  std::uint64_t operator[](std::size_t index) const noexcept {
-    return profcore::detail::load<std::uint64_t>(&counters[8 * index], std::endian::native);
-  }
-};
-
-/// Takes the runs, on any thread. A layout belongs to one thread, and ends with `retire`.
-struct run_taker {
-  function_ref<void(run_layout&)> prepare;
-  function_ref<void(run_layout&, const run_counts&, std::size_t profile)> take;
-  function_ref<void(run_layout&)> retire;
-  const source_versions<>* versions = nullptr;  // If runs from before the last build are not to be taken.
-};
-
-/// A module that fits no binary.
-struct stranger {
-  std::string build_id, function;
-  bool is_program = false;
-};
-
-struct profile_state {
-  std::string name;
-  std::optional<byte_span> bytes;  // If it is not read from its path.
-  byte_buffer kept;                // The content of a pipe that waits for the second round.
-  bool is_waiting = true, is_ir = false, is_single_byte = true, has_records = false;
-  bool is_merged = false, has_other_build = false, may_mix_builds = false;
-  result<void> outcome;
-  std::vector<diagnostic> warnings;
-  std::vector<std::uint32_t> binaries;
-  std::vector<stranger> strangers;
-  std::vector<std::uint32_t> owners;
-};
-
-/// Reads one profile after another. Each thread has its own.
-template <class = void>
-class profile_reader {
- public:
-  profile_reader(const project<>& all, const catalog<>& found, run_owners<>& owners, const run_taker& taker)
-      : all_(all), found_(found), owners_(owners), taker_(taker), matcher_(all, found) {}
-
-  /// A profile whose writer can't be told yet stays waiting.
-  result<void> read(profile_state& profile, std::size_t number) {
-    profile_ = &profile;
-    number_ = number;
-    profile.is_waiting = false;
-    profile.warnings.clear();
-    const instr::read_options options{all_.bounds,
-                                      [&](const diagnostic& each) { profile.warnings.push_back(each); }};
-    const auto parse = [&](input& in, file_format format, const instr::read_options& named) {
-      return format == file_format::instr_raw ? read_raw(in, named) : read_cooked(in, options);
-    };
-    if (profile.bytes) {
-      memory_stream in(*profile.bytes, profile.name);
-      return instr::detail::read_instr_input(in, options, parse);
-    }
-    return load_with(profile.name,
-                     [&](file_stream& in) { return instr::detail::read_instr_input(in, options, parse); });
-  }
-
-  void retire_all() {
-    for (known_module& each : known_) {
-      if (each.is_matched) taker_.retire(each.layout);
-    }
-    known_.clear();
-    known_bytes_ = 0;
-  }
-
- private:
-  using raw_module = instr::detail::raw_module;
-  static constexpr std::size_t most_modules = 256, most_bytes = 16 << 20;
-
-  /// What the raw files of one binary have in common.
-  struct known_module {
-    instr::detail::layout_signature<> signature;
-    std::vector<std::string> build_ids;
-    bool is_pool = false;
-    instr::detail::raw_layout raw = {};
-    run_layout layout = {};
-    stranger description = {};
-    bool is_aligned = true, is_matched = false;
-  };
-  struct pending_module {
-    raw_module module;
-    known_module* known;
-    std::uint64_t (*load)(const std::byte*, std::endian);
-  };
-
-  result<void> read_raw(input& in, instr::read_options options) {
-    const result<byte_span> file = in.whole(content_);
-    if (!file) return file.error();
-    result<void> outcome = find_modules(*file, options);
-    if (!outcome && outcome.error().code() == errc::needs_binary) {
-      options.executables = owners_.executables();
-      outcome = find_modules(*file, options);
-    }
-    PROFCORE_DETAIL_TRY(outcome);
-    for (const pending_module& each : pending_) profile_->is_waiting |= !match(each.module, *each.known);
-    if (profile_->is_waiting) {
-      if (profile_->bytes || (os::status(profile_->name).is_regular && !profile_->name.starts_with("/dev/")))
-        return {};
-      profile_->kept.put(*file);
-      profile_->bytes = profile_->kept.bytes();
-      return {};
-    }
-    for (const pending_module& each : pending_) PROFCORE_DETAIL_TRY(deliver(each));
-    return {};
-  }
-
-  result<void> find_modules(byte_span file, const instr::read_options& options) {
-    pending_.clear();
-    return instr::detail::for_each_module<instr::detail::any_widths>(
-        file, options,
-        [&]<class IntPtrT, class Counter>(const raw_module& module, const instr::executable* binary,
-                                          cursor& rest) -> result<void> {
-          std::vector<std::string> ids;
-          PROFCORE_DETAIL_TRY(instr::detail::read_binary_ids(module.binary_id_section, ids));
-          const bool is_pool = is_pool_name(profile_->name);
-          auto known = std::ranges::find_if(known_, [&](const known_module& each) {
-            return each.build_ids == ids && each.is_pool == is_pool &&
-                   each.signature.template matches<IntPtrT>(module, binary, kernels_);
-          });
-          if (known == known_.end()) {
-            // Binaries mostly come one after another, so earlier ones make room.
-            if (pending_.empty() && (known_.size() > most_modules || known_bytes_ > most_bytes)) retire_all();
-            auto raw = instr::detail::layout_decoder<>::decode(
-                module, binary, instr::detail::read_raw_function<IntPtrT>, all_.bounds);
-            if (!raw) return raw.error();
-            known_.push_front({{module, binary}, std::move(ids), is_pool, *std::move(raw)});
-            learn(module, *(known = known_.begin()));
-          }
-          pending_.push_back({module, &*known, [](const std::byte* at, std::endian order) -> std::uint64_t {
-                                return Counter::load(at, order);
-                              }});
-          // Value data lies between the modules, and is no part of coverage.
-          instr::detail::address_map<> addresses;
-          instr::detail::run_values unused;
-          return instr::detail::read_run_values<IntPtrT>(rest, module, known->raw, addresses, unused, {});
-        });
-  }
-
-  void learn(const raw_module& module, known_module& known) {
-    run_layout& layout = known.layout;
-    const std::size_t width = module.counter_width();
-    layout.is_raw = true;
-    layout.is_ir = module.kind.ir;
-    layout.is_single_byte = module.kind.single_byte;
-    layout.records.reserve(known.raw.functions.size());
-    for (const instr::detail::raw_function& each : known.raw.functions) {
-      // Windows can put all counters at the same odd offset.
-      known.is_aligned = known.is_aligned && each.counter_offset % width == 0;
-      layout.records.push_back({each.name_hash, each.hash, each.name, each.counter_offset / width,
-                                each.bitmap_offset, each.counters, each.bitmap_bytes});
-      known.description.is_program = known.description.is_program || each.name == "main";
-    }
-    if (!layout.records.empty()) known.description.function = layout.records.front().text;
-    if (!known.build_ids.empty()) known.description.build_id = hex_string(known.build_ids.front());
-    layout.text_size = known.raw.name_text.size();
-    layout.text.adopt(std::move(known.raw.name_text));
-    known_bytes_ += 4 * module.record_section.remaining() + module.counter_section.size() + layout.text_size;
-  }
-
-  /// Matches the module with the binaries. False if its writer is known only once all profiles have been seen.
-  bool match(const raw_module& module, known_module& known) {
-    if (known.is_matched) return true;
-    const auto fingerprint = [&] {
-      return layout_fingerprint(as_text(module.name_section.rest()), module.record_section.rest(),
-                                module.format.size);
-    };
-    std::optional<ownership> owners =
-        owners_.of({known.build_ids, fingerprint, true, known.is_pool, known.description.is_program});
-    if (!owners) return false;
-    known.layout.owners = *std::move(owners);
-    matcher_.match(known.layout);
-    taker_.prepare(known.layout);
-    return known.is_matched = true;
-  }
-
-  result<void> deliver(const pending_module& pending) {
-    const auto& [module, known, load_counter] = pending;
-    const std::size_t width = module.counter_width();
-    run_counts counts{
-        module.counter_section,
-        {reinterpret_cast<const std::uint8_t*>(module.bitmap_section.data()), module.bitmap_section.size()}};
-    if (width != 8 || module.order != std::endian::native || !known->is_aligned) {
-      counters_.assign(module.counter_section.size() / width, 0);
-      for (const instr::detail::raw_function& each : known->raw.functions) {
-        for (std::size_t i = 0; i < each.counters; ++i)
-          counters_[each.counter_offset / width + i] =
-              load_counter(&module.counter_section[each.counter_offset + i * width], module.order);
-      }
-      counts.counters = std::as_bytes(std::span(counters_));
-    }
-    std::uint64_t bits = 0;
-    for (std::size_t i = 0; i < counts.size(); ++i) bits |= counts[i];
-    if (bits > instr::detail::largest_count_of_a_run) {
-      const cursor section(module.counter_section, module.order, module.counters_start);
-      PROFCORE_DETAIL_TRY(instr::detail::check_counters(section, known->raw.functions));
-    }
-    if (known->raw.functions.empty()) return {};
-    const ownership& owners = known->layout.owners;
-    if (owners.binaries.empty() && !(owners.is_other_build && owners.has_twins) && !known->layout.is_ir &&
-        !has_own_function(known->layout))
-      profile_->strangers.push_back(known->description);
-    take(known->layout, counts);
-    return {};
-  }
-
-  /// Whether more of it is mapped than what it shares with others, as when its objects stand for a library.
-  bool has_own_function(const run_layout& layout) const {
-    const auto is_unlinked = [&](std::uint32_t binary) { return !found_.binaries[binary].is_linked; };
-    return std::ranges::any_of(layout.binaries, is_unlinked) ||
-           ((!layout.binaries.empty() || layout.is_left_out) && layout.is_all_known);
-  }
-
-  result<void> read_cooked(input& in, const instr::read_options& options) {
-    run_layout layout;
-    std::vector<std::uint64_t> counters;
-    std::vector<std::uint8_t> bitmap;
-    const auto store = [&](const instr::record& each) {
-      layout.records.push_back({each.name_hash, each.hash, layout.text.copy(each.name), counters.size(),
-                                bitmap.size(), static_cast<std::uint32_t>(each.counters.size()),
-                                static_cast<std::uint32_t>(each.bitmap.size())});
-      layout.text_size += each.name.size();
-      counters.insert(counters.end(), each.counters.begin(), each.counters.end());
-      bitmap.insert(bitmap.end(), each.bitmap.begin(), each.bitmap.end());
-    };
-    layout.records.reserve(found_.names.size());
-    const result<instr::metadata> facts = instr::scan(in, store, options);
-    if (!facts) return facts.error();
-    if (layout.records.empty()) return {};
-    layout.is_ir = facts->kind.ir;
-    layout.is_single_byte = facts->kind.single_byte;
-    layout.owners = owners_.of({facts->binary_ids, [] { return std::uint64_t{0}; }}).value_or(ownership());
-    profile_->is_merged = true;
-    // A merged profile has no modules, so a missing library shows by a function that its user calls.
-    const auto called = std::ranges::find_if(layout.records, [&](const stored_record& each) {
-      return found_.may_be_in_missing_library(each.text) && found_.find(each.name_hash) == no_index;
-    });
-    if (called != layout.records.end() && !layout.is_ir)
-      profile_->strangers.push_back({{}, std::string(called->text)});
-    matcher_.match(layout);
-    taker_.prepare(layout);
-    take(layout, {std::as_bytes(std::span(counters)), bitmap});
-    taker_.retire(layout);
-    return {};
-  }
-
-  void take(run_layout& layout, const run_counts& counts) {
-    profile_->has_records = true;
-    const auto is_before_build = [&](file_time (*time_of)(const std::string&)) {
-      return taker_.versions != nullptr && !layout.owners.is_by_id && !layout.binaries.empty() &&
-             !profile_->bytes &&
-             taker_.versions->was_rebuilt_since(time_of(profile_->name), layout.owners.binaries);
-    };
-    if (layout.is_left_out || is_before_build(written_at<>)) return void(profile_->has_other_build = true);
-    // The runtime adds to a `%m` file of an earlier build if the layout is the same.
-    profile_->may_mix_builds = profile_->may_mix_builds || layout.owners.has_other_ids ||
-                               (is_pool_name(profile_->name) && is_before_build(first_written_at<>));
-    profile_->is_ir = profile_->is_ir || layout.is_ir;
-    profile_->is_single_byte = profile_->is_single_byte && layout.is_single_byte;
-    profile_->binaries.insert(profile_->binaries.end(), layout.binaries.begin(), layout.binaries.end());
-    profile_->owners.insert(profile_->owners.end(), layout.owners.binaries.begin(), layout.owners.binaries.end());
-    taker_.take(layout, counts, number_);
-  }
-
-  const project<>& all_;
-  const catalog<>& found_;
-  run_owners<>& owners_;
-  const run_taker& taker_;
-  record_matcher<> matcher_;
-  counter_kernels kernels_;
-  std::list<known_module> known_;
-  std::size_t known_bytes_ = 0;
-  std::vector<pending_module> pending_;
-  byte_buffer content_;
-  std::vector<std::uint64_t> counters_;
-  profile_state* profile_ = nullptr;
-  std::size_t number_ = 0;
-};
-
-/// Reads them all, and gives what each has shown.
-template <class = void>
-result<std::vector<profile_state>> read_profiles(const project<>& all, const catalog<>& found, const inputs& from,
-                                                 const run_taker& taker, const load_options& options,
-                                                 executor_ref threads) {
-  std::vector<profile_state> profiles(from.profiles.size() + from.profiles_in_memory.size());
-  for (std::size_t i = 0; i < from.profiles.size(); ++i) profiles[i].name = from.profiles[i];
-  for (std::size_t i = 0; i < from.profiles_in_memory.size(); ++i) {
-    profiles[from.profiles.size() + i].name = from.profiles_in_memory[i].name;
-    profiles[from.profiles.size() + i].bytes = from.profiles_in_memory[i].bytes;
-  }
-  // The runs of one binary have one size, so this brings them together. Pipes keep their order.
-  std::vector<std::uint64_t> sizes;
-  for (const profile_state& each : profiles)
-    sizes.push_back(each.bytes ? each.bytes->size() : os::status(each.name).size);
-  const std::vector<std::uint32_t> order =
-      sorted_indices(sizes.size(), [&](std::uint32_t a, std::uint32_t b) { return sizes[a] < sizes[b]; });
-  run_owners<> owners(found, options, all.combine);
-  std::mutex progress;
-  for (std::size_t done = 0; done != profiles.size(); owners.finish_first_round()) {
-    // A thread takes several, so that another need not decode their layout.
-    const std::size_t step = std::clamp<std::size_t>(profiles.size() / threads.concurrency() / 4, 1, 16);
-    std::atomic<std::size_t> next = 0;
-    threads.run(std::min(threads.concurrency(), profiles.size() - done), [&](std::size_t) {
-      profile_reader<> reader(all, found, owners, taker);
-      for (std::size_t first = 0; (first = next.fetch_add(step)) < profiles.size();) {
-        for (const std::uint32_t i : std::span(order).subspan(first, std::min(step, order.size() - first))) {
-          if (!profiles[i].is_waiting) continue;
-          profiles[i].outcome = reader.read(profiles[i], i);
-          if (profiles[i].is_waiting) continue;
-          const std::scoped_lock lock(progress);
-          ++done;
-          if (options.on_progress) options.on_progress(done, profiles.size());
-        }
-      }
-      reader.retire_all();
-    });
-  }
-  for (const profile_state& each : profiles) {
-    for (const diagnostic& warning : each.warnings) warn(options.on_warning, warning);
-    if (!each.outcome) return each.outcome.error();
-  }
-  return profiles;
-}
-
-}  // namespace profcore::inline v1::coverage::detail
-
-namespace profcore::inline v1::coverage::detail {
-
-/// Sums the runs of a layout as plain vectors, and hands the sums to the candidates when the layout ends.
-template <class = void>
-class count_adder {
- public:
-  explicit count_adder(catalog<>& found) : found_(found) {
-    // A growing vector holds its items twice for a while, and reserved pages cost nothing until they are used.
-    constexpr std::size_t usual_counters = 4;
-    found.counters.reserve(usual_counters * found.candidates.size());
-  }
-
-  static void take(run_layout& layout, const run_counts& counts) {
-    if (layout.is_ir) return;
-    layout.sums.resize(counts.size());
-    for (std::size_t i = 0; i < layout.sums.size(); ++i) layout.sums[i] = saturating_add(layout.sums[i], counts[i]);
-    add_bitmap(layout.bitmap, counts.bitmap);
-  }
-
-  void retire(run_layout& layout) {
-    const std::scoped_lock lock(mutex_);
-    give_names(layout);
-    if (layout.sums.empty()) return;
-    for (const std::uint32_t owner : layout.owners.binaries) {
-      found_.binaries[owner].may_have_run = true;
-      found_.binaries[owner].has_run |= layout.owners.is_sure || layout.owners.is_pooled;
-    }
-    const std::vector<record_match>& matches = layout.matches;
-    for (std::size_t i = 0; i < matches.size(); ++i) {
-      if (i + 8 < matches.size() && matches[i + 8].candidate != no_index)
-        prefetch(&found_.candidates[matches[i + 8].candidate], sizeof(candidate));
-      const stored_record& record = layout.records[matches[i].record];
-      const count_span counters = count_span(layout.sums).subspan(record.first_counter, record.counters);
-      if (matches[i].candidate == no_index) {
-        note_unmapped(record, counters, layout);
-      } else {
-        add(matches[i], counters, layout);
-      }
-    }
-  }
-
- private:
-  static bool any_ran(count_span counters) noexcept {
-    return std::ranges::any_of(counters, [](std::uint64_t count) { return count != 0; });
-  }
-
-  /// The catalog takes the text of the names if it needs most of it, and copies of the new ones otherwise.
-  void give_names(run_layout& layout) {
-    std::size_t needed = 0;
-    for (const stored_record& each : layout.records)
-      needed += found_.names[each.name].text.empty() ? each.text.size() : 0;
-    const bool takes_all = layout.text_size != 0 && needed > layout.text_size / 4 * 3;
-    for (const stored_record& each : layout.records) {
-      function_name& name = found_.names[each.name];
-      if (name.text.empty()) found_.give_name(name, takes_all ? each.text : found_.text.copy(each.text));
-      const bool is_other_main = layout.owners.is_other_program && each.text == "main";
-      if (!layout.is_ir && !is_other_main) name.is_in_profile = true;
-    }
-    if (takes_all) found_.text.absorb(std::move(layout.text));
-  }
-
-  void note_unmapped(const stored_record& record, count_span counters, const run_layout& layout) {
-    function_name& name = found_.names[record.name];
-    // Some compilers give a placeholder a record too.
-    const bool is_idle = record.hash == 0 && !counters.empty() && counters[0] == 0;
-    if (!is_idle) name.has_unmapped_hash = true;
-    if (layout.is_raw && !layout.owners.binaries.empty() && any_ran(counters)) name.has_lost_body = true;
-    for (std::uint32_t at = name.first; at != no_index; at = found_.candidates[at].next) {
-      candidate& each = found_.candidates[at];
-      if (each.is_placeholder && is_idle) each.seen.is_matched = true;
-      if (each.hash == record.hash && !each.is_placeholder) name.has_too_few_counters = true;
-    }
-  }
-
-  void add(const record_match& match, count_span counters, const run_layout& layout) {
-    candidate& to = found_.candidates[match.candidate];
-    to.seen.is_matched = true;
-    if (match.stands_in) to.seen.stands_in = true;
-    if (match.has_stand_in) to.seen.has_stand_in = true;
-    if (match.has_stand_in || !any_ran(counters)) return;
-    if (match.has_rivals && layout.owners.is_pooled) to.seen.is_pooled = true;
-    if (match.has_rivals && !layout.owners.is_pooled) to.seen.is_ambiguous = true;
-    const stored_mapping& mapping = found_.mappings[to.mapping];
-    if (!to.has_counters()) {
-      to.first_counter = static_cast<std::uint32_t>(found_.counters.size());
-      found_.counters.resize(found_.counters.size() + mapping.counters);
-    }
-    for (std::size_t i = 0; i < mapping.counters; ++i)
-      found_.counters[to.first_counter + i] = saturating_add(found_.counters[to.first_counter + i], counters[i]);
-    const stored_record& record = layout.records[match.record];
-    if (record.bytes == 0 || !mapping.has_decisions) return;
-    if (to.bitmap == 0) {
-      to.bitmap = static_cast<std::uint32_t>(found_.bitmaps.size());
-      found_.bitmaps.emplace_back();
-    }
-    add_bitmap(found_.bitmaps[to.bitmap], bitmap_span(layout.bitmap).subspan(record.first_byte, record.bytes));
-  }
-
-  catalog<>& found_;
-  std::mutex mutex_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -43857,7 +44998,7 @@ class llvm_loader {
     for (const auto& [path, file] : lost) {
       const source_file& source = all_.files[file];
       const auto holds_it = [&](const std::string& operand) { return lies_in(source.local_path, operand); };
-      if (passes_filter(source, options_) &&
+      if (passes_filters(all_, source, options_) && !all_.scope.left_out_as(source.local_path) &&
           (from_.sources.empty() || std::ranges::any_of(from_.sources, holds_it)))
         all_.account.sources.push_back({std::string(path), source_fate::earlier_build});
     }
@@ -43908,13 +45049,17 @@ class reach_finder {
         found_(*loader_.found),
         reaches_(from.profiles.size() + from.profiles_in_memory.size()) {}
 
-  result<std::vector<std::string>> find(std::span<const source_line> lines) {
+  /// `others` takes the lines for the other sources of coverage.
+  result<std::vector<std::string>> find(std::span<const source_line> lines, line_taker others) {
     if (reaches_.empty()) return fail(errc::invalid_argument, {"no profile was given"});
     PROFCORE_DETAIL_TRY(loader_.read_binaries());
     // The index by file takes over the links between namesakes, which matching needs.
     const large_vector<candidate> by_name = found_.candidates;
     PROFCORE_DETAIL_TRY(loader_.index_functions(false));
-    PROFCORE_DETAIL_TRY(find_deciding_counts(lines));
+    PROFCORE_DETAIL_TRY(take_asked_lines(all_, lines, [&](std::uint32_t file, const line_set& asked) {
+      const bool has_other_code = others(file, asked);
+      return add_lines(file, asked) || has_other_code;
+    }));
     found_.candidates = by_name;
     PROFCORE_DETAIL_TRY(loader_.read_runs({[&](run_layout& layout) { keep_deciding(layout); },
                                            [&](run_layout& layout, const run_counts& counts, std::size_t profile) {
@@ -43937,31 +45082,6 @@ class reach_finder {
     const decoded_mapping* mapping = nullptr;
     std::vector<std::uint32_t> places;  // Any one of these counts shows that a line was reached.
   };
-
-  result<void> find_deciding_counts(std::span<const source_line> lines) {
-    const file_finder<> finder(all_);
-    for (const source_line& wanted : lines) {
-      std::vector<std::uint32_t> files = finder.ending_in(wanted.path);
-      std::erase_if(files, [&](std::uint32_t index) { return !all_.files[index].is_wanted; });
-      if (files.empty()) return fail(errc::not_found, {"no binary has code from this file"}).in_file(wanted.path);
-      if (files.size() > 1) {
-        return fail(errc::invalid_argument,
-                    {"this could be ", all_.files[files[0]].path, " or ", all_.files[files[1]].path})
-            .in_file(wanted.path);
-      }
-      if (all_.files[files[0]].excluded.contains(wanted.line)) {
-        return fail(errc::not_found, at_line(wanted.line),
-                    {"a marker excludes this line; ", remedy::coverage_obey_markers, " can turn that off"})
-            .in_file(wanted.path);
-      }
-      if (!add_lines(files[0], {{{wanted.line, wanted.line}}}))
-        return fail(errc::not_found, at_line(wanted.line), {"this line holds no code"}).in_file(wanted.path);
-    }
-    for (const std::uint32_t index : all_.reported) {
-      if (all_.has_patch) add_lines(index, all_.files[index].added);
-    }
-    return {};
-  }
 
   /// Whether any of them holds code.
   bool add_lines(std::uint32_t index, const line_set& lines) {
@@ -44077,6 +45197,10 @@ PROFCORE_DEFINITION std::vector<std::string_view> results::paths() const {
   return listed;
 }
 
+PROFCORE_DEFINITION std::string_view results::shown_path(std::string_view path) const {
+  return project_->shown_path(path);
+}
+
 PROFCORE_DEFINITION coverage::file results::file(std::size_t index) const {
   return detail::build_file(*project_, project_->reported[index], {true, true, true, true});
 }
@@ -44113,7 +45237,8 @@ PROFCORE_DETAIL_COLD void close_account(project<>& all, const load_options& opti
   if (options.report != nullptr) *options.report = all.account;
   // If no profile fits a binary, the error says so, and warnings would only repeat it.
   const auto is_told = [](const profile_report& each) {
-    return !each.binaries.empty() || !each.cause.empty() || each.fate == profile_fate::used;
+    return !each.binaries.empty() || !each.cause.empty() || each.fate == profile_fate::used ||
+           each.fate == profile_fate::never_written;
   };
   const std::vector<profile_report>& profiles = all.account.profiles;
   if (profiles.empty() || std::ranges::any_of(profiles, is_told))
@@ -44131,7 +45256,8 @@ void append_account(project<>& all, account more) {
   }
   for (source_report& each : more.sources) all.account.sources.push_back(std::move(each));
   for (function_report& each : more.functions) {
-    if (all.files[all.files.find(each.path)].is_wanted) all.account.functions.push_back(std::move(each));
+    const std::uint32_t file = all.files.find(each.path);
+    if (file != no_index && all.files[file].is_wanted) all.account.functions.push_back(std::move(each));
   }
 }
 
@@ -44157,6 +45283,7 @@ PROFCORE_DEFINITION result<results> load_results(const inputs& from, const load_
   if (outcome) units.finish();
   all->is_single_byte = all->is_single_byte && has_only_llvm(from);
   append_account(*all, std::move(others));
+  append_account(*all, from.left_out);
   close_account(*all, options);
   PROFCORE_DETAIL_TRY(outcome);
   return results_access::make(std::move(all));
@@ -44167,15 +45294,36 @@ PROFCORE_DEFINITION result<void> scan_files(const results& all, record_sink_ref<
   return {};
 }
 
+template <class = void>
+result<std::vector<std::string>> reaching_in(project<>& all, gcov::loader<>& units, const inputs& from,
+                                             std::span<const source_line> lines, const load_options& options,
+                                             executor_ref threads) {
+  PROFCORE_DETAIL_TRY(units.load(threads));
+  const auto ask_units = [&](std::uint32_t file, const line_set& asked) { return units.ask(file, asked); };
+  result<std::vector<std::string>> names = std::vector<std::string>();
+  if (from.data.empty() || !from.profiles.empty() || !from.profiles_in_memory.empty()) {
+    names = reach_finder<>(all, from, options, threads).find(lines, ask_units);
+  } else {
+    PROFCORE_DETAIL_TRY(file_chooser<>(all, from.sources, options).choose());
+    PROFCORE_DETAIL_TRY(take_asked_lines(all, lines, ask_units));
+  }
+  const result<std::vector<std::string>> data = names ? units.data_reaching() : names;
+  if (!data) return data.error();
+  names->insert(names->end(), data->begin(), data->end());
+  return names;
+}
+
 PROFCORE_DEFINITION result<std::vector<std::string>> find_reaching(const inputs& from,
                                                                    std::span<const source_line> lines,
                                                                    const load_options& options,
                                                                    executor_ref threads) {
-  if (!has_only_llvm(from))
-    return fail(errc::unsupported,
-                {"only LLVM's raw profiles tell the tests apart, and not gcov's data or tracefiles"});
+  if (!from.tracefiles.empty()) return fail(errc::unsupported, {"tracefiles don't tell the tests apart"});
   project<> all(combine_mode::united, options.limits);
-  result<std::vector<std::string>> names = reach_finder<>(all, from, options, threads).find(lines);
+  account others;
+  gcov::loader<> units(all, from, options, others);
+  result<std::vector<std::string>> names = reaching_in(all, units, from, lines, options, threads);
+  append_account(all, std::move(others));
+  append_account(all, from.left_out);
   close_account(all, options);
   return names;
 }
@@ -44193,8 +45341,243 @@ PROFCORE_DEFINITION result<results> from_files(std::span<const file> files, cons
 
 }  // namespace profcore::inline v1::coverage
 
+#include <map>
+#include <set>
+
+// Taking the raw profiles of a run away from the processes that write them.
+#if !defined(_WIN32)
+
+#include <chrono>
+#include <csignal>
+#include <set>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail::run {
+
+template <class = void>
+class collector {
+ public:
+  explicit collector(std::string place) : directory(std::move(place)) {}
+
+  /// A process may have looked its file up and not yet opened it, so a file is read one pass after it is renamed.
+  /// No directory is removed until the end, since a forked child writes to its parent's.
+  result<void> collect() {
+    PROFCORE_DETAIL_TRY(add_claimed());
+    is_summing_ = true;
+    return claim(directory);
+  }
+
+  result<void> finish() {
+    wait_for_stragglers();
+    for (const std::string& place : places_of(directory)) PROFCORE_DETAIL_TRY(claim(place));
+    PROFCORE_DETAIL_TRY(add_claimed());
+    PROFCORE_DETAIL_TRY(sums_.store());
+    // What is then empty is of a process that wrote nothing.
+    for (const std::string& each : served_) ::rmdir(each.c_str());
+    return {};
+  }
+
+  const std::string directory;
+
+ private:
+  /// The new name is also no longer that of a pool, which programs of one layout would have shared.
+  result<void> claim(const std::string& place) {
+    for (const std::string& process : entries_of(place + "/llvm")) {
+      for (const std::string& path : entries_of(process)) {
+        if (base_name(path).find('_') == std::string_view::npos) continue;
+        std::string claimed = concat({process, "/", ++claims_, ".profraw"});
+        if (::rename(path.c_str(), claimed.c_str()) != 0) return system_failure("rename", path);
+        served_.insert(process);
+        if (is_summing_ && place == directory) claimed_.push_back(std::move(claimed));
+      }
+    }
+    return {};
+  }
+
+  /// Under `%m` a writer holds a lock, so where the system can't say more, a file without one is finished.
+  result<void> add_claimed() {
+    writer_check<> check;
+    std::vector<std::string> waiting;
+    for (std::string& path : claimed_) {
+      if (check.of(path) == writers::some) {
+        waiting.push_back(std::move(path));
+        continue;
+      }
+      const result<bool> is_taken = sums_.add(path);
+      if (!is_taken) return is_taken.error();
+      if (*is_taken) os::remove(path);
+    }
+    claimed_ = std::move(waiting);
+    return {};
+  }
+
+  /// A script that stops its server seldom waits for it.
+  void wait_for_stragglers() const {
+    using namespace std::chrono_literals;
+    const auto end = std::chrono::steady_clock::now() + 2s;
+    for (const std::string& place : places_of(directory)) {
+      for (const std::string& process : entries_of(place + "/llvm")) {
+        while (is_unfinished(process) && std::chrono::steady_clock::now() < end) std::this_thread::sleep_for(10ms);
+      }
+    }
+  }
+
+  bool is_unfinished(const std::string& process) const {
+    std::uint64_t id = 0;
+    if (!parse_number(base_name(process), id) || ::kill(static_cast<pid_t>(id), 0) != 0) return false;
+    // Where nothing reaps orphans, as in some containers, an ended one keeps its id.
+    const result<std::string> state = text_of(concat({"/proc/", id, "/stat"}));
+    return !state || state->find(") Z ") == std::string::npos;
+  }
+
+  raw_sums<> sums_;
+  std::vector<std::string> claimed_;
+  std::set<std::string> served_;  // The directories of processes that have written.
+  std::uint64_t claims_ = 0;
+  bool is_summing_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::run
+
+#endif
+
+namespace profcore::inline v1::coverage {
+namespace detail::run {
+
+template <class = void>
+result<void> write_text(const std::string& path, std::string_view text) {
+  descriptor file(os::open(path, O_WRONLY | O_CREAT));
+  if (!file || !file.write_all(as_bytes(text)) || !file.close()) return system_failure("write", path);
+  return {};
+}
+
+/// Deletes what runtimes and `environment_of_test` wrote, and the directories that this leaves empty.
+template <class = void>
+void clear_out(const std::string& directory) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if (!fs::is_directory(fs::symlink_status(to_path(directory), ignored))) return;
+  for (const std::string& path : entries_of(directory)) {
+    clear_out(path);
+    if (has_extension(path, {".profraw", ".gcda"}) || base_name(path) == "name") fs::remove(to_path(path), ignored);
+  }
+  fs::remove(to_path(directory), ignored);
+}
+
+/// The directory of the run or the test that wrote a file, if there is one.
+template <class = void>
+std::optional<std::string> place_of(const std::string& profile) {
+  const std::string path = joined(current_directory(), profile);
+  const std::optional<std::string> top = nearest_with(joined(path, ".."), {mark_name.substr(1)});
+  if (!top) return top;
+  std::string_view inner = *path_within(*top, path);
+  return take_until(inner, '/') == "tests" ? concat({*top, "/tests/", take_until(inner, '/')}) : top;
+}
+
+}  // namespace detail::run
+
+#if defined(_WIN32)
+
+struct test_run::state {};
+
+PROFCORE_DEFINITION result<test_run> test_run::create(const std::string&) {
+  return detail::fail(errc::unsupported, {"running tests for coverage needs a POSIX system"});
+}
+PROFCORE_DEFINITION std::vector<environment_variable> test_run::environment() const { return {}; }
+PROFCORE_DEFINITION result<void> test_run::collect() { return {}; }
+PROFCORE_DEFINITION result<void> test_run::finish() { return {}; }
+
+#else
+
+struct test_run::state : detail::run::collector<> {
+  using collector::collector;
+};
+
+PROFCORE_DEFINITION result<test_run> test_run::create(const std::string& directory) {
+  using namespace detail;
+  const std::string place = resolved(from_path(to_path(current_directory()) / to_path(directory)));
+  if (place.find('%') != std::string::npos)
+    return fail(errc::invalid_argument, {"the runtimes take a % in this path for a pattern"}).in_file(place);
+  if (is_test_run(place)) {
+    PROFCORE_DETAIL_TRY(run::check_version(place));
+    for (const char* const part : {"/llvm", "/gcov", "/tests"}) {
+      run::clear_out(place + part);
+      if (os::status(place + part).exists)
+        return fail(errc::invalid_argument, {"this holds files that no run wrote; move them away"})
+            .in_file(directory + part);
+    }
+  } else if (!run::entries_of(place).empty()) {
+    return fail(errc::invalid_argument, {"this directory holds files and no earlier run; name a new or empty one"})
+        .in_file(directory);
+  }
+  PROFCORE_DETAIL_TRY(run::make_directories(place));
+  PROFCORE_DETAIL_TRY(run::write_text(concat({place, run::mark_name}), run::mark_text));
+  test_run made;
+  made.state_ = make_owned<state>(place);
+  return made;
+}
+
+PROFCORE_DEFINITION std::vector<environment_variable> test_run::environment() const {
+  return detail::run::environment_for(state_->directory);
+}
+
+PROFCORE_DEFINITION result<void> test_run::collect() { return state_->collect(); }
+
+PROFCORE_DEFINITION result<void> test_run::finish() { return state_->finish(); }
+
+#endif
+
+PROFCORE_DEFINITION result<std::vector<environment_variable>> environment_of_test(const std::string& directory,
+                                                                                  std::string_view name) {
+  using namespace detail;
+  PROFCORE_DETAIL_TRY(run::check_version(directory));
+  const std::string place =
+      concat({joined(current_directory(), directory), "/tests/", hash_text(fingerprint_seed, name)});
+  PROFCORE_DETAIL_TRY(run::make_directories(place));
+  PROFCORE_DETAIL_TRY(run::write_text(place + "/name", name));
+  return run::environment_for(place);
+}
+
+PROFCORE_DEFINITION bool is_test_run(const std::string& directory) {
+  return detail::os::status(detail::concat({directory, detail::run::mark_name})).is_regular;
+}
+
+PROFCORE_DEFINITION result<std::vector<std::string>> tests_of(std::span<const std::string> profiles,
+                                                              const account& inputs) {
+  using namespace detail;
+  std::map<std::string_view, const profile_report*> reports;
+  for (const profile_report& each : inputs.profiles) reports[each.path] = &each;
+  std::vector<std::string> answer;
+  std::set<std::string> names;
+  for (const std::string& path : profiles) {
+    const std::optional<std::string> place = run::place_of(path);
+    const auto report = reports.find(path);
+    if (place && !is_test_run(*place)) {
+      result<std::string> name = run::text_of(*place + "/name");
+      if (!name) return name.error();
+      if (!name->empty()) names.insert(*std::move(name));
+    } else if (place && path.ends_with(".profraw") && report != reports.end()) {
+      for (const std::size_t binary : report->second->binaries) names.insert(inputs.binaries[binary].path);
+    } else {
+      answer.push_back(path);
+    }
+  }
+  answer.insert(answer.end(), names.begin(), names.end());
+  return answer;
+}
+
+}  // namespace profcore::inline v1::coverage
+
 #include <cstdint>
 #include <string>
+#include <vector>
+
+// What the two XML formats share. Both have a record for each line, with the sum of its branches.
+
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include <cstdint>
@@ -44220,12 +45603,13 @@ result<void> write_each_file(const project<>& all, std::span<const std::uint32_t
   return {};
 }
 
-/// The directories that the paths of all `files` start with.
+/// What to leave out of each `shown_path` of `files`: without a root, the directories that they all start with.
 template <class = void>
 std::string_view common_directory(const project<>& all, std::span<const std::uint32_t> files) {
-  std::string_view common = files.empty() ? "" : all.files[files.front()].path;
+  std::string_view common =
+      files.empty() || all.has_root ? "" : std::string_view(all.files[files.front()].shown_path);
   for (const std::uint32_t index : files) {
-    while (!all.files[index].path.starts_with(common)) common.remove_suffix(1);
+    while (!all.files[index].shown_path.starts_with(common)) common.remove_suffix(1);
   }
   return common.substr(0, common.find_last_of("/\\") + 1);
 }
@@ -44263,24 +45647,62 @@ summary figures_within(const file& whole, const function& one) {
 
 namespace profcore::inline v1::coverage::detail {
 
+struct line_with_arms : line {
+  figure arms = {};
+};
+
+template <class = void>
+std::vector<line_with_arms> lines_with_arms(const file& whole) {
+  std::vector<line_with_arms> lines;
+  auto next = whole.branches.begin();
+  for (const line& each : whole.lines) {
+    lines.push_back({each});
+    for (; next != whole.branches.end() && next->line <= each.number; ++next) lines.back().arms += figure_of(*next);
+  }
+  return lines;
+}
+
+template <class = void>
+void put_xml_attribute(byte_buffer& out, std::string_view name, std::string_view value) {
+  put_all(out, {" ", name, "=\""});
+  put_markup_text(out, value);
+  out.put('"');
+}
+
+/// Where the paths of a service's report start.
+template <class = void>
+path_origin<> origin_for(const project<>& all, const write_options& options) {
+  return path_origin<>(options.source_root.empty() ? all.scope.root() : options.source_root);
+}
+
+template <class = void>
+std::string path_from(const path_origin<>& origin, const project<>& all, const source_file& source) {
+  if (origin.directory == all.scope.root() && all.has_root) return std::string(source.shown_path);
+  return origin.within(source.path).value_or(std::string(source.path));
+}
+
+}  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
 /// Cobertura's `coverage-04.dtd`: a package for each directory, and a class for each file. The totals come first,
 /// so each file is built twice. They count the `line` elements, as readers do.
 template <class = void>
 class cobertura_writer {
  public:
   cobertura_writer(const project<>& all, output& out, const write_options& options)
-      : all_(all), out_(out), options_(options), root_(joined(current_directory(), options.source_root)) {}
+      : all_(all), out_(out), options_(options), origin_(origin_for(all, options)) {}
 
   result<void> write(executor_ref threads) {
     std::vector<entry> entries;
     for (const std::uint32_t index : all_.reported) {
-      const std::string_view path = relative_path(all_.files[index].path);
+      const std::string_view path = paths_.copy(path_from(origin_, all_, all_.files[index]));
       const std::size_t slash = path.find_last_of("/\\");
       entries.push_back({index, path, slash == std::string_view::npos ? "." : path.substr(0, slash), {}});
     }
     stable_sort_by(entries, [](const entry& a, const entry& b) { return a.directory < b.directory; });
     share_out(threads, entries.size(), [&](std::size_t i) {
-      for (const counted_line& each : lines_of(build(entries[i].file))) {
+      for (const line_with_arms& each : lines_with_arms(build(entries[i].file))) {
         entries[i].figures.lines.count(each.count != 0);
         entries[i].figures.branches += each.arms;
       }
@@ -44299,7 +45721,7 @@ class cobertura_writer {
     put_all(out_, {" lines-covered=\"", total.lines.covered, "\" lines-valid=\"", total.lines.total,
                    "\" branches-covered=\"", total.branches.covered, "\" branches-valid=\"", total.branches.total,
                    "\" version=\"profcore ", version, "\" timestamp=\"0\">\n<sources><source>"});
-    put_markup_text(out_, root_);
+    put_markup_text(out_, origin_.directory);
     out_.put("</source></sources>\n<packages>\n");
     PROFCORE_DETAIL_TRY(write_each_file(all_, files, threads, out_, [&](std::size_t i, output& out) {
       const auto is_beside = [&](std::size_t other) {
@@ -44309,7 +45731,7 @@ class cobertura_writer {
         summary figures;
         for (std::size_t next = i; is_beside(next); ++next) figures += entries[next].figures;
         out.put("<package");
-        put_attribute(out, "name", entries[i].directory);
+        put_xml_attribute(out, "name", entries[i].directory);
         put_rates(out, figures);
         out.put("><classes>\n");
       }
@@ -44327,38 +45749,12 @@ class cobertura_writer {
     std::string_view path, directory;
     summary figures;
   };
-  struct counted_line : line {
-    figure arms = {};
-  };
-
-  /// A compiler records the directory as the shell spelled it, perhaps through a symbolic link.
-  std::string_view relative_path(std::string_view path) {
-    if (const auto rest = path_within(root_, path); rest || !is_absolute(path)) return rest.value_or(path);
-    return path_within(resolved(root_), resolved_.copy(resolved(path))).value_or(path);
-  }
 
   file build(std::uint32_t index) const {
     file whole = build_file(all_, index, {.lines = true, .records = true, .ignores_regions = true});
     if (options_.exports.skip_branches) whole.branches.clear();
     if (options_.exports.skip_functions) whole.functions.clear();
     return whole;
-  }
-
-  static std::vector<counted_line> lines_of(const file& whole) {
-    std::vector<counted_line> lines;
-    auto next = whole.branches.begin();
-    for (const line& each : whole.lines) {
-      lines.push_back({each});
-      for (; next != whole.branches.end() && next->line <= each.number; ++next)
-        lines.back().arms += figure_of(*next);
-    }
-    return lines;
-  }
-
-  static void put_attribute(byte_buffer& out, std::string_view name, std::string_view value) {
-    put_all(out, {" ", name, "=\""});
-    put_markup_text(out, value);
-    out.put('"');
   }
 
   static void put_rates(byte_buffer& out, const summary& figures) {
@@ -44369,9 +45765,9 @@ class cobertura_writer {
                   "\" complexity=\"0\""});
   }
 
-  static void put_lines(byte_buffer& out, std::span<const counted_line> lines) {
+  static void put_lines(byte_buffer& out, std::span<const line_with_arms> lines) {
     out.put("<lines>\n");
-    for (const counted_line& each : lines) {
+    for (const line_with_arms& each : lines) {
       // Jenkins reads hits as a signed 32-bit number, and takes a larger one for 0.
       put_all(out, {"<line number=\"", each.number, "\" hits=\"", std::min<std::uint64_t>(each.count, INT32_MAX),
                     "\" branch=\""});
@@ -44387,20 +45783,20 @@ class cobertura_writer {
 
   void put_class(byte_buffer& out, const entry& one) const {
     const file whole = options_.exports.summary_only ? file{} : build(one.file);
-    const std::vector<counted_line> lines = lines_of(whole);
+    const std::vector<line_with_arms> lines = lines_with_arms(whole);
     out.put("<class");
-    put_attribute(out, "name", base_name(one.path));
-    put_attribute(out, "filename", one.path);
+    put_xml_attribute(out, "name", base_name(one.path));
+    put_xml_attribute(out, "filename", one.path);
     put_rates(out, one.figures);
     out.put("><methods>\n");
     for (const function& each : whole.functions) {
       // A method has only its first line, since some readers go by every `line` that they find.
-      const counted_line entry_line{{each.range.begin.line, each.count}};
+      const line_with_arms entry_line{{each.range.begin.line, each.count}};
       summary figures;
       figures.lines.count(each.count != 0);
       out.put("<method");
-      put_attribute(out, "name", each.name);
-      put_attribute(out, "signature", concat({":", entry_line.number}));
+      put_xml_attribute(out, "name", each.name);
+      put_xml_attribute(out, "signature", concat({":", entry_line.number}));
       put_rates(out, figures);
       out.put('>');
       const auto same = std::ranges::lower_bound(lines, entry_line.number, {}, &line::number);
@@ -44417,8 +45813,8 @@ class cobertura_writer {
   const project<>& all_;
   output& out_;
   const write_options& options_;
-  std::string root_;
-  arena resolved_;
+  path_origin<> origin_;
+  arena paths_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -44459,6 +45855,21 @@ void put_colored(byte_buffer& out, std::string_view text, std::string_view color
   put_all(out, {"\033[0;", color, "m", text, "\033[0m"});
 }
 
+inline std::string_view color_of(const figure& part) noexcept {
+  return part.missed() == 0 ? "32" : part.percent() >= 80 ? "33" : "31";
+}
+
+template <class = void>
+PROFCORE_DETAIL_COLD void put_changes(const project<>& all, byte_buffer& out, const comparison& changes) {
+  put_all(out, {"\nAgainst the baseline, ", change_text(changes), "\n"});
+  for (const file_change& each : changes.files) {
+    const std::string path = printable(all.shown_path(each.path));
+    put_all(out, {path, ": from ", percent_text(each.before), " to ", percent_text(each.after), "\n"});
+    for (const line_range& lines : each.lost) put_all(out, {path, ":", range_text(lines), ": lost\n"});
+    for (const line_range& lines : each.gained) put_all(out, {path, ":", range_text(lines), ": gained\n"});
+  }
+}
+
 template <class = void>
 std::string readable_name(const write_options& options, std::string_view name) {
   std::string readable = options.demangle ? options.demangle(name) : "";
@@ -44492,7 +45903,7 @@ class table_writer {
     const std::vector<summary> figures = summaries_of(all_, all_.reported, threads);
     std::vector<row> rows;
     for (std::size_t i = 0; i < figures.size(); ++i) {
-      const std::string_view path = all_.files[all_.reported[i]].path.substr(common);
+      const std::string_view path = std::string_view(all_.files[all_.reported[i]].shown_path).substr(common);
       rows.push_back({without_dots(path), figures[i]});
       name_width_ = std::max(name_width_, path.size());
     }
@@ -44513,7 +45924,7 @@ class table_writer {
     if (!all_.follows_llvm()) {
       for (const std::string& notice : notices_of(all_.account)) put_all(out_, {printable(notice), "\n"});
     }
-    if (options_.changes != nullptr) put_changes(*options_.changes);
+    if (options_.changes != nullptr) put_changes(all_, out_, *options_.changes);
     return {};
   }
 
@@ -44532,7 +45943,8 @@ class table_writer {
         name_width_ = std::max(name_width_, each.name.size());
         total += each.figures;
       }
-      put_all(out_, {&file == all_.reported.data() ? "" : "\n", "File '", shown(all_.files[file].path), "':\n"});
+      put_all(out_,
+              {&file == all_.reported.data() ? "" : "\n", "File '", shown(all_.files[file].shown_path), "':\n"});
       put_header("Name");
       for (const row& each : rows) {
         put_row(each);
@@ -44586,9 +45998,7 @@ class table_writer {
   std::string shown(std::string_view text) const {
     return options_.colors || text.find('\n') != std::string_view::npos ? printable(text) : std::string(text);
   }
-  std::string_view color_of(const figure& part) const noexcept {
-    return !options_.colors ? "" : part.missed() == 0 ? "32" : part.percent() >= 80 ? "33" : "31";
-  }
+  std::string_view shown_color(const figure& part) const noexcept { return options_.colors ? color_of(part) : ""; }
 
   void put_name(std::string_view name) {
     out_.put(shown(name));
@@ -44616,7 +46026,7 @@ class table_writer {
       const figure& part = one.figures.*each.shown;
       out_.put(right(concat({part.total}), each.widths[0]));
       put_colored(out_, right(concat({part.missed()}), each.widths[1]),
-                  each.color_of_missed != nullptr ? color_of(one.figures.*each.color_of_missed) : "");
+                  each.color_of_missed != nullptr ? shown_color(one.figures.*each.color_of_missed) : "");
       if (part.total == 0 && !is_for_functions_) {
         out_.put(right("-", each.widths[2]));
         continue;
@@ -44624,19 +46034,9 @@ class table_writer {
       const bool has_color_of_lines =
           each.color_of_missed == &summary::lines && !is_for_functions_ && all_.follows_llvm();
       put_colored(out_, right(shown_percent(part, all_.combine), each.widths[2]),
-                  color_of(has_color_of_lines ? one.figures.lines : part));
+                  shown_color(has_color_of_lines ? one.figures.lines : part));
     }
     out_.put('\n');
-  }
-
-  PROFCORE_DETAIL_COLD void put_changes(const comparison& changes) {
-    put_all(out_, {"\nAgainst the baseline, ", change_text(changes), "\n"});
-    for (const file_change& each : changes.files) {
-      const std::string path = shown(each.path);
-      put_all(out_, {path, ": from ", percent_text(each.before), " to ", percent_text(each.after), "\n"});
-      for (const line_range& lines : each.lost) put_all(out_, {path, ":", range_text(lines), ": lost\n"});
-      for (const line_range& lines : each.gained) put_all(out_, {path, ":", range_text(lines), ": gained\n"});
-    }
   }
 
   const project<>& all_;
@@ -44680,7 +46080,7 @@ class source_writer {
                          .guests = has_llvm_lists});
     if (has_llvm_lists && !has_text()) return {};
     if (wanted_.keep_function) return write_functions(index);
-    if (is_named) put_title(without_dots(all_.files[index].path));
+    if (is_named) put_title(without_dots(all_.files[index].shown_path));
     put_view(file_view(index), 0);
     out_.put('\n');
     return status_;
@@ -46744,6 +48144,7 @@ class html_writer {
   }
 
  private:
+  std::string_view shown_path(std::size_t i) const noexcept { return all_.files[files_[i]].shown_path; }
   std::string_view path_of(std::size_t i) const noexcept { return all_.files[files_[i]].path; }
 
   /// Whatever a path holds, its page has a plain name of its own, the same from run to run.
@@ -46787,7 +48188,7 @@ class html_writer {
                   "><header><h1><a href=\"", is_section ? "#" : "../index.html", "\">"});
     put_markup_text(out, title_);
     out.put("</a> / ");
-    put_markup_text(out, path_of(i).substr(common_));
+    put_markup_text(out, shown_path(i).substr(common_));
     out.put("</h1>");
     put_figures(out, figures_[i]);
     out.put("</header>\n");
@@ -46800,7 +48201,7 @@ class html_writer {
     out.put("<section class=index><header><h1>");
     put_markup_text(out, title_);
     out.put(" <small>");
-    if (!files_.empty()) put_markup_text(out, path_of(0).substr(0, common_));
+    if (!files_.empty()) put_markup_text(out, shown_path(0).substr(0, common_));
     out.put("</small></h1>");
     put_figures(out, sum_of(figures_));
     for (const shortfall& each : options_.shortfalls) {
@@ -46819,7 +48220,7 @@ class html_writer {
     out.put("</header>\n<noscript><ul>");
     for (std::size_t i = 0; i < files_.size(); ++i) {
       put_all(out, {"<li><a href=\"", link(i), "\">"});
-      put_markup_text(out, path_of(i).substr(common_));
+      put_markup_text(out, shown_path(i).substr(common_));
       put_all(out, {"</a> ", percent_text(figures_[i].lines), "\n"});
     }
     out.put("</ul></noscript><script type=application/json>");
@@ -46829,7 +48230,7 @@ class html_writer {
     for (std::size_t i = 0; options_.changes != nullptr && i < options_.changes->files.size(); ++i)
       changes[options_.changes->files[i].path] = &options_.changes->files[i];
     for (std::size_t i = 0; i < files_.size(); ++i) {
-      json.break_line().begin_array().value(path_of(i).substr(common_)).value(link(i));
+      json.break_line().begin_array().value(shown_path(i).substr(common_)).value(link(i));
       for (figure summary::* const which : metric_figures)
         json.value((figures_[i].*which).covered).value((figures_[i].*which).total);
       const file_change* const change = changes[path_of(i)];
@@ -46994,10 +48395,10 @@ class lcov_writer {
 
   /// The format has no escapes, so a line break would start a record.
   void put_name(std::string_view name) {
-    if (name.find('\n') == std::string_view::npos) {
+    if (name.find('\n') == std::string_view::npos && name.find('\r') == std::string_view::npos) {
       out_.put(name);
     } else {
-      for (const char c : name) out_.put(c == '\n' ? '?' : c);
+      for (const char c : name) out_.put(c == '\n' || c == '\r' ? '?' : c);
     }
     out_.put('\n');
   }
@@ -47485,6 +48886,153 @@ class llvm_json_export {
 
 }  // namespace profcore::inline v1::coverage::detail
 
+// The table that fits a terminal.
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+class overview_writer {
+ public:
+  overview_writer(const project<>& all, output& out, const write_options& options) noexcept
+      : all_(all), out_(out), options_(options) {}
+
+  PROFCORE_DETAIL_COLD result<void> write(executor_ref threads) {
+    const std::vector<summary> figures = summaries_of(all_, all_.reported, threads);
+    const std::size_t common = common_directory(all_, all_.selected).size();
+    std::vector<row> rows;
+    for (std::size_t i = 0; i < figures.size(); ++i) {
+      if (figures[i] != summary{})
+        rows.push_back({printable(all_.files[all_.reported[i]].shown_path.substr(common)), figures[i]});
+    }
+    const row total = {"TOTAL", sum_of(figures)};
+    choose_columns(total.figures, rows);
+    sort_rows(rows, options_.columns.order);
+
+    put_name("File");
+    for (const column& each : columns_) put_cell(each.title, each.width, "");
+    out_.put('\n');
+    for (const row& each : rows) put_row(each);
+    out_.put_repeated('-', name_width_ + figures_width_);
+    out_.put('\n');
+    put_row(total);
+    if (rows.size() > rows_of_a_screen) put_worst(std::move(rows));
+    for (const std::string& notice : notices_of(all_.account)) put_wrapped(printable(notice));
+    if (options_.changes != nullptr) put_changes(all_, out_, *options_.changes);
+    return {};
+  }
+
+ private:
+  static constexpr std::size_t line_width = 100, rows_of_a_screen = 20;
+
+  enum class part : std::uint8_t { total, missed, percent };
+  struct column {
+    std::string_view title;
+    figure summary::* shown;
+    part which;
+    std::size_t width;
+  };
+  struct row {
+    std::string name;
+    summary figures;
+  };
+
+  static std::size_t width_of(std::string_view text) {
+    return static_cast<std::size_t>(std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; }));
+  }
+
+  void choose_columns(const summary& total, const std::vector<row>& rows) {
+    const auto add = [&](bool is_wanted, std::string_view title, figure summary::* shown, part which) {
+      const std::size_t widest = which == part::percent ? 7 : concat({(total.*shown).total}).size();
+      if (is_wanted)
+        figures_width_ +=
+            columns_.emplace_back(column{title, shown, which, 2 + std::max(title.size(), widest)}).width;
+    };
+    const table_options& wanted = options_.columns;
+    add(true, "Lines", &summary::lines, part::total);
+    add(true, "Missed", &summary::lines, part::missed);
+    add(true, "Cover", &summary::lines, part::percent);
+    add(true, "Functions", &summary::functions, part::percent);
+    add(wanted.instantiations, "Insts.", &summary::instantiations, part::percent);
+    add(wanted.regions && total.regions.total != 0, "Regions", &summary::regions, part::percent);
+    add(wanted.branches && total.branches.total != 0, "Branches", &summary::branches, part::percent);
+    add(wanted.mcdc || total.mcdc.total != 0, "MC/DC", &summary::mcdc, part::percent);
+    for (const row& each : rows)
+      name_width_ = std::max(name_width_, std::min(width_of(each.name), line_width - figures_width_));
+  }
+
+  /// Ties keep the order of the paths.
+  static void sort_rows(std::vector<row>& rows, row_order order) {
+    const auto share = [](const figure& lines) { return lines.total == 0 ? 100 : lines.percent(); };
+    stable_sort_by(rows, [&](const row& a, const row& b) {
+      const figure &one = a.figures.lines, &other = b.figures.lines;
+      if (order == row_order::cover && share(one) != share(other)) return share(one) < share(other);
+      return order != row_order::path && one.missed() > other.missed();
+    });
+  }
+
+  /// A name that is too long stands whole, above its figures.
+  void put_name(std::string_view name) {
+    const bool fits = width_of(name) <= name_width_;
+    put_all(out_, {name, fits ? "" : "\n"});
+    out_.put_repeated(' ', name_width_ - (fits ? width_of(name) : 0));
+  }
+
+  void put_cell(std::string_view text, std::size_t width, std::string_view color) {
+    out_.put_repeated(' ', width - text.size());
+    put_colored(out_, text, color);
+  }
+
+  void put_row(const row& one) {
+    put_name(one.name);
+    for (const column& each : columns_) {
+      const figure& shown = one.figures.*each.shown;
+      if (each.which != part::percent) {
+        put_cell(concat({each.which == part::total ? shown.total : shown.missed()}), each.width, "");
+      } else if (shown.total == 0) {
+        put_cell("-", each.width, "");
+      } else {
+        put_cell(shown_percent(shown, all_.combine), each.width, options_.colors ? color_of(shown) : "");
+      }
+    }
+    out_.put('\n');
+  }
+
+  /// The top of a long table has left the screen.
+  void put_worst(std::vector<row> rows) {
+    constexpr std::size_t most = 3;
+    sort_rows(rows, row_order::missed);
+    std::string text;
+    for (const row& each : std::span(rows).first(most)) {
+      if (const std::uint64_t missed = each.figures.lines.missed(); missed != 0)
+        text += concat({text.empty() ? "Most lines are missed in " : ", ", each.name, " (", missed, ")"});
+    }
+    if (!text.empty()) put_wrapped(text + ".");
+  }
+
+  /// Breaks it after commas.
+  void put_wrapped(std::string_view text) {
+    for (std::string_view indent; !text.empty(); indent = "  ") {
+      const std::size_t room = line_width - indent.size();
+      const std::size_t comma = text.size() <= room ? std::string_view::npos : text.rfind(", ", room - 1);
+      const std::size_t end = comma == std::string_view::npos ? text.size() : comma + 1;
+      put_all(out_, {indent, text.substr(0, end), "\n"});
+      text = trim_left(text.substr(end));
+    }
+  }
+
+  const project<>& all_;
+  output& out_;
+  const write_options& options_;
+  std::vector<column> columns_;
+  std::size_t name_width_ = 5, figures_width_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -47628,7 +49176,7 @@ result<void> write_missed(const project<>& all, output& out, executor_ref thread
   return write_each_file(all, all.reported, threads, out, [&](std::size_t i, output& to) {
     const file whole = build_file(all, all.reported[i], {.lines = true});
     for (const line_range& lines : missed_lines(whole))
-      put_all(to, {printable(whole.path), ":", range_text(lines), "\n"});
+      put_all(to, {printable(all.files[all.reported[i]].shown_path), ":", range_text(lines), "\n"});
     return result<void>{};
   });
 }
@@ -47716,7 +49264,10 @@ class markdown_writer {
     return safe;
   }
 
-  std::string name_of(std::string_view path) const { return code(path_within(directory_, path).value_or(path)); }
+  std::string name_of(std::string_view path) const {
+    path = all_.shown_path(path);
+    return code(path_within(directory_, path).value_or(path));
+  }
 
   PROFCORE_DETAIL_COLD void put_changes(const comparison& changes) {
     put_all(out_, {"\nAgainst the baseline, ", change_text(changes), ".\n"});
@@ -47733,6 +49284,69 @@ class markdown_writer {
   const write_options& options_;
   std::string_view directory_;  // That all files lie in.
 };
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// SonarQube's generic coverage report, and GitHub's annotations.
+
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+result<void> write_sonarqube(const project<>& all, output& out, const write_options& options,
+                             executor_ref threads) {
+  const path_origin<> origin = origin_for(all, options);
+  out.put("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<coverage version=\"1\">\n");
+  PROFCORE_DETAIL_TRY(write_each_file(all, all.reported, threads, out, [&](std::size_t i, output& to) {
+    const file whole = build_file(all, all.reported[i], {.lines = true, .records = true, .ignores_regions = true});
+    to.put("<file");
+    put_xml_attribute(to, "path", path_from(origin, all, all.files[all.reported[i]]));
+    to.put(">\n");
+    for (const line_with_arms& each : lines_with_arms(whole)) {
+      put_all(to, {"<lineToCover lineNumber=\"", each.number, "\" covered=\"", each.count != 0 ? "true" : "false"});
+      if (each.arms.total != 0 && !options.exports.skip_branches)
+        put_all(to, {"\" branchesToCover=\"", each.arms.total, "\" coveredBranches=\"", each.arms.covered});
+      to.put("\"/>\n");
+    }
+    to.put("</file>\n");
+    return result<void>{};
+  }));
+  out.put("</coverage>\n");
+  return {};
+}
+
+/// A value in a workflow command, in which these bytes would end it or start another.
+template <class = void>
+std::string annotation_property(std::string_view text) {
+  std::string safe;
+  for (const char c : text) {
+    const std::size_t at = std::string_view("%\r\n:,").find(c);
+    safe += at == std::string_view::npos ? std::string_view(&c, 1)
+                                         : std::string_view("%25%0D%0A%3A%2C").substr(3 * at, 3);
+  }
+  return printable(safe);
+}
+
+template <class = void>
+result<void> write_annotations(const project<>& all, output& out, const write_options& options,
+                               executor_ref threads) {
+  const path_origin<> origin = origin_for(all, options);
+  return write_each_file(all, all.reported, threads, out, [&](std::size_t i, output& to) {
+    const source_file& source = all.files[all.reported[i]];
+    std::string path = path_from(origin, all, source);
+    // GitHub's paths start at the root of the repository, as a patch's do. The project may be a part of that.
+    if (source.change && ends_in_path(source.change->path, path) && ends_in_path(source.path, source.change->path))
+      path = source.change->path;
+    for (const line_range& lines : missed_lines(build_file(all, all.reported[i], {.lines = true}))) {
+      put_all(to, {"::warning file=", annotation_property(path), ",line=", lines.first, ",endLine=", lines.last,
+                   ",title=Not covered::", lines.first == lines.last ? "Line " : "Lines ", range_text(lines),
+                   " never ran.\n"});
+    }
+    return result<void>{};
+  });
+}
 
 }  // namespace profcore::inline v1::coverage::detail
 
@@ -47761,6 +49375,12 @@ result<void> write_format(const project<>& all, output& out, const write_options
       return cobertura_writer<>(all, out, options).write(threads);
     case output_format::table:
       return table_writer<>(all, out, options).write_files(threads);
+    case output_format::overview:
+      return overview_writer<>(all, out, options).write(threads);
+    case output_format::sonarqube:
+      return write_sonarqube(all, out, options, threads);
+    case output_format::annotations:
+      return write_annotations(all, out, options, threads);
     case output_format::function_table:
       return table_writer<>(all, out, options).write_functions();
     case output_format::missed:

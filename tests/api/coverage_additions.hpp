@@ -84,6 +84,18 @@ inline void merge_gcda_trees() {
       profcore::pass_reason::not_gcda);
 }
 
+inline void run_tests(const results& all) {
+  test_run run = *test_run::create("");
+  const environment_variable setting = run.environment().at(0);
+  use(setting.name, setting.value, run.collect(), run.finish(), environment_of_test("", ""), is_test_run(""),
+      tests_of({}, all.account()), all.shown_path(""), inputs{.left_out = {}},
+      load_options{.root = find_project_root({}), .include = {""}, .exclude = {""}, .only_own_sources = true},
+      table_options{.order = row_order::missed}, row_order::cover, row_order::path, output_format::overview,
+      output_format::sonarqube, output_format::annotations, binary_fate::unused_build, profile_fate::never_written,
+      profile_fate::temporary_program, source_fate::outside_project, source_fate::fetched, source_fate::generated,
+      profcore::remedy::coverage_root);
+}
+
 inline void build_by_hand() {
   const branch ways{.more_arms = {1}};
   const file files[] = {{.branches = {ways}, .compiled = nullptr}};

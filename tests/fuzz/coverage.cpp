@@ -89,7 +89,8 @@ void exercise(const coverage::inputs& from, bool has_sources) {
     if (mode == coverage::combine_mode::united) check_union(*all);
     for (const output_format format :
          {output_format::lcov, output_format::llvm_json, output_format::cobertura, output_format::table,
-          output_format::function_table, output_format::markdown, output_format::report_json})
+          output_format::function_table, output_format::markdown, output_format::report_json,
+          output_format::overview, output_format::sonarqube})
       require(!written(*all, format).empty(), "every format has something to say");
     if (!has_sources || !all->paths().front().starts_with(from.profiles[0].substr(0, 8))) continue;
     written(*all, output_format::source);

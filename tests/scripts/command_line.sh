@@ -66,7 +66,7 @@ refuses "did you mean 'merge'?" profcore mrege
 
 quietly profcore --version
 holds out "profcore $(sed -n 's/.*VERSION_STRING "\(.*\)"/\1/p' "$root/include/profcore/core/config.hpp")"
-for verb in merge show overlap order gen stale retarget describe top diff export html cov\ {report,show,export,html,tests,gcov}; do
+for verb in merge show overlap order gen stale retarget describe top diff export html cov\ {run,report,show,export,html,tests,gcov}; do
   quietly profcore $verb --help
   holds out "Example: profcore $verb"
   [ "$(wc -l <out)" -le 24 ] && [ "$(wc -L <out)" -le 100 ] || fail "$verb --help does not fit a screen"

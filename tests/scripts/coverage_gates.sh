@@ -90,7 +90,7 @@ for combine in union llvm; do
   quietly profcore cov html "${marked[@]}" -o -
   holds out '<p id=F0L21 class="excluded">' '12 of 15'
   quietly profcore cov report "${marked[@]}" --missed --fail-under=lines=80,functions=100
-  equal "$PWD/src/price.cpp:13-16" "$(<out)"
+  equal src/price.cpp:13-16 "$(<out)"
 done
 refuses 'a marker excludes this line' profcore cov tests shop runs --line=price.cpp:17
 quietly report --missed --no-markers

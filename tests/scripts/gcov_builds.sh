@@ -55,7 +55,8 @@ quietly profcore cov export build -o export.json
 quietly python3 -m json.tool export.json
 refuses "is 0.01 points under" profcore cov report build runs --fail-under=functions=80.01
 refuses -fcondition-coverage profcore cov report build --fail-under=mcdc=1
-refuses "tell the tests apart" profcore cov tests build --line=main.c:3
+quietly profcore cov tests build --line=main.c:3
+equal build/main.gcda "$(<out)"
 refuses "main.gcda" lcov build -o build/main.gcda
 refuses "main.c" lcov build -o src/main.c
 
@@ -137,7 +138,7 @@ equal "0 1" "$(count task.cc 8) $(count task.cc 9)"
 
 # A function counts once, whichever compilers have it.
 clang++-22 -std=c++20 -fprofile-instr-generate -fcoverage-mapping task.cc -o ../mapped && (cd .. && run mapped)
-quietly profcore cov report . ../mapped ../runs task.cc
+quietly profcore cov report --format=wide . ../mapped ../runs task.cc
 equal 7 "$(awk '$1 == "TOTAL" { print $5 }' out)"
 
 # Templates, lambdas, exceptions and the standard library, with and without inlining.

@@ -11,6 +11,7 @@ install(TARGETS profcore EXPORT profcore-targets)
 install(EXPORT profcore-targets NAMESPACE profcore:: DESTINATION ${package_directory})
 write_basic_package_version_file(profcore-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/profcore-config.cmake ${CMAKE_CURRENT_LIST_DIR}/compiled.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/coverage.cmake
               ${PROJECT_BINARY_DIR}/profcore-config-version.cmake
         DESTINATION ${package_directory})
 

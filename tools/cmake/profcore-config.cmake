@@ -1,6 +1,10 @@
+include("${CMAKE_CURRENT_LIST_DIR}/coverage.cmake")
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/profcore-targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/compiled.cmake")
 get_target_property(profcore_headers profcore::profcore INTERFACE_INCLUDE_DIRECTORIES)
-profcore_add_compiled("${profcore_headers}")
+# A project in C finds the package for `profcore_add_coverage`, and could not build the library.
+if(CMAKE_CXX_COMPILER_LOADED)
+  profcore_add_compiled("${profcore_headers}")
+endif()

@@ -14,23 +14,6 @@ namespace {
 std::string dashed(std::string_view name) { return (name.size() == 1 ? "-" : "--") + std::string(name); }
 std::string_view first_name(const flag& known) { return known.names.substr(0, known.names.find('|')); }
 
-bool is_one_of(std::string_view word, std::string_view alternatives) {
-  const auto words = split(alternatives, '|');
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
-const flag* find_flag(std::string_view name, std::span<const flag_list> known) {
-  for (const flag_list list : known) {
-    for (const flag& each : list) {
-      if (is_one_of(name, each.names)) return &each;
-    }
-  }
-  for (const flag& each : common_flags) {
-    if (name == each.names) return &each;
-  }
-  return nullptr;
-}
-
 [[noreturn]] void refuse_unknown(std::string_view name, std::span<const flag_list> known) {
   std::vector<std::string_view> names;
   for (const flag_list list : known) {
@@ -80,6 +63,23 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
+
+bool is_one_of(std::string_view word, std::string_view alternatives) {
+  const auto words = split(alternatives, '|');
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+const flag* find_flag(std::string_view name, std::span<const flag_list> known) {
+  for (const flag_list list : known) {
+    for (const flag& each : list) {
+      if (is_one_of(name, each.names)) return &each;
+    }
+  }
+  for (const flag& each : common_flags) {
+    if (name == each.names) return &each;
+  }
+  return nullptr;
+}
 
 arguments::arguments(std::span<const std::string> words, std::span<const flag_list> known) {
   bool flags_ended = false;

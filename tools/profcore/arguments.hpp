@@ -38,6 +38,13 @@ inline constexpr flag common_flags[] = {
 /// A command line in LLVM's spellings: one dash or two, `=value` or a separate value, in any order.
 class arguments {
  public:
+  struct setting {
+    std::string_view name;
+    flag::type_t type;
+    std::string value;
+    std::size_t operands_before = 0;
+  };
+
   /// Fails on an unknown flag or a value of the wrong type, so that the accessors cannot.
   arguments(std::span<const std::string> words, std::span<const flag_list> known);
 
@@ -61,19 +68,21 @@ class arguments {
   std::size_t operands_before(std::string_view name) const {
     return given(name) ? last(name)->operands_before : operands_.size();
   }
+  /// Those that came after `--`.
+  std::span<const std::string> trailing_operands() const { return std::span(operands_).last(trailing_operands_); }
   /// Removes and returns the operands that came after `--`.
   std::vector<std::string> take_trailing_operands();
 
   /// Fails if a flag was given that none of `applicable` lists.
   void allow_only(std::initializer_list<flag_list> applicable, std::string_view subject) const;
 
+  std::span<const setting> settings() const { return settings_; }
+  /// They count as if they stood first.
+  void add_defaults(std::span<const setting> defaults) {
+    settings_.insert(settings_.begin(), defaults.begin(), defaults.end());
+  }
+
  private:
-  struct setting {
-    std::string_view name;
-    flag::type_t type;
-    std::string value;
-    std::size_t operands_before = 0;
-  };
   const setting* last(std::string_view name) const;
 
   std::vector<setting> settings_;
@@ -81,6 +90,10 @@ class arguments {
   std::size_t trailing_operands_ = 0;
 };
 
+/// The flag that has this name or alias, or null.
+const flag* find_flag(std::string_view name, std::span<const flag_list> known);
+/// `alternatives` are separated by `|`.
+bool is_one_of(std::string_view word, std::string_view alternatives);
 /// The lines of `--help` for these flags.
 std::string describe_flags(std::span<const flag_list> known, bool with_hidden);
 /// `--output`, and `-o, --output=FILE`.

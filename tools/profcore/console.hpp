@@ -29,6 +29,7 @@ struct advised_error {
 /// Ends the command with the status of a program that it ran.
 struct passed_on_status {
   int status;
+  int signal = 0;  ///< That was sent to us, and led to it.
 };
 
 /// The error that ends `step`, if one does.

@@ -1,12 +1,9 @@
 // The verbs of `profcore cov`, which are also those of `llvm-cov`.
-#include <unistd.h>
+#include <optional>
 
-#include <cstdlib>
-#include <cstring>
-#include <unordered_map>
-
-#include "cov_inputs.hpp"
-#include "programs.hpp"
+#include "cov_defaults.hpp"
+#include "cov_report.hpp"
+#include "tested_run.hpp"
 #include "threads.hpp"
 #include "verb.hpp"
 
@@ -15,41 +12,12 @@ namespace {
 
 using coverage::output_format;
 
-constexpr flag gate_flags[] = {
-    {flag::text, "fail-under", "METRIC=N", "fail below N% of lines, functions, regions, branches or mcdc"},
-    {flag::text, "fail-under-file", "METRIC=N", "the same for each file"},
-};
+constexpr flag cargo_flag = {flag::toggle, "cargo", "",
+                             "set cargo up, although the command is another that starts it", true};
 
-constexpr flag baseline_flag = {flag::input, "baseline", "FILE",
-                                "show gains and losses against an earlier lcov export"};
-
-/// llvm-cov takes these with every verb.
-constexpr flag llvm_flags[] = {
-    {flag::toggle, "use-color"},
-    {flag::text, "Xdemangler", "WORD"},
-    {flag::toggle, "no-demangle"},
-    {flag::toggle, "summary-only"},
-    {flag::toggle, "show-region-summary"},
-    {flag::toggle, "show-branch-summary"},
-    {flag::toggle, "show-instantiation-summary"},
-    {flag::toggle, "show-mcdc-summary"},
-    {flag::text, "name", "TEXT"},
-    {flag::text, "name-regex", "REGEX"},
-    {flag::input, "name-allowlist", "FILE"},
-    {flag::real, "region-coverage-lt", "N"},
-    {flag::real, "region-coverage-gt", "N"},
-    {flag::real, "line-coverage-lt", "N"},
-    {flag::real, "line-coverage-gt", "N"},
-};
-
-constexpr flag report_flags[] = {
-    {flag::output, "output|o", "FILE", "where to write (default: standard output)"},
-    {flag::choice, "format", "text|markdown", "Markdown suits a pull request"},
-    {flag::toggle, "json", "", "every figure, missed line, failure and change"},
-    {flag::toggle, "missed", "", "list the lines that never ran, as FILE:LINE"},
-    {flag::toggle, "show-functions", "", "a row for each function"},
-    {flag::toggle, "show-mcdc-summary", "", "add columns for MC/DC"},
-    baseline_flag,
+constexpr flag run_flags[] = {
+    {flag::output, "keep", "DIR", "keep each test's profiles here, for `cov tests`"},
+    cargo_flag,
 };
 
 constexpr flag cov_export_flags[] = {
@@ -59,8 +27,7 @@ constexpr flag cov_export_flags[] = {
     {flag::toggle, "skip-functions", "", "leave out functions"},
     {flag::toggle, "skip-expansions", "", "leave out the uses of macros (json)"},
     {flag::toggle, "skip-branches", "", "leave out branches (lcov, Cobertura)"},
-    {flag::text, "source-root", "DIR", "what Cobertura's paths are relative to (default: .)"},
-    {flag::toggle, "allow-loss", "", "succeed although data files are stale, damaged or without notes", true},
+    allow_lost_data_flag,
     {flag::toggle, "unify-instantiations"},
 };
 
@@ -91,28 +58,8 @@ constexpr flag show_flags[] = {
 constexpr flag tests_flags[] = {
     {flag::text, "line", "FILE:LINE", "a line to ask about; may be repeated"},
     {flag::output, "output|o", "FILE", "where to write (default: standard output)"},
+    cargo_flag,
 };
-
-/// Sends every name through the program, a line each.
-std::function<std::string(std::string_view)> outside_demangler(const std::vector<std::string>& words,
-                                                               const coverage::results& all) {
-  const scratch_directory scratch;
-  const std::vector<std::string_view> names = all.function_names();
-  printer list(scratch / "in");
-  for (const std::string_view name : names) list << name << "\n";
-  list.commit();
-  const ending end = run_program(words, scratch / "out", scratch / "in");
-  if (end.start_error != 0) fail("cannot run the demangler " + words[0] + ": " + std::strerror(end.start_error));
-  std::vector<std::string> lines = read_lines(scratch / "out");
-  if (end.status != 0 || end.signal != 0 || lines.size() != names.size())
-    fail("the demangler " + words[0] + " failed, or did not write one line for each name");
-  std::unordered_map<std::string_view, std::string> readable;
-  for (std::size_t i = 0; i < names.size(); ++i) readable[names[i]] = std::move(lines[i]);
-  return [readable = std::move(readable)](std::string_view name) {
-    const auto found = readable.find(name);
-    return found != readable.end() ? found->second : std::string();
-  };
-}
 
 /// As in llvm-cov, a function must meet one of the conditions on names, if there are any, and one of those on
 /// figures.
@@ -147,104 +94,45 @@ std::function<bool(std::string_view, const coverage::summary&)> function_filter(
   };
 }
 
-bool wants_colors(const arguments& args, const std::string& output) {
-  const char* const terminal = std::getenv("TERM");
-  const bool can = output == "-" && isatty(1) != 0 && std::getenv("NO_COLOR") == nullptr && terminal != nullptr &&
-                   std::strcmp(terminal, "dumb") != 0;
-  return args.enabled("use-color", can);
-}
-
-/// An export has no account, so whoever reads it could not tell that some units are missing.
-void refuse_lost_data(const coverage::account& inputs) {
-  using fate = coverage::profile_fate;
-  for (const coverage::profile_report& each : inputs.profiles) {
-    if (each.fate != fate::stale && each.fate != fate::damaged && each.fate != fate::no_notes) continue;
-    fail({profcore::errc::data_loss,
-          each.cause + "; the export lacks its counts, which --allow-loss accepts",
-          {},
-          each.path});
-  }
-}
-
-/// Measures, writes to the file `output` or into `directory`, and then applies the thresholds.
-void write_coverage(const arguments& args, coverage::write_options options, const std::string& output,
-                    const std::string& directory = {}) {
-  std::vector<coverage::threshold> thresholds;
-  for (const flag& gate : gate_flags) {
-    for (const std::string& value : args.all(gate.names)) {
-      for (const std::string_view each : split(value, ','))
-        thresholds.push_back(check(coverage::parse_threshold(each, gate.names == "fail-under-file")));
-    }
-  }
+void write_coverage(const arguments& args, std::vector<coverage_output> outputs) {
+  const coverage_report report(args, std::move(outputs));
   coverage_job job(args);
-  job.options.keep_mismatched = !thresholds.empty();
-  job.options.needs_names = options.format != output_format::table && options.format != output_format::markdown &&
-                            options.format != output_format::missed && !options.exports.summary_only;
-  const coverage::baseline before =
-      args.given("baseline") ? check(coverage::load_baseline(args.text("baseline"))) : coverage::baseline{};
-  const coverage::results all = job.conclude(coverage::load(job.inputs, job.options, threads(args)));
-  const std::vector<coverage::shortfall> shortfalls = coverage::check(all, thresholds, warn, threads(args));
-  coverage::comparison changes;
-  if (args.given("baseline")) options.changes = &(changes = check(coverage::compare(all, before, warn)));
-  options.shortfalls = shortfalls;
-  options.on_warning = warn;
-  options.title = args.text("project-title");
-  options.tab_size = static_cast<unsigned>(std::min<std::uint64_t>(args.number("tab-size", options.tab_size), 100));
-  options.columns = {args.enabled("show-region-summary", true), args.enabled("show-instantiation-summary"),
-                     args.enabled("show-branch-summary", true), args.enabled("show-mcdc-summary"),
-                     args.enabled("missed")};
-  for (const coverage::threshold& each : thresholds) options.columns.mcdc |= each.metric == coverage::metric::mcdc;
-  options.source.instantiations = args.enabled("show-instantiations", true);
-  options.colors = directory.empty() && wants_colors(args, output);
-  const bool is_page = options.format == output_format::html;
-  const bool shows_names =
-      is_page || options.format == output_format::source || options.format == output_format::function_table;
-  if (shows_names && args.given("Xdemangler")) {
-    options.demangle = outside_demangler(args.all("Xdemangler"), all);
-  } else if (!args.enabled("no-demangle", !is_page && job.options.combine == coverage::combine_mode::llvm)) {
-    options.demangle = coverage::demangle_function;
-  }
-  clear_progress();
-  if (!directory.empty()) {
-    check(is_page ? coverage::save_html(all, directory, options, threads(args))
-                  : coverage::save_sources(all, directory, options, threads(args)));
-  } else if (options.colors && output == "-" &&
-             (options.format == output_format::table || (shows_names && !is_page))) {
-    check(coverage::write(all, profcore::pipe_sink(), options, threads(args)));
-  } else {
-    check(coverage::save(all, output, options, threads(args)));
-  }
-  const bool is_export = options.format == output_format::lcov || options.format == output_format::cobertura ||
-                         options.format == output_format::llvm_json;
-  if (shortfalls.empty() && is_export && !args.enabled("allow-loss")) refuse_lost_data(all.account());
-  if (shortfalls.empty()) return;
-  for (std::size_t i = 0; i + 1 < shortfalls.size(); ++i)
-    print_error({profcore::errc::invalid_argument, to_string(shortfalls[i])});
-  fail(to_string(shortfalls.back()));
+  job.find_inputs(args);
+  report.publish(report.measure(job), job.options.combine);
 }
 
-void run_report(const arguments& args) {
-  const output_format format = args.enabled("json")                ? output_format::report_json
-                               : args.text("format") == "markdown" ? output_format::markdown
-                               : args.enabled("missed")            ? output_format::missed
-                               : args.enabled("show-functions")    ? output_format::function_table
-                                                                   : output_format::table;
-  if (args.given("baseline") && (format == output_format::missed || format == output_format::function_table))
-    fail("--baseline is shown with the table of files, Markdown or JSON");
-  write_coverage(args, {.format = format}, args.text("output", "-"));
+/// To standard output, unless there is a `directory`.
+void write_coverage(const arguments& args, coverage::write_options options, const std::string& directory) {
+  write_coverage(args, {{std::move(options), directory.empty() ? "-" : directory, !directory.empty()}});
+}
+
+void run_report(const arguments& args) { write_coverage(args, outputs_of_report(args)); }
+
+void run_and_report(const arguments& given) {
+  arguments args = given;
+  std::vector<std::string> command = args.take_trailing_operands();
+  if (command.empty()) fail("name the command that runs the tests after --, as in `cov run -- make test`");
+  const coverage_report report(args, outputs_of_report(args));
+  coverage_job job(args);
+  const std::string keep = args.text("keep");
+  tested_run run(args, std::move(command), {keep, !keep.empty(), report.needs_standard_output()});
+  end_with_status_after(run.status, [&] {
+    job.find_inputs(args, run.operands);
+    const coverage::results all = report.measure(job);
+    run.close();
+    report.publish(all, job.options.combine);
+  });
 }
 
 void run_cov_export(const arguments& args) {
   const std::string format = args.text("format");
-  write_coverage(
-      args,
-      {.format = format == "lcov"        ? output_format::lcov
-                 : format == "cobertura" ? output_format::cobertura
-                                         : output_format::llvm_json,
-       .exports = {args.enabled("summary-only"), args.enabled("skip-functions"), args.enabled("skip-expansions"),
-                   args.enabled("skip-branches"), args.enabled("unify-instantiations", true)},
-       .source_root = args.text("source-root")},
-      args.text("output", "-"));
+  const coverage::write_options options = {
+      .format = format == "lcov"        ? output_format::lcov
+                : format == "cobertura" ? output_format::cobertura
+                                        : output_format::llvm_json,
+      .exports = {args.enabled("summary-only"), args.enabled("skip-functions"), args.enabled("skip-expansions"),
+                  args.enabled("skip-branches"), args.enabled("unify-instantiations", true)}};
+  write_coverage(args, {{options, args.text("output", "-")}});
 }
 
 void run_cov_show(const arguments& args) {
@@ -264,16 +152,22 @@ void run_cov_show(const arguments& args) {
                              .mcdc = args.enabled("show-mcdc"),
                              .binary_counts = args.enabled("binary-counters"),
                              .keep_function = function_filter(args)}},
-                 "-", args.text("output-dir"));
+                 args.text("output-dir"));
 }
 
 void run_cov_html(const arguments& args) {
   const std::string directory = args.text("output-dir");
   if (directory.empty()) fail("name the directory to write with -o, or pass -o - for one page");
-  write_coverage(args, {.format = output_format::html}, "-", directory == "-" ? "" : directory);
+  write_coverage(args, {.format = output_format::html}, directory == "-" ? "" : directory);
 }
 
-void run_tests(const arguments& args) {
+void run_tests(const arguments& given) {
+  arguments args = given;
+  // After `--` a file is an operand, as with any verb.
+  const bool has_command = !args.trailing_operands().empty() &&
+                           args.trailing_operands()[0].find('/') == std::string::npos &&
+                           !exists(args.trailing_operands()[0]);
+  std::vector<std::string> command = has_command ? args.take_trailing_operands() : std::vector<std::string>();
   std::vector<coverage::source_line> lines;
   for (const std::string& value : args.all("line")) {
     const std::size_t colon = value.rfind(':');
@@ -285,55 +179,72 @@ void run_tests(const arguments& args) {
   if (lines.empty() && !args.given("patch") && !args.given("since"))
     fail("say which lines with --line=FILE:LINE, --since=REF or --patch=FILE");
   coverage_job job(args);
-  const std::vector<std::string> paths =
-      job.conclude(coverage::profiles_reaching(job.inputs, lines, job.options, threads(args)));
-  clear_progress();
-  printer out(args.text("output", "-"));
-  for (const std::string& path : paths) out << profcore::printable(path) << "\n";
-  out.commit();
+  std::optional<tested_run> run;
+  if (has_command)
+    run.emplace(args, std::move(command), run_wishes{.names_tests = true, .needs_standard_output = true});
+  end_with_status_after(run ? run->status : 0, [&] {
+    job.find_inputs(args, run ? run->operands : std::vector<std::string>());
+    const std::vector<std::string> paths =
+        job.conclude(coverage::profiles_reaching(job.inputs, lines, job.options, threads(args)));
+    const std::vector<std::string> names = check(coverage::tests_of(paths, job.account()));
+    if (run) run->close();
+    clear_progress();
+    printer out(args.text("output", "-"));
+    for (const std::string& name : names) out << profcore::printable(name) << "\n";
+    out.commit();
+  });
 }
 
 }  // namespace
 
 std::vector<verb> coverage_verbs() {
   constexpr std::string_view operands = "BINARY|PROFILE|NOTES|DATA|TRACEFILE... [SOURCE...]";
-  return {{"report",
-           operands,
-           "Print each file's coverage. An operand may be a directory.",
-           "profcore cov report build/tests profiles/ --fail-under=lines=80",
-           {report_flags, gate_flags, coverage_input_flags, llvm_flags},
-           run_report,
-           true},
-          {"show",
-           operands,
-           "Print the sources with their counts.",
-           "profcore cov show build/tests profiles/ src/parser.cpp",
-           {show_flags, cov_html_flags, gate_flags, coverage_input_flags, llvm_flags},
-           run_cov_show,
-           true},
-          {"export",
-           operands,
-           "Write JSON, lcov or Cobertura for other programs.",
-           "profcore cov export --format=lcov build/tests profiles/ -o lcov.info",
-           {cov_export_flags, gate_flags, coverage_input_flags, llvm_flags},
-           run_cov_export,
-           true},
-          {"html",
-           operands,
-           "Write a report to read in a browser.",
-           "profcore cov html build/tests profiles/ -o coverage",
-           {cov_html_flags, gate_flags, coverage_input_flags, llvm_flags},
-           run_cov_html,
-           true},
-          {"tests",
-           operands,
-           "Name the profiles that reached a line, or any line of a patch.",
-           "profcore cov tests build/tests profiles/ --line=src/parser.cpp:120",
-           {tests_flags, coverage_input_flags},
-           run_tests,
-           true},
-          gcov_verb(),
-          bazel_verb()};
+  std::vector<verb> verbs = {{"run",
+                              "[BUILD...] [SOURCE...] -- COMMAND...",
+                              "Run the tests, and report what they covered.",
+                              "profcore cov run build --html=coverage -- ctest --test-dir build -j8",
+                              {run_flags, report_flags, gate_flags, coverage_input_flags, llvm_flags},
+                              run_and_report,
+                              true},
+                             {"report",
+                              operands,
+                              "Print each file's coverage. An operand may be a directory.",
+                              "profcore cov report build/tests profiles/ --fail-under=lines=80",
+                              {report_flags, gate_flags, coverage_input_flags, llvm_flags},
+                              run_report,
+                              true},
+                             {"show",
+                              operands,
+                              "Print the sources with their counts.",
+                              "profcore cov show build/tests profiles/ src/parser.cpp",
+                              {show_flags, cov_html_flags, gate_flags, coverage_input_flags, llvm_flags},
+                              run_cov_show,
+                              true},
+                             {"export",
+                              operands,
+                              "Write JSON, lcov or Cobertura for other programs.",
+                              "profcore cov export --format=lcov build/tests profiles/ -o lcov.info",
+                              {cov_export_flags, gate_flags, coverage_input_flags, llvm_flags},
+                              run_cov_export,
+                              true},
+                             {"html",
+                              operands,
+                              "Write a report to read in a browser.",
+                              "profcore cov html build/tests profiles/ -o coverage",
+                              {cov_html_flags, gate_flags, coverage_input_flags, llvm_flags},
+                              run_cov_html,
+                              true},
+                             {"tests",
+                              operands,
+                              "Name the tests that reached a line or a patch. With -- COMMAND, run them first.",
+                              "profcore cov tests build --line=src/parser.cpp:120 -- ctest --test-dir build",
+                              {tests_flags, coverage_input_flags},
+                              run_tests,
+                              true}};
+  for (verb& each : verbs) each.complete = add_project_defaults;
+  if (!is_own_name()) verbs.erase(verbs.begin());
+  verbs.insert(verbs.end(), {gcov_verb(), bazel_verb()});
+  return verbs;
 }
 
 }  // namespace cli

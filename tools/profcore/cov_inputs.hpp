@@ -21,12 +21,17 @@ namespace cli {
 namespace coverage = profcore::coverage;
 
 inline constexpr flag coverage_input_flags[] = {
-    {flag::text, "ignore-filename-regex", "REGEX", "leave out the files that match; may be repeated"},
-    {flag::text, "path-prefix-map", "OLD=NEW", "change paths in every output; may be repeated"},
-    {flag::text, "path-equivalence", "FROM,TO", "read the sources that were in FROM from TO"},
+    {flag::text, "include", "GLOB", "report only the files that match; may be repeated"},
+    {flag::text, "exclude", "GLOB", "leave out the files that match; may be repeated"},
+    {flag::text, "ignore-filename-regex", "REGEX", "the same with a regular expression", true},
+    {flag::toggle, "all-sources", "", "after a run, keep dependencies and what is outside the project", true},
+    {flag::text, "source-root", "DIR", "the project's root, if that is not found by itself", true},
+    {flag::toggle, "no-defaults", "", "don't read the flags in the project's .profcore", true},
+    {flag::text, "path-prefix-map", "OLD=NEW", "change paths in every output; may be repeated", true},
+    {flag::text, "path-equivalence", "FROM,TO", "read the sources that were in FROM from TO", true},
     {flag::text, "since", "REF", "only the lines that were added since git's merge base with REF"},
     {flag::input, "patch", "FILE", "only the lines that this diff adds; - is standard input"},
-    {flag::toggle, "no-markers", "", "don't obey LCOV_EXCL_ and GCOVR_EXCL_ comments"},
+    {flag::toggle, "no-markers", "", "don't obey LCOV_EXCL_ and GCOVR_EXCL_ comments", true},
     {flag::choice, "combine", "union|llvm", "how instantiations count: together, or as in llvm-cov"},
     {flag::toggle, "exception-branches", "", "also count the branches that only an exception takes", true},
     {flag::text, "arch", "NAME", "the part of a universal binary to read", true},
@@ -50,8 +55,6 @@ class coverage_job {
 
   explicit coverage_job(const arguments& args) {
     if (args.enabled("debuginfod")) fail("--debuginfod is not supported: name the binaries");
-    take_operands(args);
-    take_architectures(args.all("arch"));
     options.on_warning = warn;
     options.on_open = will_read;
     options.report = &account_;
@@ -65,6 +68,9 @@ class coverage_job {
     options.combine = as_llvm ? coverage::combine_mode::llvm : coverage::combine_mode::united;
     options.obey_markers = !args.enabled("no-markers", !is_own_name());
     options.keep_exception_branches = args.enabled("exception-branches");
+    if (is_own_name()) options.root = args.text("source-root");
+    options.include = args.all("include");
+    options.exclude = args.all("exclude");
     options.compilation_directory = args.text("compilation-dir");
     options.prefix_map = prefixes(args, "path-prefix-map", '=');
     options.source_locations = prefixes(args, "path-equivalence", ',');
@@ -84,6 +90,14 @@ class coverage_job {
   }
   coverage_job(const coverage_job&) = delete;
   coverage_job& operator=(const coverage_job&) = delete;
+
+  /// `more` are operands that the user did not give.
+  void find_inputs(const arguments& args, const std::vector<std::string>& more = {}) {
+    take_operands(args, more);
+    take_architectures(args.all("arch"));
+  }
+
+  const coverage::account& account() const { return account_; }
 
   /// Writes the account, whether or not the library's call succeeded.
   template <class T>
@@ -123,7 +137,7 @@ class coverage_job {
     return rules;
   }
 
-  void take_operands(const arguments& args) {
+  void take_operands(const arguments& args, const std::vector<std::string>& more) {
     // A source may be named as the binary has it, and then need not exist here.
     const bool has_moved = args.given("path-equivalence") || args.given("path-prefix-map");
     std::vector<std::string> files, sources;
@@ -140,6 +154,9 @@ class coverage_job {
         for (const std::string& path : args.all(name)) files.push_back(path);
       }
     }
+    files.insert(files.end(), more.begin(), more.end());
+    const bool has_run = std::any_of(files.begin(), files.end(), coverage::is_test_run);
+    options.only_own_sources = !args.enabled("all-sources", !has_run || !is_own_name());
     inputs = check(coverage::find_inputs(files, read_options()));
     // A directory of tracefiles may hold the job's own output, or its baseline.
     std::erase_if(inputs.tracefiles, [&](const std::string& path) {
@@ -155,7 +172,7 @@ class coverage_job {
     for (const coverage::binary_input& each : inputs.binaries) will_read(each.path);
     for (const auto* paths : {&inputs.profiles, &inputs.notes, &inputs.data, &inputs.tracefiles, &inputs.sources})
       std::for_each(paths->begin(), paths->end(), will_read);
-    if (!inputs.notes.empty() || !inputs.data.empty() || !inputs.tracefiles.empty()) return;
+    if (has_run || !inputs.notes.empty() || !inputs.data.empty() || !inputs.tracefiles.empty()) return;
     if (inputs.binaries.empty() && !inputs.sources.empty())
       fail(
           "no operand is a binary, notes or a tracefile; name the programs that ran, and not a script that starts "

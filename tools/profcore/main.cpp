@@ -13,6 +13,7 @@ extern "C" int __wgetmainargs(int* count, wchar_t*** words, wchar_t*** environme
 
 #include "console.hpp"
 #include "input_files.hpp"
+#include "launchers.hpp"
 #include "overwrite_guard.hpp"
 #include "remedies.hpp"
 #include "threads.hpp"
@@ -69,7 +70,8 @@ void run_verb(const verb& chosen, const std::string& invocation, command_words l
   const bool with_hidden =
       asks_for(line, {"-help-hidden", "--help-hidden", "-help-list-hidden", "--help-list-hidden"});
   if (with_hidden || asks_for_help(line)) return print(help_text(chosen, invocation, with_hidden));
-  const arguments args(line, chosen.flags);
+  arguments args(line, chosen.flags);
+  if (chosen.complete != nullptr) chosen.complete(args, chosen.flags);
   advise_for(chosen.flags);
   if (args.enabled("warnings-as-errors")) treat_warnings_as_errors();
   guard_outputs(args);
@@ -103,6 +105,7 @@ void run_named_verb(const std::string& command, const std::vector<verb>& verbs, 
 
 void run(std::string_view program, const std::vector<std::string>& line) {
   const std::string name(program.substr(program.find_last_of("/\\") + 1));
+  act_as_launcher(name, line);
   const std::vector<std::string> expanded = expand_response_files(line, response_files);
   if (name.find("llvm-") != std::string::npos || name.find("merge-fdata") != std::string::npos) borrow_llvm_name();
   if (is_gcov_name(name)) return run_verb(gcov_verb(), name, expanded);
@@ -177,6 +180,8 @@ int main(int argc, char** argv) {
     cli::print_error(failure.error);
     cli::write_error_stream(failure.advice.ends_with('\n') ? failure.advice : failure.advice + "\n");
   } catch (const cli::passed_on_status& ended) {
+    // A shell stops its script at Ctrl-C only if the program dies of it.
+    if (ended.signal == SIGINT && ended.status == 128 + SIGINT) std::raise(SIGINT);
     return ended.status;
   } catch (const std::bad_alloc&) {
     cli::note("error: out of memory");

@@ -5,7 +5,11 @@
 #include <fcntl.h>
 
 #include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
 #include <filesystem>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -21,16 +25,16 @@
 #endif
 
 #include "console.hpp"
+#include "input_files.hpp"
 
 namespace cli {
-
-namespace fs = std::filesystem;
 
 class scratch_directory {
  public:
   scratch_directory() {
     std::error_code error;
-    const fs::path parent = fs::temp_directory_path(error);
+    fs::path parent = fs::temp_directory_path(error);
+    if (!error) parent = fs::absolute(parent, error);
     while (!error) {
       path_ = parent / ("profcore-" + std::to_string(std::random_device{}()));
       if (!fs::create_directory(path_, error)) continue;
@@ -46,14 +50,17 @@ class scratch_directory {
     fs::remove_all(path_, ignored);
   }
 
-  std::string operator/(const char* name) const {
-    const std::u8string text = (path_ / name).u8string();
-    return {text.begin(), text.end()};
-  }
+  std::string operator/(const char* name) const { return from_path(path_ / name); }
 
  private:
   fs::path path_;
 };
+
+/// Empty if it is not set.
+inline std::string variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
 
 struct ending {
   int start_error = 0;  ///< An `errno`, if it never ran.
@@ -103,19 +110,42 @@ inline ending run_program(const std::vector<std::string>& words, const std::stri
   return {error, status};
 }
 
+inline void set_variable(const std::string& name, const std::optional<std::string>& value) {
+  _putenv_s(name.c_str(), value.value_or("").c_str());
+}
+
+[[noreturn]] inline void become(const std::vector<std::string>&) { fail("this needs a POSIX system"); }
+
 #else
 
 inline constexpr const char* null_device = "/dev/null";
 
 extern "C" char** environ;  // NOLINT(readability-redundant-declaration): not every system declares it.
 
+inline std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Without a value it is removed.
+inline void set_variable(const std::string& name, const std::optional<std::string>& value) {
+  value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+}
+
+/// Replaces this process by the program.
+[[noreturn]] inline void become(std::vector<std::string> words) {
+  std::signal(SIGPIPE, SIG_DFL);
+  std::signal(SIGXFSZ, SIG_DFL);
+  execvp(words[0].c_str(), pointers_to(words).data());
+  fail({profcore::errc::io, std::string("cannot run: ") + std::strerror(errno), {}, words[0]});
+}
+
 /// No shell is involved. Both of the program's outputs go to the file `log`. A filter, which is given the file
 /// `input`, keeps our standard error.
 inline ending run_program(std::vector<std::string> words, const std::string& log, const std::string& input = {}) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
+  const std::vector<char*> pointers = pointers_to(words);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, 1, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);

@@ -85,6 +85,8 @@ std::string_view flag_for(profcore::remedy advised) {
       return "--path-prefix-map=OLD=NEW";
     case coverage_obey_markers:
       return "--no-markers";
+    case coverage_root:
+      return "--source-root=DIR";
     case coverage_patch:
       return "--patch";
     case coverage_skip_expansions:

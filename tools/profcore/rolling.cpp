@@ -176,7 +176,7 @@ void make_passes(consumer& run, const std::vector<std::string>& command, std::op
   if (waiting || !command.empty()) early_pass();
   if (!command.empty()) {
     leave_terminal_to_command();
-    waiting.emplace(command);
+    waiting.emplace().start(command);
   }
   // Each pass reads and writes the whole total, so the pauses grow with that.
   const std::chrono::steady_clock::duration shortest = std::chrono::seconds(1);
@@ -199,7 +199,7 @@ int consume_inputs(const arguments& args, std::span<const profcore::merge_input>
   if (!command.empty() && args.enabled("watch")) fail("--watch and a command both say when to stop; pass one");
   consumer run(args, sources, step, report);
   std::optional<vigil> waiting;
-  if (args.enabled("watch")) waiting.emplace(command);
+  if (args.enabled("watch")) waiting.emplace();
   const std::optional<profcore::diagnostic> error = error_of([&] { make_passes(run, command, waiting); });
   report.inputs.insert(report.inputs.end(), run.left().begin(), run.left().end());
   if (error) fail(*error);

@@ -21,6 +21,8 @@ struct verb {
   bool picks_inputs = false;
   /// In place of `run`, for a verb whose command line follows the rules of another program.
   void (*run_on_words)(const std::string& invocation, std::span<const std::string> words) = nullptr;
+  /// Adds flags from elsewhere than the command line, before any is used.
+  void (*complete)(arguments& args, std::span<const flag_list> flags) = nullptr;
 };
 
 verb merge_verb();

@@ -43,6 +43,7 @@ enum class remedy : std::uint8_t {
   coverage_skip_expansions,
   coverage_summary_only,
   view_binary,
+  coverage_root,
 };
 
 /// As the library's messages spell it, such as `load_options::patch`.
@@ -102,6 +103,8 @@ constexpr std::string_view to_string(remedy advised) noexcept {
       return "load_options::prefix_map";
     case remedy::coverage_obey_markers:
       return "load_options::obey_markers";
+    case remedy::coverage_root:
+      return "load_options::root";
     case remedy::coverage_patch:
       return "load_options::patch";
     case remedy::coverage_skip_expansions:

@@ -19,8 +19,9 @@ enum class binary_fate : std::uint8_t {
   compiler_probe,  ///< CMake made it to try the compiler. It adds nothing.
   no_mapping,      ///< It was not compiled for coverage.
   unreadable,
-  not_found,    ///< A library whose counts are in the profiles. Its code is not in the results.
-  counts_lost,  ///< Notes whose data is all stale or damaged. They add nothing.
+  not_found,     ///< A library whose counts are in the profiles. Its code is not in the results.
+  counts_lost,   ///< Notes whose data is all stale or damaged. They add nothing.
+  unused_build,  ///< A directory whose programs or notes are left out, since a `test_run` ran none of them.
 };
 
 /// A program, library or object, a member of an archive, or the notes of a unit.
@@ -42,9 +43,11 @@ enum class profile_fate : std::uint8_t {
   /// Under a patch: it is used, but is a sum that may hold another build's counts, as a merged profile or a `%m`
   /// file.
   mixed_builds,
-  stale,     ///< Data from another build than its notes.
-  damaged,   ///< Data that is empty, cut short or otherwise unreadable.
-  no_notes,  ///< Data whose notes were not given, or can't be told from others of their name.
+  stale,              ///< Data from another build than its notes.
+  damaged,            ///< Data that is empty, cut short or otherwise unreadable.
+  no_notes,           ///< Data whose notes were not given, or can't be told from others of their name.
+  never_written,      ///< A process of a `test_run` started, and wrote no counts.
+  temporary_program,  ///< In a `test_run` of cargo, a doctest or a build script wrote it. It is left out.
 };
 
 /// The part in the results of a profile, a data file or a tracefile.
@@ -81,13 +84,16 @@ struct function_report {
   function_fate fate = function_fate::mismatched;
 };
 
-/// What is wrong with a source.
+/// What is wrong with a source, or why it is left out.
 enum class source_fate : std::uint8_t {
-  missing,        ///< It can't be read. Its counts are reported, and no markers apply.
-  changed,        ///< It no longer fits its mapping. Records past its end are left out.
-  not_built,      ///< The patch or `inputs::sources` has it, and no binary has code from it.
-  earlier_build,  ///< It exists, and only binaries of an earlier build have its code, which is left out.
-  unmapped_code,  ///< The patch adds to a function that no binary has, such as an unused template.
+  missing,          ///< It can't be read. Its counts are reported, and no markers apply.
+  changed,          ///< It no longer fits its mapping. Records past its end are left out.
+  not_built,        ///< The patch or `inputs::sources` has it, and no binary has code from it.
+  earlier_build,    ///< It exists, and only binaries of an earlier build have its code, which is left out.
+  unmapped_code,    ///< The patch adds to a function that no binary has, such as an unused template.
+  outside_project,  ///< `load_options::only_own_sources` leaves it out, like the next two.
+  fetched,          ///< It is in a submodule, or where a package manager or a build system puts dependencies.
+  generated,        ///< It is in a build tree.
 };
 
 /// A source that could not be reported as it is.

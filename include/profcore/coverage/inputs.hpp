@@ -11,6 +11,7 @@
 #include "profcore/core/bytes.hpp"
 #include "profcore/core/options.hpp"
 #include "profcore/core/result.hpp"
+#include "profcore/coverage/account.hpp"
 
 namespace profcore::inline v1::coverage {
 
@@ -41,6 +42,7 @@ struct inputs {
   /// Their `.gcda` files, wherever they lie. Several of one unit are summed.
   std::vector<std::string> data = {};
   std::vector<std::string> tracefiles = {};  ///< In lcov's format, plain or compressed.
+  coverage::account left_out = {};           ///< What was left out on the way here. It is added to the account.
 };
 
 /// Tells operands apart by their content. A directory gives the profiles, binaries, notes and data anywhere under
@@ -49,10 +51,19 @@ struct inputs {
 /// sources. A pipe is a profile beside a binary, and else a tracefile. Profiles and tracefiles count as in
 /// `list_inputs`.
 ///
+/// If an operand is the directory of a `test_run`, the other directories give only programs and notes, and without
+/// any the current one does. A build tree under them in which nothing ran is left out. It is then `empty` if no
+/// instrumented program ran.
+///
 /// Errors: `io` for an operand that does not exist or can't be read, `wrong_family` for a profile of another kind,
 /// `not_a_profile` for a file that is neither a binary, a profile nor text, `duplicate` for a directory with both
 /// raw and merged profiles, and those of `list_inputs`.
 PROFCORE_API result<inputs> find_inputs(std::span<const std::string> operands, const read_options& options = {});
+
+/// The root of the project in the current directory: the nearest directory from there up that has a `.profcore` or
+/// a `.git`, else cargo's workspace, else the current one. From within a CMake build tree, or if one of `operands`
+/// is a build tree of sources that lie elsewhere, the search starts at its sources.
+PROFCORE_API std::string find_project_root(std::span<const std::string> operands = {});
 
 /// A line of a file after a change, without the blanks around it.
 struct shown_line {

@@ -68,6 +68,15 @@ struct load_options {
   /// Counts the branches that only an exception takes, as gcov does: both ways out of a call that can throw, and
   /// all in the code that handles one.
   bool keep_exception_branches = false;
+  /// The project's directory. What people read then has paths from there. Globs start there, or without it in the
+  /// current directory.
+  std::string root = {};
+  /// Globs. If there are any, only the files that match one are reported.
+  std::vector<std::string> include = {};
+  std::vector<std::string> exclude = {};  ///< Globs of files to leave out.
+  /// Leaves out sources that lie outside the root, in a fetched dependency or in a build tree, and lists them in
+  /// the account. Those under a directory that `include` or `inputs::sources` names there stay.
+  bool only_own_sources = false;
 };
 
 /// The coverage of a project. It holds an index by source file, and makes a `file` when asked, on any thread.
@@ -76,6 +85,8 @@ class results {
   /// The paths of the files. They are sorted, except that `combine_mode::llvm` keeps the order of
   /// `inputs::sources`.
   PROFCORE_API std::vector<std::string_view> paths() const;
+  /// One of `paths()` as people read it: from `load_options::root`, if it lies there.
+  PROFCORE_API std::string_view shown_path(std::string_view path) const;
   /// The file with that index in `paths()`.
   PROFCORE_API coverage::file file(std::size_t index) const;
   /// The sum of all files' summaries.
@@ -136,10 +147,10 @@ PROFCORE_API result<std::vector<std::string>> find_reaching(const inputs& from, 
                                                             const load_options& options, executor_ref threads);
 }
 
-/// The profiles that reached any of `lines`, or any line that `options.patch` adds, in the order of the
-/// inputs. Given one raw profile for each test, these are the tests to run after a change.
+/// The profiles, and then the data files, that reached any of `lines` or any line that `options.patch` adds, in the
+/// order of the inputs. Given each test's own, these are the tests to run after a change; `tests_of` names them.
 ///
-/// Errors: those of `load`, and `not_found` for one of `lines` that holds no code.
+/// Errors: those of `load`, `not_found` for one of `lines` that holds no code, and `unsupported` for tracefiles.
 template <executor Executor = inline_executor>
 result<std::vector<std::string>> profiles_reaching(const inputs& from, std::span<const source_line> lines,
                                                    const load_options& options = {}, Executor&& threads = {}) {

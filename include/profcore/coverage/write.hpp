@@ -26,6 +26,9 @@ enum class output_format : std::uint8_t {
   report_json,     ///< Every figure, missed line, shortfall and change.
   source,          ///< The sources with counts, as `llvm-cov show`.
   html,            ///< The same as one page that needs no other file. `save_html` suits large projects.
+  overview,        ///< A row for each file within 100 columns, the worst first.
+  sonarqube,       ///< SonarQube's generic coverage report.
+  annotations,     ///< A workflow command of GitHub Actions for each stretch of lines that never ran.
 };
 
 /// What the formats for programs leave out.
@@ -34,11 +37,18 @@ struct export_options {
   bool skip_functions = false;
   /// In JSON each use of a macro repeats its whole function, so they are most of it.
   bool skip_expansions = false;
-  bool skip_branches = false;  ///< In lcov and Cobertura.
+  bool skip_branches = false;  ///< In lcov and the two XML formats.
   /// With `combine_mode::llvm`, whether lcov sums a branch over instantiations.
   bool unify_instantiations = true;
   /// JSON whose uses of macros would take more than this is `errc::limit_exceeded`, before anything is written.
   std::uint64_t max_expansion_bytes = std::uint64_t{4} << 30;
+};
+
+/// Which files come first in `output_format::overview`.
+enum class row_order : std::uint8_t {
+  missed,  ///< Those with the most missed lines.
+  cover,   ///< Those with the least share of covered lines.
+  path,
 };
 
 /// The columns of tables.
@@ -48,6 +58,7 @@ struct table_options {
   bool branches = true;
   bool mcdc = false;
   bool missed_lines = false;  ///< In Markdown.
+  row_order order = row_order::missed;
 };
 
 /// How `output_format::source` shows a branch.
@@ -78,9 +89,10 @@ struct write_options {
   std::function<std::string(std::string_view name)> demangle = {};
   std::string title = {};  ///< Of pages.
   unsigned tab_size = 4;   ///< In pages.
-  /// Cobertura's paths are relative to this directory, if they lie in it. The default is the current one.
+  /// The paths of Cobertura, SonarQube and annotations are relative to this directory, if they lie in it. The
+  /// default is `load_options::root`, or else the current one.
   std::string source_root = {};
-  /// Shown by `table`, `markdown`, `report_json` and pages.
+  /// Shown by `table`, `overview`, `markdown`, `report_json` and pages.
   const comparison* changes = nullptr;
   /// Shown by `markdown`, `report_json` and pages.
   std::span<const shortfall> shortfalls = {};

@@ -5,7 +5,7 @@ _profcore() {
   verb=$words[2] depth=1
   [[ $verb != cov ]] || verb+=" $words[3]" depth=2
   ((CURRENT > 2)) || { compadd help merge show overlap order gen cov stale retarget describe top diff export html completion manual; return }
-  [[ $CURRENT != 3 || $words[2] != cov ]] || { compadd report show export html tests gcov bazel; return }
+  [[ $CURRENT != 3 || $words[2] != cov ]] || { compadd run report show export html tests gcov bazel; return }
   shift $depth words
   ((CURRENT -= depth))
   case $verb in
@@ -209,17 +209,32 @@ _profcore() {
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*:file:_files' ;;
-    'cov report') _arguments -S '--help[list the flags]' \
-      '*--output=[where to write (default\: standard output)]:value:_files' \
-      '*--format=[Markdown suits a pull request]:value:(text markdown)' \
+    'cov run') _arguments -S '--help[list the flags]' \
+      '*--keep=[keep each test'\''s profiles here, for `cov tests`]:value:_files' \
+      '*--cargo[set cargo up, although the command is another that starts it]' \
+      '*--output=[where to write the table (default\: standard output)]:value:_files' \
+      '*--format=[wide is llvm-cov'\''s table; Markdown suits a pull request]:value:(text wide markdown)' \
+      '*--sort=[which files come first in the table]:value:(missed cover path)' \
       '*--json[every figure, missed line, failure and change]' \
       '*--missed[list the lines that never ran, as FILE\:LINE]' \
       '*--show-functions[a row for each function]' \
       '*--show-mcdc-summary[add columns for MC/DC]' \
+      '*--html=[also write pages]:value:_files' \
+      '*--lcov=[also write this; or --cobertura, --sonarqube, --markdown]:value:_files' \
+      '*--cobertura=[also write the XML that GitLab and Jenkins read]:value:_files' \
+      '*--sonarqube=[also write SonarQube'\''s generic XML]:value:_files' \
+      '*--markdown=[also write a table for a pull request]:value:_files' \
+      '*--annotations=[also write missed lines for GitHub; - is standard output]:value:_files' \
       '*--baseline=[show gains and losses against an earlier lcov export]:value:_files' \
+      '*--allow-loss[succeed although data files are stale, damaged or without notes]' \
       '*--fail-under=[fail below N% of lines, functions, regions, branches or mcdc]:value:_files' \
       '*--fail-under-file=[the same for each file]:value:_files' \
-      '*--ignore-filename-regex=[leave out the files that match; may be repeated]:value:_files' \
+      '*--include=[report only the files that match; may be repeated]:value:_files' \
+      '*--exclude=[leave out the files that match; may be repeated]:value:_files' \
+      '*--ignore-filename-regex=[the same with a regular expression]:value:_files' \
+      '*--all-sources[after a run, keep dependencies and what is outside the project]' \
+      '*--source-root=[the project'\''s root, if that is not found by itself]:value:_files' \
+      '*--no-defaults[don'\''t read the flags in the project'\''s .profcore]' \
       '*--path-prefix-map=[change paths in every output; may be repeated]:value:_files' \
       '*--path-equivalence=[read the sources that were in FROM from TO]:value:_files' \
       '*--since=[only the lines that were added since git'\''s merge base with REF]:value:_files' \
@@ -232,6 +247,67 @@ _profcore() {
       '*--report=[write what became of every input as JSON]:value:_files' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
+      '*--project-title=:value:_files' \
+      '*--tab-size=:number: ' \
+      '*--instr-profile=:value:_files' \
+      '*--object=:value:_files' \
+      '*--sources' \
+      '*--empty-profile' \
+      '*--compilation-dir=:value:_files' \
+      '*--debuginfod' \
+      '*--use-color' \
+      '*--Xdemangler=:value:_files' \
+      '*--no-demangle' \
+      '*--summary-only' \
+      '*--show-region-summary' \
+      '*--show-branch-summary' \
+      '*--show-instantiation-summary' \
+      '*--name=:value:_files' \
+      '*--name-regex=:value:_files' \
+      '*--name-allowlist=:value:_files' \
+      '*--region-coverage-lt=:number: ' \
+      '*--region-coverage-gt=:number: ' \
+      '*--line-coverage-lt=:number: ' \
+      '*--line-coverage-gt=:number: ' \
+      '*:file:_files' ;;
+    'cov report') _arguments -S '--help[list the flags]' \
+      '*--output=[where to write the table (default\: standard output)]:value:_files' \
+      '*--format=[wide is llvm-cov'\''s table; Markdown suits a pull request]:value:(text wide markdown)' \
+      '*--sort=[which files come first in the table]:value:(missed cover path)' \
+      '*--json[every figure, missed line, failure and change]' \
+      '*--missed[list the lines that never ran, as FILE\:LINE]' \
+      '*--show-functions[a row for each function]' \
+      '*--show-mcdc-summary[add columns for MC/DC]' \
+      '*--html=[also write pages]:value:_files' \
+      '*--lcov=[also write this; or --cobertura, --sonarqube, --markdown]:value:_files' \
+      '*--cobertura=[also write the XML that GitLab and Jenkins read]:value:_files' \
+      '*--sonarqube=[also write SonarQube'\''s generic XML]:value:_files' \
+      '*--markdown=[also write a table for a pull request]:value:_files' \
+      '*--annotations=[also write missed lines for GitHub; - is standard output]:value:_files' \
+      '*--baseline=[show gains and losses against an earlier lcov export]:value:_files' \
+      '*--allow-loss[succeed although data files are stale, damaged or without notes]' \
+      '*--fail-under=[fail below N% of lines, functions, regions, branches or mcdc]:value:_files' \
+      '*--fail-under-file=[the same for each file]:value:_files' \
+      '*--include=[report only the files that match; may be repeated]:value:_files' \
+      '*--exclude=[leave out the files that match; may be repeated]:value:_files' \
+      '*--ignore-filename-regex=[the same with a regular expression]:value:_files' \
+      '*--all-sources[after a run, keep dependencies and what is outside the project]' \
+      '*--source-root=[the project'\''s root, if that is not found by itself]:value:_files' \
+      '*--no-defaults[don'\''t read the flags in the project'\''s .profcore]' \
+      '*--path-prefix-map=[change paths in every output; may be repeated]:value:_files' \
+      '*--path-equivalence=[read the sources that were in FROM from TO]:value:_files' \
+      '*--since=[only the lines that were added since git'\''s merge base with REF]:value:_files' \
+      '*--patch=[only the lines that this diff adds; - is standard input]:value:_files' \
+      '*--no-markers[don'\''t obey LCOV_EXCL_ and GCOVR_EXCL_ comments]' \
+      '*--combine=[how instantiations count\: together, or as in llvm-cov]:value:(union llvm)' \
+      '*--exception-branches[also count the branches that only an exception takes]' \
+      '*--arch=[the part of a universal binary to read]:value:_files' \
+      '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
+      '*--report=[write what became of every input as JSON]:value:_files' \
+      '*--progress[print lines of progress, for a log]' \
+      '*--warnings-as-errors[fail at the first warning, and replace no output]' \
+      '*--project-title=:value:_files' \
+      '*--tab-size=:number: ' \
       '*--instr-profile=:value:_files' \
       '*--object=:value:_files' \
       '*--sources' \
@@ -265,7 +341,12 @@ _profcore() {
       '*--baseline=[show gains and losses against an earlier lcov export]:value:_files' \
       '*--fail-under=[fail below N% of lines, functions, regions, branches or mcdc]:value:_files' \
       '*--fail-under-file=[the same for each file]:value:_files' \
-      '*--ignore-filename-regex=[leave out the files that match; may be repeated]:value:_files' \
+      '*--include=[report only the files that match; may be repeated]:value:_files' \
+      '*--exclude=[leave out the files that match; may be repeated]:value:_files' \
+      '*--ignore-filename-regex=[the same with a regular expression]:value:_files' \
+      '*--all-sources[after a run, keep dependencies and what is outside the project]' \
+      '*--source-root=[the project'\''s root, if that is not found by itself]:value:_files' \
+      '*--no-defaults[don'\''t read the flags in the project'\''s .profcore]' \
       '*--path-prefix-map=[change paths in every output; may be repeated]:value:_files' \
       '*--path-equivalence=[read the sources that were in FROM from TO]:value:_files' \
       '*--since=[only the lines that were added since git'\''s merge base with REF]:value:_files' \
@@ -314,11 +395,15 @@ _profcore() {
       '*--skip-functions[leave out functions]' \
       '*--skip-expansions[leave out the uses of macros (json)]' \
       '*--skip-branches[leave out branches (lcov, Cobertura)]' \
-      '*--source-root=[what Cobertura'\''s paths are relative to (default\: .)]:value:_files' \
       '*--allow-loss[succeed although data files are stale, damaged or without notes]' \
       '*--fail-under=[fail below N% of lines, functions, regions, branches or mcdc]:value:_files' \
       '*--fail-under-file=[the same for each file]:value:_files' \
-      '*--ignore-filename-regex=[leave out the files that match; may be repeated]:value:_files' \
+      '*--include=[report only the files that match; may be repeated]:value:_files' \
+      '*--exclude=[leave out the files that match; may be repeated]:value:_files' \
+      '*--ignore-filename-regex=[the same with a regular expression]:value:_files' \
+      '*--all-sources[after a run, keep dependencies and what is outside the project]' \
+      '*--source-root=[the project'\''s root, if that is not found by itself]:value:_files' \
+      '*--no-defaults[don'\''t read the flags in the project'\''s .profcore]' \
       '*--path-prefix-map=[change paths in every output; may be repeated]:value:_files' \
       '*--path-equivalence=[read the sources that were in FROM from TO]:value:_files' \
       '*--since=[only the lines that were added since git'\''s merge base with REF]:value:_files' \
@@ -359,7 +444,12 @@ _profcore() {
       '*--baseline=[show gains and losses against an earlier lcov export]:value:_files' \
       '*--fail-under=[fail below N% of lines, functions, regions, branches or mcdc]:value:_files' \
       '*--fail-under-file=[the same for each file]:value:_files' \
-      '*--ignore-filename-regex=[leave out the files that match; may be repeated]:value:_files' \
+      '*--include=[report only the files that match; may be repeated]:value:_files' \
+      '*--exclude=[leave out the files that match; may be repeated]:value:_files' \
+      '*--ignore-filename-regex=[the same with a regular expression]:value:_files' \
+      '*--all-sources[after a run, keep dependencies and what is outside the project]' \
+      '*--source-root=[the project'\''s root, if that is not found by itself]:value:_files' \
+      '*--no-defaults[don'\''t read the flags in the project'\''s .profcore]' \
       '*--path-prefix-map=[change paths in every output; may be repeated]:value:_files' \
       '*--path-equivalence=[read the sources that were in FROM from TO]:value:_files' \
       '*--since=[only the lines that were added since git'\''s merge base with REF]:value:_files' \
@@ -399,7 +489,13 @@ _profcore() {
     'cov tests') _arguments -S '--help[list the flags]' \
       '*--line=[a line to ask about; may be repeated]:value:_files' \
       '*--output=[where to write (default\: standard output)]:value:_files' \
-      '*--ignore-filename-regex=[leave out the files that match; may be repeated]:value:_files' \
+      '*--cargo[set cargo up, although the command is another that starts it]' \
+      '*--include=[report only the files that match; may be repeated]:value:_files' \
+      '*--exclude=[leave out the files that match; may be repeated]:value:_files' \
+      '*--ignore-filename-regex=[the same with a regular expression]:value:_files' \
+      '*--all-sources[after a run, keep dependencies and what is outside the project]' \
+      '*--source-root=[the project'\''s root, if that is not found by itself]:value:_files' \
+      '*--no-defaults[don'\''t read the flags in the project'\''s .profcore]' \
       '*--path-prefix-map=[change paths in every output; may be repeated]:value:_files' \
       '*--path-equivalence=[read the sources that were in FROM from TO]:value:_files' \
       '*--since=[only the lines that were added since git'\''s merge base with REF]:value:_files' \

@@ -9,11 +9,14 @@
 namespace profcore::inline v1::coverage {
 
 PROFCORE_DEFINITION std::string to_json(const account& inputs) {
-  constexpr std::string_view binary_fates[] = {"ran",        "never-ran",  "earlier-build", "compiler-probe",
-                                               "no-mapping", "unreadable", "not-found",     "counts-lost"};
-  constexpr std::string_view profile_fates[] = {"used",         "empty", "fits-no-binary", "other-build",
-                                                "mixed-builds", "stale", "damaged",        "no-notes"};
-  constexpr std::string_view source_fates[] = {"missing", "changed", "not-built", "earlier-build", "unmapped-code"};
+  constexpr std::string_view binary_fates[] = {"ran",         "never-ran",  "earlier-build", "compiler-probe",
+                                               "no-mapping",  "unreadable", "not-found",     "counts-lost",
+                                               "unused-build"};
+  constexpr std::string_view profile_fates[] = {
+      "used",  "empty",   "fits-no-binary", "other-build",   "mixed-builds",
+      "stale", "damaged", "no-notes",       "never-written", "temporary-program"};
+  constexpr std::string_view source_fates[] = {"missing",       "changed",         "not-built", "earlier-build",
+                                               "unmapped-code", "outside-project", "fetched",   "generated"};
   json_writer json;
   const auto put_if_any = [&](std::string_view key, const std::string& text) {
     if (!text.empty()) json.field(key, text);

@@ -91,7 +91,7 @@ PROFCORE_DETAIL_COLD std::string describe_missing(const binary_report& library) 
 template <class = void>
 PROFCORE_DETAIL_COLD void warn_of(const account& inputs, bool keeps_mismatched, const warning_handler& on_warning) {
   if (!on_warning) return;
-  warning_list<> earlier, missing, strays, other_builds, mixed, changed, not_built, outdated, unmapped;
+  warning_list<> earlier, missing, strays, other_builds, mixed, changed, not_built, outdated, unmapped, lost;
   for (const binary_report& each : inputs.binaries) {
     if (each.fate == binary_fate::earlier_build) earlier.add(concat({each.path, " (", each.cause, ")"}));
     if (each.fate == binary_fate::not_found) missing.add(describe_missing(each));
@@ -100,6 +100,7 @@ PROFCORE_DETAIL_COLD void warn_of(const account& inputs, bool keeps_mismatched, 
     if (each.fate == profile_fate::fits_no_binary) strays.add(each.path);
     if (each.fate == profile_fate::other_build) other_builds.add(each.path);
     if (each.fate == profile_fate::mixed_builds) mixed.add(each.path);
+    if (each.fate == profile_fate::never_written) lost.add(each.path);
   }
   for (const source_report& each : inputs.sources) {
     if (each.fate == source_fate::changed) changed.add(concat({each.path, ":", each.line}));
@@ -115,6 +116,8 @@ PROFCORE_DETAIL_COLD void warn_of(const account& inputs, bool keeps_mismatched, 
   other_builds.report(on_warning, errc::stale, "profile", "with counts that are left out as from another build",
                       {"remove old profiles, or name the binaries that wrote them"});
   mixed.report(on_warning, errc::stale, "profile", "that may hold the counts of another build", {mixed_advice});
+  lost.report(on_warning, errc::data_loss, "run", "without counts",
+              {"a program writes them when it exits, and not if it crashes, is killed, or calls _exit or exec"});
   for (const lost_data_text& text : lost_data_texts) {
     warning_list<> files;
     for (const profile_report& each : inputs.profiles) {
@@ -160,6 +163,12 @@ PROFCORE_DETAIL_COLD std::vector<std::string> notices_of(const account& inputs) 
   add(left_out, inputs.profiles, is(profile_fate::other_build), "profile of another build",
       "profiles of another build");
   add(left_out, inputs.profiles, is(profile_fate::empty), "empty profile", "empty profiles");
+  add(left_out, inputs.profiles, is(profile_fate::never_written), "process that ended without writing its counts",
+      "processes that ended without writing their counts");
+  add(left_out, inputs.profiles, is(profile_fate::temporary_program), "profile of a doctest or a build script",
+      "profiles of doctests and build scripts");
+  add(left_out, inputs.binaries, is(binary_fate::unused_build), "build of which nothing ran",
+      "builds of which nothing ran");
   add(left_out, inputs.profiles, is(profile_fate::stale), "stale data file", "stale data files");
   add(left_out, inputs.profiles, is(profile_fate::damaged), "damaged data file", "damaged data files");
   add(left_out, inputs.profiles, is(profile_fate::no_notes), "data file without notes", "data files without notes");
@@ -173,6 +182,10 @@ PROFCORE_DETAIL_COLD std::vector<std::string> notices_of(const account& inputs) 
       "source that no binary holds", "sources that no binary holds");
   add(left_out, inputs.sources, is(source_fate::unmapped_code), "source's new code that no binary holds",
       "sources' new code that no binary holds");
+  add(left_out, inputs.sources, is(source_fate::outside_project), "source outside the project",
+      "sources outside the project");
+  add(left_out, inputs.sources, is(source_fate::fetched), "source of a dependency", "sources of dependencies");
+  add(left_out, inputs.sources, is(source_fate::generated), "source in a build tree", "sources in a build tree");
   add(in_doubt, inputs.functions, is_mismatch, "function whose profile does not match",
       "functions whose profiles do not match");
   add(in_doubt, inputs.functions,

@@ -12,7 +12,7 @@
 
 #include "profcore/detail/base/string_pool.hpp"
 #include "profcore/detail/coverage/compiled_code.hpp"
-#include "profcore/detail/coverage/source_paths.hpp"
+#include "profcore/detail/coverage/select/source_scope.hpp"
 #include "profcore/detail/io/files/file_identity.hpp"
 
 namespace profcore::inline v1::coverage::detail {
@@ -40,6 +40,7 @@ enum class source_version : std::uint8_t { current, unknown, outdated };
 
 struct source_file {
   std::string_view path = {};
+  std::string shown_path = {};  // For people: from the project's root, if it lies there. Only wanted files have it.
   std::vector<std::string_view> other_paths = {};  // That lead to the same file.
   std::string local_path = {};                     // Where to read it.
   std::vector<indexed_item> items = {};
@@ -145,12 +146,21 @@ struct project {
   std::vector<std::uint32_t> selected;  // Files.
   std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
   coverage::account account;
+  source_scope<> scope;
+  bool has_root = false;  // A root was given, and a selected file lies in it.
   bool has_patch = false, has_markers = false;
   bool is_single_byte = false;
   bool measures_regions = false, measures_branches = false, measures_decisions = false;
   bool keeps_mismatched = true;
   bool is_filtered = false;        // The caller chose among the files.
   bool has_named_missing = false;  // A warning has said which sources can't be read.
+
+  /// For any path, such as that of a file which is gone.
+  std::string_view shown_path(std::string_view path) const {
+    const std::uint32_t index = files.find(path);
+    if (index != no_index && files[index].is_wanted) return files[index].shown_path;
+    return has_root ? path_within(scope.root(), path).value_or(path) : path;
+  }
 
   bool follows_llvm() const noexcept { return combine == combine_mode::llvm; }
   /// Whether branches and functions are listed for each instantiation. LLVM has no such lists for a patch.

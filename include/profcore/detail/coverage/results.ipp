@@ -32,6 +32,10 @@ PROFCORE_DEFINITION std::vector<std::string_view> results::paths() const {
   return listed;
 }
 
+PROFCORE_DEFINITION std::string_view results::shown_path(std::string_view path) const {
+  return project_->shown_path(path);
+}
+
 PROFCORE_DEFINITION coverage::file results::file(std::size_t index) const {
   return detail::build_file(*project_, project_->reported[index], {true, true, true, true});
 }
@@ -68,7 +72,8 @@ PROFCORE_DETAIL_COLD void close_account(project<>& all, const load_options& opti
   if (options.report != nullptr) *options.report = all.account;
   // If no profile fits a binary, the error says so, and warnings would only repeat it.
   const auto is_told = [](const profile_report& each) {
-    return !each.binaries.empty() || !each.cause.empty() || each.fate == profile_fate::used;
+    return !each.binaries.empty() || !each.cause.empty() || each.fate == profile_fate::used ||
+           each.fate == profile_fate::never_written;
   };
   const std::vector<profile_report>& profiles = all.account.profiles;
   if (profiles.empty() || std::ranges::any_of(profiles, is_told))
@@ -86,7 +91,8 @@ void append_account(project<>& all, account more) {
   }
   for (source_report& each : more.sources) all.account.sources.push_back(std::move(each));
   for (function_report& each : more.functions) {
-    if (all.files[all.files.find(each.path)].is_wanted) all.account.functions.push_back(std::move(each));
+    const std::uint32_t file = all.files.find(each.path);
+    if (file != no_index && all.files[file].is_wanted) all.account.functions.push_back(std::move(each));
   }
 }
 
@@ -112,6 +118,7 @@ PROFCORE_DEFINITION result<results> load_results(const inputs& from, const load_
   if (outcome) units.finish();
   all->is_single_byte = all->is_single_byte && has_only_llvm(from);
   append_account(*all, std::move(others));
+  append_account(*all, from.left_out);
   close_account(*all, options);
   PROFCORE_DETAIL_TRY(outcome);
   return results_access::make(std::move(all));
@@ -122,15 +129,36 @@ PROFCORE_DEFINITION result<void> scan_files(const results& all, record_sink_ref<
   return {};
 }
 
+template <class = void>
+result<std::vector<std::string>> reaching_in(project<>& all, gcov::loader<>& units, const inputs& from,
+                                             std::span<const source_line> lines, const load_options& options,
+                                             executor_ref threads) {
+  PROFCORE_DETAIL_TRY(units.load(threads));
+  const auto ask_units = [&](std::uint32_t file, const line_set& asked) { return units.ask(file, asked); };
+  result<std::vector<std::string>> names = std::vector<std::string>();
+  if (from.data.empty() || !from.profiles.empty() || !from.profiles_in_memory.empty()) {
+    names = reach_finder<>(all, from, options, threads).find(lines, ask_units);
+  } else {
+    PROFCORE_DETAIL_TRY(file_chooser<>(all, from.sources, options).choose());
+    PROFCORE_DETAIL_TRY(take_asked_lines(all, lines, ask_units));
+  }
+  const result<std::vector<std::string>> data = names ? units.data_reaching() : names;
+  if (!data) return data.error();
+  names->insert(names->end(), data->begin(), data->end());
+  return names;
+}
+
 PROFCORE_DEFINITION result<std::vector<std::string>> find_reaching(const inputs& from,
                                                                    std::span<const source_line> lines,
                                                                    const load_options& options,
                                                                    executor_ref threads) {
-  if (!has_only_llvm(from))
-    return fail(errc::unsupported,
-                {"only LLVM's raw profiles tell the tests apart, and not gcov's data or tracefiles"});
+  if (!from.tracefiles.empty()) return fail(errc::unsupported, {"tracefiles don't tell the tests apart"});
   project<> all(combine_mode::united, options.limits);
-  result<std::vector<std::string>> names = reach_finder<>(all, from, options, threads).find(lines);
+  account others;
+  gcov::loader<> units(all, from, options, others);
+  result<std::vector<std::string>> names = reaching_in(all, units, from, lines, options, threads);
+  append_account(all, std::move(others));
+  append_account(all, from.left_out);
   close_account(all, options);
   return names;
 }

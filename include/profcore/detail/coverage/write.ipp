@@ -5,8 +5,10 @@
 #include "profcore/detail/coverage/write/html_writer.hpp"
 #include "profcore/detail/coverage/write/lcov_writer.hpp"
 #include "profcore/detail/coverage/write/llvm_json_export.hpp"
+#include "profcore/detail/coverage/write/overview_writer.hpp"
 #include "profcore/detail/coverage/write/report_json_writer.hpp"
 #include "profcore/detail/coverage/write/report_writers.hpp"
+#include "profcore/detail/coverage/write/service_writers.hpp"
 #include "profcore/detail/coverage/write/source_writer.hpp"
 #include "profcore/detail/coverage/write/table_writer.hpp"
 
@@ -35,6 +37,12 @@ result<void> write_format(const project<>& all, output& out, const write_options
       return cobertura_writer<>(all, out, options).write(threads);
     case output_format::table:
       return table_writer<>(all, out, options).write_files(threads);
+    case output_format::overview:
+      return overview_writer<>(all, out, options).write(threads);
+    case output_format::sonarqube:
+      return write_sonarqube(all, out, options, threads);
+    case output_format::annotations:
+      return write_annotations(all, out, options, threads);
     case output_format::function_table:
       return table_writer<>(all, out, options).write_functions();
     case output_format::missed:

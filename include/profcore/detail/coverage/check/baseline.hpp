@@ -79,8 +79,11 @@ PROFCORE_DETAIL_COLD result<comparison> compare_lines(const project<>& all, cons
   moved.report(on_warning, errc::assumption, "file", "with code on other lines than in the baseline",
                {"their gained and lost lines are listed only if ", remedy::coverage_patch, " has the change"});
   // Under a filter, a file that is missing may just not have been asked for.
+  source_scope<> scope = all.scope;
   for (std::size_t i = 0; i < is_met.size() && !all.is_filtered; ++i) {
-    if (!is_met[i]) add({before.files[i].path, figure_of(before.files[i].lines)});
+    const std::string_view path = before.files[i].path;
+    if (!is_met[i] && scope.is_chosen(std::span(&path, 1), path) && !scope.left_out_as(path))
+      add({before.files[i].path, figure_of(before.files[i].lines)});
   }
   stable_sort_by(totals.files, [](const file_change& a, const file_change& b) { return a.path < b.path; });
   return totals;

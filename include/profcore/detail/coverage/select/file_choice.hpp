@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,11 +17,13 @@
 
 namespace profcore::inline v1::coverage::detail {
 
-/// Whether the caller's filter keeps the file by each of its paths.
+/// Whether the caller's filter and globs keep the file, by each of its paths.
 template <class = void>
-bool passes_filter(const source_file& file, const load_options& options) {
-  return !options.keep_file ||
-         (options.keep_file(file.path) && std::ranges::all_of(file.other_paths, std::cref(options.keep_file)));
+bool passes_filters(const project<>& all, const source_file& file, const load_options& options) {
+  std::vector<std::string_view> paths = file.other_paths;
+  paths.push_back(file.path);
+  return (!options.keep_file || std::ranges::all_of(paths, std::cref(options.keep_file))) &&
+         all.scope.is_chosen(paths, file.local_path);
 }
 
 /// Sets `selected` and `reported`, reads the markers, and accounts for the sources.
@@ -36,15 +39,16 @@ class file_chooser {
       if (all_.files[index].is_mapped) mapped.push_back(index);
     }
     sort_by_path(mapped);
+    PROFCORE_DETAIL_TRY(all_.scope.set_up(options_, sources_));
     all_.is_filtered = !sources_.empty() || options_.keep_file;
     if (sources_.empty()) select(mapped);
     for (const std::string& path : sources_) PROFCORE_DETAIL_TRY(select_operand(path));
-    if (all_.selected.empty()) {
-      return fail(
-          errc::empty,
-          {"no file is left to report",
-           mapped.empty() ? "" : concat({", of ", mapped.size(), " such as ", all_.files[mapped[0]].path})});
+    for (const auto& [index, fate] : foreign_) {
+      if (!all_.files[index].items.empty())
+        all_.account.sources.push_back({std::string(all_.files[index].path), fate});
     }
+    if (all_.selected.empty()) return nothing_left(mapped);
+    check_includes();
     if (!all_.follows_llvm()) sort_by_path(all_.selected);
     if (options_.patch != nullptr) PROFCORE_DETAIL_TRY(apply_patch());
     for (const std::uint32_t index : all_.selected) {
@@ -66,14 +70,50 @@ class file_chooser {
                    [&](std::uint32_t a, std::uint32_t b) { return all_.files[a].path < all_.files[b].path; });
   }
 
-  bool is_kept(std::string_view path) const { return !options_.keep_file || options_.keep_file(path); }
+  PROFCORE_DETAIL_COLD diagnostic nothing_left(const std::vector<std::uint32_t>& mapped) const {
+    const diagnostic error =
+        fail(errc::empty,
+             {"no file is left to report",
+              mapped.empty() ? "" : concat({", of ", mapped.size(), " such as ", all_.files[mapped[0]].path})});
+    if (foreign_.empty()) return error;
+    return with_note(error, {"; none is an own source of the project in ", all_.scope.root(), ", and ",
+                             remedy::coverage_root, " names another"});
+  }
+
+  /// A glob with a slip in it would hide a part of the project from a threshold.
+  PROFCORE_DETAIL_COLD void check_includes() const {
+    for (const std::string& pattern : options_.include) {
+      source_scope<> alone;
+      static_cast<void>(alone.set_up({.root = options_.root, .include = {pattern}}, {}));
+      const auto matches = [&](std::uint32_t index) {
+        return alone.is_chosen(std::span(&all_.files[index].path, 1), all_.files[index].local_path);
+      };
+      if (std::ranges::none_of(all_.selected, matches))
+        warn(options_.on_warning, fail(errc::not_found, {"the glob ", quoted{pattern}, " includes no file"}));
+    }
+  }
+
+  /// For a file that no input describes, and that lies at `place`.
+  bool is_kept(const std::string& place) const {
+    const std::string path = map_prefix(options_.prefix_map, place);
+    return passes_filters(all_, {.path = path, .local_path = place}, options_) && !all_.scope.left_out_as(place);
+  }
 
   void select(const std::vector<std::uint32_t>& files) {
     for (const std::uint32_t index : files) {
       source_file& file = all_.files[index];
-      if (file.is_wanted || !passes_filter(file, options_)) continue;
+      if (file.is_wanted || !passes_filters(all_, file, options_)) continue;
+      if (const std::optional<source_fate> fate = all_.scope.left_out_as(file.local_path)) {
+        foreign_.emplace(index, *fate);
+        continue;
+      }
       file.is_wanted = true;
-      if (!file.items.empty()) all_.selected.push_back(index);
+      const std::optional<std::string> inner =
+          options_.root.empty() ? std::nullopt : all_.scope.relative(file.path, file.local_path);
+      file.shown_path = inner.value_or(std::string(file.path));
+      if (file.items.empty()) continue;
+      all_.selected.push_back(index);
+      all_.has_root = all_.has_root || inner;
     }
   }
 
@@ -169,7 +209,7 @@ class file_chooser {
              (!is_found && ("/" + change.path + "/").find(concat({"/", base_name(without_dots(operand)), "/"})) !=
                                std::string::npos);
     };
-    return is_kept(change.path) && is_kept(map_prefix(options_.prefix_map, place)) &&
+    return (!options_.keep_file || options_.keep_file(change.path)) && is_kept(place) &&
            (sources_.empty() || std::ranges::any_of(sources_, holds_it));
   }
 
@@ -225,6 +265,7 @@ class file_chooser {
   const std::vector<std::string>& sources_;
   const load_options& options_;
   std::optional<file_finder<>> finder_;
+  std::map<std::uint32_t, source_fate> foreign_;  // The files that are not the project's own.
 };
 
 }  // namespace profcore::inline v1::coverage::detail

@@ -4,11 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "profcore/coverage/write.hpp"
-#include "profcore/detail/coverage/source_paths.hpp"
-#include "profcore/detail/coverage/write/each_file.hpp"
-#include "profcore/detail/io/output.hpp"
-#include "profcore/detail/text/escape.hpp"
+#include "profcore/detail/coverage/write/xml_lines.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -18,18 +14,18 @@ template <class = void>
 class cobertura_writer {
  public:
   cobertura_writer(const project<>& all, output& out, const write_options& options)
-      : all_(all), out_(out), options_(options), root_(joined(current_directory(), options.source_root)) {}
+      : all_(all), out_(out), options_(options), origin_(origin_for(all, options)) {}
 
   result<void> write(executor_ref threads) {
     std::vector<entry> entries;
     for (const std::uint32_t index : all_.reported) {
-      const std::string_view path = relative_path(all_.files[index].path);
+      const std::string_view path = paths_.copy(path_from(origin_, all_, all_.files[index]));
       const std::size_t slash = path.find_last_of("/\\");
       entries.push_back({index, path, slash == std::string_view::npos ? "." : path.substr(0, slash), {}});
     }
     stable_sort_by(entries, [](const entry& a, const entry& b) { return a.directory < b.directory; });
     share_out(threads, entries.size(), [&](std::size_t i) {
-      for (const counted_line& each : lines_of(build(entries[i].file))) {
+      for (const line_with_arms& each : lines_with_arms(build(entries[i].file))) {
         entries[i].figures.lines.count(each.count != 0);
         entries[i].figures.branches += each.arms;
       }
@@ -48,7 +44,7 @@ class cobertura_writer {
     put_all(out_, {" lines-covered=\"", total.lines.covered, "\" lines-valid=\"", total.lines.total,
                    "\" branches-covered=\"", total.branches.covered, "\" branches-valid=\"", total.branches.total,
                    "\" version=\"profcore ", version, "\" timestamp=\"0\">\n<sources><source>"});
-    put_markup_text(out_, root_);
+    put_markup_text(out_, origin_.directory);
     out_.put("</source></sources>\n<packages>\n");
     PROFCORE_DETAIL_TRY(write_each_file(all_, files, threads, out_, [&](std::size_t i, output& out) {
       const auto is_beside = [&](std::size_t other) {
@@ -58,7 +54,7 @@ class cobertura_writer {
         summary figures;
         for (std::size_t next = i; is_beside(next); ++next) figures += entries[next].figures;
         out.put("<package");
-        put_attribute(out, "name", entries[i].directory);
+        put_xml_attribute(out, "name", entries[i].directory);
         put_rates(out, figures);
         out.put("><classes>\n");
       }
@@ -76,38 +72,12 @@ class cobertura_writer {
     std::string_view path, directory;
     summary figures;
   };
-  struct counted_line : line {
-    figure arms = {};
-  };
-
-  /// A compiler records the directory as the shell spelled it, perhaps through a symbolic link.
-  std::string_view relative_path(std::string_view path) {
-    if (const auto rest = path_within(root_, path); rest || !is_absolute(path)) return rest.value_or(path);
-    return path_within(resolved(root_), resolved_.copy(resolved(path))).value_or(path);
-  }
 
   file build(std::uint32_t index) const {
     file whole = build_file(all_, index, {.lines = true, .records = true, .ignores_regions = true});
     if (options_.exports.skip_branches) whole.branches.clear();
     if (options_.exports.skip_functions) whole.functions.clear();
     return whole;
-  }
-
-  static std::vector<counted_line> lines_of(const file& whole) {
-    std::vector<counted_line> lines;
-    auto next = whole.branches.begin();
-    for (const line& each : whole.lines) {
-      lines.push_back({each});
-      for (; next != whole.branches.end() && next->line <= each.number; ++next)
-        lines.back().arms += figure_of(*next);
-    }
-    return lines;
-  }
-
-  static void put_attribute(byte_buffer& out, std::string_view name, std::string_view value) {
-    put_all(out, {" ", name, "=\""});
-    put_markup_text(out, value);
-    out.put('"');
   }
 
   static void put_rates(byte_buffer& out, const summary& figures) {
@@ -118,9 +88,9 @@ class cobertura_writer {
                   "\" complexity=\"0\""});
   }
 
-  static void put_lines(byte_buffer& out, std::span<const counted_line> lines) {
+  static void put_lines(byte_buffer& out, std::span<const line_with_arms> lines) {
     out.put("<lines>\n");
-    for (const counted_line& each : lines) {
+    for (const line_with_arms& each : lines) {
       // Jenkins reads hits as a signed 32-bit number, and takes a larger one for 0.
       put_all(out, {"<line number=\"", each.number, "\" hits=\"", std::min<std::uint64_t>(each.count, INT32_MAX),
                     "\" branch=\""});
@@ -136,20 +106,20 @@ class cobertura_writer {
 
   void put_class(byte_buffer& out, const entry& one) const {
     const file whole = options_.exports.summary_only ? file{} : build(one.file);
-    const std::vector<counted_line> lines = lines_of(whole);
+    const std::vector<line_with_arms> lines = lines_with_arms(whole);
     out.put("<class");
-    put_attribute(out, "name", base_name(one.path));
-    put_attribute(out, "filename", one.path);
+    put_xml_attribute(out, "name", base_name(one.path));
+    put_xml_attribute(out, "filename", one.path);
     put_rates(out, one.figures);
     out.put("><methods>\n");
     for (const function& each : whole.functions) {
       // A method has only its first line, since some readers go by every `line` that they find.
-      const counted_line entry_line{{each.range.begin.line, each.count}};
+      const line_with_arms entry_line{{each.range.begin.line, each.count}};
       summary figures;
       figures.lines.count(each.count != 0);
       out.put("<method");
-      put_attribute(out, "name", each.name);
-      put_attribute(out, "signature", concat({":", entry_line.number}));
+      put_xml_attribute(out, "name", each.name);
+      put_xml_attribute(out, "signature", concat({":", entry_line.number}));
       put_rates(out, figures);
       out.put('>');
       const auto same = std::ranges::lower_bound(lines, entry_line.number, {}, &line::number);
@@ -166,8 +136,8 @@ class cobertura_writer {
   const project<>& all_;
   output& out_;
   const write_options& options_;
-  std::string root_;
-  arena resolved_;
+  path_origin<> origin_;
+  arena paths_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail

@@ -26,12 +26,13 @@ result<void> write_each_file(const project<>& all, std::span<const std::uint32_t
   return {};
 }
 
-/// The directories that the paths of all `files` start with.
+/// What to leave out of each `shown_path` of `files`: without a root, the directories that they all start with.
 template <class = void>
 std::string_view common_directory(const project<>& all, std::span<const std::uint32_t> files) {
-  std::string_view common = files.empty() ? "" : all.files[files.front()].path;
+  std::string_view common =
+      files.empty() || all.has_root ? "" : std::string_view(all.files[files.front()].shown_path);
   for (const std::uint32_t index : files) {
-    while (!all.files[index].path.starts_with(common)) common.remove_suffix(1);
+    while (!all.files[index].shown_path.starts_with(common)) common.remove_suffix(1);
   }
   return common.substr(0, common.find_last_of("/\\") + 1);
 }

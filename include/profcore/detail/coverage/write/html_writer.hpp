@@ -88,6 +88,7 @@ class html_writer {
   }
 
  private:
+  std::string_view shown_path(std::size_t i) const noexcept { return all_.files[files_[i]].shown_path; }
   std::string_view path_of(std::size_t i) const noexcept { return all_.files[files_[i]].path; }
 
   /// Whatever a path holds, its page has a plain name of its own, the same from run to run.
@@ -131,7 +132,7 @@ class html_writer {
                   "><header><h1><a href=\"", is_section ? "#" : "../index.html", "\">"});
     put_markup_text(out, title_);
     out.put("</a> / ");
-    put_markup_text(out, path_of(i).substr(common_));
+    put_markup_text(out, shown_path(i).substr(common_));
     out.put("</h1>");
     put_figures(out, figures_[i]);
     out.put("</header>\n");
@@ -144,7 +145,7 @@ class html_writer {
     out.put("<section class=index><header><h1>");
     put_markup_text(out, title_);
     out.put(" <small>");
-    if (!files_.empty()) put_markup_text(out, path_of(0).substr(0, common_));
+    if (!files_.empty()) put_markup_text(out, shown_path(0).substr(0, common_));
     out.put("</small></h1>");
     put_figures(out, sum_of(figures_));
     for (const shortfall& each : options_.shortfalls) {
@@ -163,7 +164,7 @@ class html_writer {
     out.put("</header>\n<noscript><ul>");
     for (std::size_t i = 0; i < files_.size(); ++i) {
       put_all(out, {"<li><a href=\"", link(i), "\">"});
-      put_markup_text(out, path_of(i).substr(common_));
+      put_markup_text(out, shown_path(i).substr(common_));
       put_all(out, {"</a> ", percent_text(figures_[i].lines), "\n"});
     }
     out.put("</ul></noscript><script type=application/json>");
@@ -173,7 +174,7 @@ class html_writer {
     for (std::size_t i = 0; options_.changes != nullptr && i < options_.changes->files.size(); ++i)
       changes[options_.changes->files[i].path] = &options_.changes->files[i];
     for (std::size_t i = 0; i < files_.size(); ++i) {
-      json.break_line().begin_array().value(path_of(i).substr(common_)).value(link(i));
+      json.break_line().begin_array().value(shown_path(i).substr(common_)).value(link(i));
       for (figure summary::* const which : metric_figures)
         json.value((figures_[i].*which).covered).value((figures_[i].*which).total);
       const file_change* const change = changes[path_of(i)];

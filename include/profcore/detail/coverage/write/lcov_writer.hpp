@@ -72,10 +72,10 @@ class lcov_writer {
 
   /// The format has no escapes, so a line break would start a record.
   void put_name(std::string_view name) {
-    if (name.find('\n') == std::string_view::npos) {
+    if (name.find('\n') == std::string_view::npos && name.find('\r') == std::string_view::npos) {
       out_.put(name);
     } else {
-      for (const char c : name) out_.put(c == '\n' ? '?' : c);
+      for (const char c : name) out_.put(c == '\n' || c == '\r' ? '?' : c);
     }
     out_.put('\n');
   }

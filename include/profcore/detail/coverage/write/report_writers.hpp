@@ -20,7 +20,7 @@ result<void> write_missed(const project<>& all, output& out, executor_ref thread
   return write_each_file(all, all.reported, threads, out, [&](std::size_t i, output& to) {
     const file whole = build_file(all, all.reported[i], {.lines = true});
     for (const line_range& lines : missed_lines(whole))
-      put_all(to, {printable(whole.path), ":", range_text(lines), "\n"});
+      put_all(to, {printable(all.files[all.reported[i]].shown_path), ":", range_text(lines), "\n"});
     return result<void>{};
   });
 }
@@ -108,7 +108,10 @@ class markdown_writer {
     return safe;
   }
 
-  std::string name_of(std::string_view path) const { return code(path_within(directory_, path).value_or(path)); }
+  std::string name_of(std::string_view path) const {
+    path = all_.shown_path(path);
+    return code(path_within(directory_, path).value_or(path));
+  }
 
   PROFCORE_DETAIL_COLD void put_changes(const comparison& changes) {
     put_all(out_, {"\nAgainst the baseline, ", change_text(changes), ".\n"});

@@ -39,7 +39,7 @@ class source_writer {
                          .guests = has_llvm_lists});
     if (has_llvm_lists && !has_text()) return {};
     if (wanted_.keep_function) return write_functions(index);
-    if (is_named) put_title(without_dots(all_.files[index].path));
+    if (is_named) put_title(without_dots(all_.files[index].shown_path));
     put_view(file_view(index), 0);
     out_.put('\n');
     return status_;

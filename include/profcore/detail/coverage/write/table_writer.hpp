@@ -24,6 +24,21 @@ void put_colored(byte_buffer& out, std::string_view text, std::string_view color
   put_all(out, {"\033[0;", color, "m", text, "\033[0m"});
 }
 
+inline std::string_view color_of(const figure& part) noexcept {
+  return part.missed() == 0 ? "32" : part.percent() >= 80 ? "33" : "31";
+}
+
+template <class = void>
+PROFCORE_DETAIL_COLD void put_changes(const project<>& all, byte_buffer& out, const comparison& changes) {
+  put_all(out, {"\nAgainst the baseline, ", change_text(changes), "\n"});
+  for (const file_change& each : changes.files) {
+    const std::string path = printable(all.shown_path(each.path));
+    put_all(out, {path, ": from ", percent_text(each.before), " to ", percent_text(each.after), "\n"});
+    for (const line_range& lines : each.lost) put_all(out, {path, ":", range_text(lines), ": lost\n"});
+    for (const line_range& lines : each.gained) put_all(out, {path, ":", range_text(lines), ": gained\n"});
+  }
+}
+
 template <class = void>
 std::string readable_name(const write_options& options, std::string_view name) {
   std::string readable = options.demangle ? options.demangle(name) : "";
@@ -57,7 +72,7 @@ class table_writer {
     const std::vector<summary> figures = summaries_of(all_, all_.reported, threads);
     std::vector<row> rows;
     for (std::size_t i = 0; i < figures.size(); ++i) {
-      const std::string_view path = all_.files[all_.reported[i]].path.substr(common);
+      const std::string_view path = std::string_view(all_.files[all_.reported[i]].shown_path).substr(common);
       rows.push_back({without_dots(path), figures[i]});
       name_width_ = std::max(name_width_, path.size());
     }
@@ -78,7 +93,7 @@ class table_writer {
     if (!all_.follows_llvm()) {
       for (const std::string& notice : notices_of(all_.account)) put_all(out_, {printable(notice), "\n"});
     }
-    if (options_.changes != nullptr) put_changes(*options_.changes);
+    if (options_.changes != nullptr) put_changes(all_, out_, *options_.changes);
     return {};
   }
 
@@ -97,7 +112,8 @@ class table_writer {
         name_width_ = std::max(name_width_, each.name.size());
         total += each.figures;
       }
-      put_all(out_, {&file == all_.reported.data() ? "" : "\n", "File '", shown(all_.files[file].path), "':\n"});
+      put_all(out_,
+              {&file == all_.reported.data() ? "" : "\n", "File '", shown(all_.files[file].shown_path), "':\n"});
       put_header("Name");
       for (const row& each : rows) {
         put_row(each);
@@ -151,9 +167,7 @@ class table_writer {
   std::string shown(std::string_view text) const {
     return options_.colors || text.find('\n') != std::string_view::npos ? printable(text) : std::string(text);
   }
-  std::string_view color_of(const figure& part) const noexcept {
-    return !options_.colors ? "" : part.missed() == 0 ? "32" : part.percent() >= 80 ? "33" : "31";
-  }
+  std::string_view shown_color(const figure& part) const noexcept { return options_.colors ? color_of(part) : ""; }
 
   void put_name(std::string_view name) {
     out_.put(shown(name));
@@ -181,7 +195,7 @@ class table_writer {
       const figure& part = one.figures.*each.shown;
       out_.put(right(concat({part.total}), each.widths[0]));
       put_colored(out_, right(concat({part.missed()}), each.widths[1]),
-                  each.color_of_missed != nullptr ? color_of(one.figures.*each.color_of_missed) : "");
+                  each.color_of_missed != nullptr ? shown_color(one.figures.*each.color_of_missed) : "");
       if (part.total == 0 && !is_for_functions_) {
         out_.put(right("-", each.widths[2]));
         continue;
@@ -189,19 +203,9 @@ class table_writer {
       const bool has_color_of_lines =
           each.color_of_missed == &summary::lines && !is_for_functions_ && all_.follows_llvm();
       put_colored(out_, right(shown_percent(part, all_.combine), each.widths[2]),
-                  color_of(has_color_of_lines ? one.figures.lines : part));
+                  shown_color(has_color_of_lines ? one.figures.lines : part));
     }
     out_.put('\n');
-  }
-
-  PROFCORE_DETAIL_COLD void put_changes(const comparison& changes) {
-    put_all(out_, {"\nAgainst the baseline, ", change_text(changes), "\n"});
-    for (const file_change& each : changes.files) {
-      const std::string path = shown(each.path);
-      put_all(out_, {path, ": from ", percent_text(each.before), " to ", percent_text(each.after), "\n"});
-      for (const line_range& lines : each.lost) put_all(out_, {path, ":", range_text(lines), ": lost\n"});
-      for (const line_range& lines : each.gained) put_all(out_, {path, ":", range_text(lines), ": gained\n"});
-    }
   }
 
   const project<>& all_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -85,6 +86,42 @@ class loader {
     }
   }
 
+  /// Notes some lines for `data_reaching`. Returns whether any of them holds code.
+  bool ask(std::uint32_t file, const line_set& lines) {
+    if (file >= sums_->size()) return false;
+    bool has_code = false;
+    for (const line& each : (*sums_)[file].records(all_.files[file].path, {.lines = true}).lines) {
+      if (!lines.contains(each.number) || all_.files[file].excluded.contains(each.number)) continue;
+      asked_[file].insert(each.number);
+      has_code = true;
+    }
+    return has_code;
+  }
+
+  /// Reads the units that have an asked line again, and gives the data files in which one ran.
+  PROFCORE_DETAIL_COLD result<std::vector<std::string>> data_reaching() {
+    std::set<std::size_t> reaching;
+    lane own;
+    for (const unit& each : units_) {
+      if (std::ranges::none_of(each.compiled.files, [&](std::uint32_t file) { return asked_.contains(file); }))
+        continue;
+      const std::string& path = reports_.binaries[each.report].path;
+      const result<byte_span> bytes = read_whole(path, options_.limits, own.notes_bytes);
+      if (!bytes) return bytes.error();
+      PROFCORE_DETAIL_TRY(in_file(notes_parser<>(*bytes, own.notes).parse(), path));
+      for (const std::size_t index : each.data) {
+        const profile_report& run = reports_.profiles[index];
+        if (run.binaries.empty()) continue;
+        PROFCORE_DETAIL_TRY(in_file(read_data(run.path, own), run.path));
+        PROFCORE_DETAIL_TRY(in_file(own.counter.count(own.notes, own.counters, false), path));
+        if (reaches_asked(each, own.counter.parts)) reaching.insert(index);
+      }
+    }
+    std::vector<std::string> paths;
+    for (const std::size_t index : reaching) paths.push_back(reports_.profiles[index].path);
+    return paths;
+  }
+
  private:
   result<void> read_units(executor_ref threads) {
     sums_->clear(), negatives_.clear(), done_ = 0;
@@ -144,6 +181,15 @@ class loader {
   static void set_fate(Report& report, Fate fate, const diagnostic& cause) {
     report.fate = fate;
     report.cause = diagnostic(cause.code(), cause.message(), cause.where()).text();
+  }
+
+  bool reaches_asked(const unit& which, std::span<const file_part> parts) const {
+    for (std::size_t i = 0; i < std::min(parts.size(), which.compiled.files.size()); ++i) {
+      const auto lines = asked_.find(which.compiled.files[i]);
+      const auto has_run = [&](const line& each) { return each.count != 0 && lines->second.contains(each.number); };
+      if (lines != asked_.end() && std::ranges::any_of(parts[i].lines, has_run)) return true;
+    }
+    return false;
   }
 
   void list_units() {
@@ -302,8 +348,9 @@ class loader {
   std::string directory_ = current_directory();
   edit_times<> edits_{options_.patch};
   std::vector<unit> units_;
-  std::set<std::uint32_t> left_behind_;  // The sources of leftovers.
-  std::mutex guard_;                     // For the index of files, and all below.
+  std::set<std::uint32_t> left_behind_;                     // The sources of leftovers.
+  std::map<std::uint32_t, std::set<std::uint32_t>> asked_;  // Lines, by file.
+  std::mutex guard_;                                        // For the index of files, and all below.
   std::shared_ptr<std::deque<file_sum<>>> sums_ = std::make_shared<std::deque<file_sum<>>>();  // By file.
   std::set<std::tuple<std::string, std::string, std::uint32_t, std::uint32_t, std::uint32_t>> negatives_;
   std::size_t done_ = 0;

@@ -222,7 +222,7 @@ class llvm_loader {
     for (const auto& [path, file] : lost) {
       const source_file& source = all_.files[file];
       const auto holds_it = [&](const std::string& operand) { return lies_in(source.local_path, operand); };
-      if (passes_filter(source, options_) &&
+      if (passes_filters(all_, source, options_) && !all_.scope.left_out_as(source.local_path) &&
           (from_.sources.empty() || std::ranges::any_of(from_.sources, holds_it)))
         all_.account.sources.push_back({std::string(path), source_fate::earlier_build});
     }

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "profcore/detail/coverage/select/asked_lines.hpp"
 #include "profcore/detail/coverage/source/llvm/loader.hpp"
 
 namespace profcore::inline v1::coverage::detail {
@@ -22,13 +23,17 @@ class reach_finder {
         found_(*loader_.found),
         reaches_(from.profiles.size() + from.profiles_in_memory.size()) {}
 
-  result<std::vector<std::string>> find(std::span<const source_line> lines) {
+  /// `others` takes the lines for the other sources of coverage.
+  result<std::vector<std::string>> find(std::span<const source_line> lines, line_taker others) {
     if (reaches_.empty()) return fail(errc::invalid_argument, {"no profile was given"});
     PROFCORE_DETAIL_TRY(loader_.read_binaries());
     // The index by file takes over the links between namesakes, which matching needs.
     const large_vector<candidate> by_name = found_.candidates;
     PROFCORE_DETAIL_TRY(loader_.index_functions(false));
-    PROFCORE_DETAIL_TRY(find_deciding_counts(lines));
+    PROFCORE_DETAIL_TRY(take_asked_lines(all_, lines, [&](std::uint32_t file, const line_set& asked) {
+      const bool has_other_code = others(file, asked);
+      return add_lines(file, asked) || has_other_code;
+    }));
     found_.candidates = by_name;
     PROFCORE_DETAIL_TRY(loader_.read_runs({[&](run_layout& layout) { keep_deciding(layout); },
                                            [&](run_layout& layout, const run_counts& counts, std::size_t profile) {
@@ -51,31 +56,6 @@ class reach_finder {
     const decoded_mapping* mapping = nullptr;
     std::vector<std::uint32_t> places;  // Any one of these counts shows that a line was reached.
   };
-
-  result<void> find_deciding_counts(std::span<const source_line> lines) {
-    const file_finder<> finder(all_);
-    for (const source_line& wanted : lines) {
-      std::vector<std::uint32_t> files = finder.ending_in(wanted.path);
-      std::erase_if(files, [&](std::uint32_t index) { return !all_.files[index].is_wanted; });
-      if (files.empty()) return fail(errc::not_found, {"no binary has code from this file"}).in_file(wanted.path);
-      if (files.size() > 1) {
-        return fail(errc::invalid_argument,
-                    {"this could be ", all_.files[files[0]].path, " or ", all_.files[files[1]].path})
-            .in_file(wanted.path);
-      }
-      if (all_.files[files[0]].excluded.contains(wanted.line)) {
-        return fail(errc::not_found, at_line(wanted.line),
-                    {"a marker excludes this line; ", remedy::coverage_obey_markers, " can turn that off"})
-            .in_file(wanted.path);
-      }
-      if (!add_lines(files[0], {{{wanted.line, wanted.line}}}))
-        return fail(errc::not_found, at_line(wanted.line), {"this line holds no code"}).in_file(wanted.path);
-    }
-    for (const std::uint32_t index : all_.reported) {
-      if (all_.has_patch) add_lines(index, all_.files[index].added);
-    }
-    return {};
-  }
 
   /// Whether any of them holds code.
   bool add_lines(std::uint32_t index, const line_set& lines) {

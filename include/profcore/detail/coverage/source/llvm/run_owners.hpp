@@ -37,6 +37,23 @@ std::uint64_t layout_fingerprint(std::string_view names, byte_span records, std:
   return print;
 }
 
+/// A binary does not say how large its records are, so it has a fingerprint for each size in use.
+template <class = void>
+std::set<std::uint64_t> fingerprints_of(const object_file& object, const limits& bounds) {
+  const object_section* const names = object.find(profile_section::names);
+  const object_section* const records = object.find(profile_section::records);
+  if (names == nullptr || records == nullptr) return {};
+  byte_buffer first, second;
+  const result<byte_span> name_bytes = section_contents(object, *names, first, bounds);
+  const result<byte_span> record_bytes = section_contents(object, *records, second, bounds);
+  std::set<std::uint64_t> prints;
+  for (std::size_t size = 40; name_bytes && record_bytes && size <= 72; size += 8) {
+    if (record_bytes->size() % size == 0)
+      prints.insert(layout_fingerprint(as_text(*name_bytes), *record_bytes, size));
+  }
+  return prints;
+}
+
 /// Whether a file's name has what `%m` expands to: a signature of the binary's layout, and a number in the pool.
 /// Binaries of one layout then share the file, which keeps only the last one's build id, so only its name tells.
 constexpr bool is_pool_name(std::string_view path) noexcept {
@@ -145,25 +162,11 @@ class run_owners {
   void take_fingerprints() {
     for (std::uint32_t index = 0; index < found_.binaries.size(); ++index) {
       if (!found_.binaries[index].is_linked) continue;
-      revisit_binary(found_.inputs[found_.binaries[index].input], options_.limits,
-                     [&](const object_file& object) { add_fingerprints(object, index); });
+      revisit_binary(found_.inputs[found_.binaries[index].input], options_.limits, [&](const object_file& object) {
+        for (const std::uint64_t print : fingerprints_of(object, options_.limits))
+          by_fingerprint_.emplace(print, index);
+      });
     }
-  }
-
-  /// A binary does not say how large its records are, so it has a fingerprint for each size in use.
-  void add_fingerprints(const object_file& object, std::uint32_t index) {
-    const object_section* const names = object.find(profile_section::names);
-    const object_section* const records = object.find(profile_section::records);
-    if (names == nullptr || records == nullptr) return;
-    byte_buffer first, second;
-    const result<byte_span> name_bytes = section_contents(object, *names, first, options_.limits);
-    const result<byte_span> record_bytes = section_contents(object, *records, second, options_.limits);
-    std::set<std::uint64_t> prints;
-    for (std::size_t size = 40; name_bytes && record_bytes && size <= 72; size += 8) {
-      if (record_bytes->size() % size == 0)
-        prints.insert(layout_fingerprint(as_text(*name_bytes), *record_bytes, size));
-    }
-    for (const std::uint64_t print : prints) by_fingerprint_.emplace(print, index);
   }
 
   const catalog<>& found_;

@@ -1,0 +1,104 @@
+#pragma once
+
+// Taking the raw profiles of a run away from the processes that write them.
+#if !defined(_WIN32)
+
+#include <chrono>
+#include <csignal>
+#include <set>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "profcore/detail/coverage/run/layout.hpp"
+#include "profcore/detail/coverage/run/raw_sums.hpp"
+#include "profcore/detail/io/rolling/open_files.hpp"
+
+namespace profcore::inline v1::coverage::detail::run {
+
+template <class = void>
+class collector {
+ public:
+  explicit collector(std::string place) : directory(std::move(place)) {}
+
+  /// A process may have looked its file up and not yet opened it, so a file is read one pass after it is renamed.
+  /// No directory is removed until the end, since a forked child writes to its parent's.
+  result<void> collect() {
+    PROFCORE_DETAIL_TRY(add_claimed());
+    is_summing_ = true;
+    return claim(directory);
+  }
+
+  result<void> finish() {
+    wait_for_stragglers();
+    for (const std::string& place : places_of(directory)) PROFCORE_DETAIL_TRY(claim(place));
+    PROFCORE_DETAIL_TRY(add_claimed());
+    PROFCORE_DETAIL_TRY(sums_.store());
+    // What is then empty is of a process that wrote nothing.
+    for (const std::string& each : served_) ::rmdir(each.c_str());
+    return {};
+  }
+
+  const std::string directory;
+
+ private:
+  /// The new name is also no longer that of a pool, which programs of one layout would have shared.
+  result<void> claim(const std::string& place) {
+    for (const std::string& process : entries_of(place + "/llvm")) {
+      for (const std::string& path : entries_of(process)) {
+        if (base_name(path).find('_') == std::string_view::npos) continue;
+        std::string claimed = concat({process, "/", ++claims_, ".profraw"});
+        if (::rename(path.c_str(), claimed.c_str()) != 0) return system_failure("rename", path);
+        served_.insert(process);
+        if (is_summing_ && place == directory) claimed_.push_back(std::move(claimed));
+      }
+    }
+    return {};
+  }
+
+  /// Under `%m` a writer holds a lock, so where the system can't say more, a file without one is finished.
+  result<void> add_claimed() {
+    writer_check<> check;
+    std::vector<std::string> waiting;
+    for (std::string& path : claimed_) {
+      if (check.of(path) == writers::some) {
+        waiting.push_back(std::move(path));
+        continue;
+      }
+      const result<bool> is_taken = sums_.add(path);
+      if (!is_taken) return is_taken.error();
+      if (*is_taken) os::remove(path);
+    }
+    claimed_ = std::move(waiting);
+    return {};
+  }
+
+  /// A script that stops its server seldom waits for it.
+  void wait_for_stragglers() const {
+    using namespace std::chrono_literals;
+    const auto end = std::chrono::steady_clock::now() + 2s;
+    for (const std::string& place : places_of(directory)) {
+      for (const std::string& process : entries_of(place + "/llvm")) {
+        while (is_unfinished(process) && std::chrono::steady_clock::now() < end) std::this_thread::sleep_for(10ms);
+      }
+    }
+  }
+
+  bool is_unfinished(const std::string& process) const {
+    std::uint64_t id = 0;
+    if (!parse_number(base_name(process), id) || ::kill(static_cast<pid_t>(id), 0) != 0) return false;
+    // Where nothing reaps orphans, as in some containers, an ended one keeps its id.
+    const result<std::string> state = text_of(concat({"/proc/", id, "/stat"}));
+    return !state || state->find(") Z ") == std::string::npos;
+  }
+
+  raw_sums<> sums_;
+  std::vector<std::string> claimed_;
+  std::set<std::string> served_;  // The directories of processes that have written.
+  std::uint64_t claims_ = 0;
+  bool is_summing_ = false;
+};
+
+}  // namespace profcore::inline v1::coverage::detail::run
+
+#endif
