@@ -66,11 +66,11 @@ rm "$name"
 ## Globs.
 # leaves NAMES FLAG...
 leaves() { quietly report --lcov=- "${@:2}" && equal "$1" "$(sed -n 's|^SF:.*/\(.*\)\..*|\1|p' out | xargs)"; }
-for glob in src src/ ./src 'src/*' 'src/**' '*.cpp' '**/*.cpp' '*/src/*' '{main,price}.cpp' '[m-p]*' '[!ci]*.?pp' "$PWD/src"; do
+for glob in src src/ /src ./src 'src/*' 'src/**' '*.cpp' '**/*.cpp' '*/src/*' '{main,price}.cpp' '[m-p]*' '[!ci]*.?pp' "$PWD/src"; do
   leaves "main price" --include="$glob"
   leaves clamp --exclude="$glob"
 done
-for glob in project '*/project/*' 'sr' '*.c' 'include/*.cpp' '/src'; do leaves "clamp main price" --exclude="$glob"; done
+for glob in project '*/project/*' 'sr' '*.c' 'include/*.cpp'; do leaves "clamp main price" --exclude="$glob"; done
 leaves "clamp price" --include=include --include=src --exclude=main.cpp
 (cd include && leaves clamp --exclude='src/*')
 refuses "a glob is empty" report --exclude=
