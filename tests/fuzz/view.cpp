@@ -2,8 +2,8 @@
 
 #include "support/fuzz.hpp"
 
-// Each line is a symbol. What it becomes is bounded, and can be grouped.
-FUZZ_TARGET(rust_names, "view", ".txt") {
+// Each line is a symbol of C++ or Rust. What it becomes is bounded, and can be grouped.
+FUZZ_TARGET(demangled_names, "view", ".txt") {
   using namespace profcore;
   while (!input.empty()) {
     const std::string_view symbol = detail::take_until(input, '\n');

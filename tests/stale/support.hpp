@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "profcore/detail/match/expansion.hpp"
+#include "profcore/detail/match/demangle/expansion.hpp"
 #include "profcore/detail/match/function_matcher.hpp"
 #include "profcore/detail/match/min_cost_flow.hpp"
 #include "profcore/stale.hpp"

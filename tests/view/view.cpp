@@ -129,6 +129,29 @@ TEST_CASE("Rust's names are demangled, and bad ones are left as they are") {
     CHECK(readable(bad) == bad);
 }
 
+TEST_CASE("the names of C++20 are demangled, and those that would grow too much lose their arguments") {
+  const view::default_demangler readable;
+  CHECK(readable("_ZNKSt6ranges4lessclIRiS2_Q20totally_ordered_withIT_T0_EEEbOS3_OS4_") ==
+        "bool std::ranges::less::operator()<int&, int&>(int&, int&) const");
+  // The last parameter shares its `T_` with `f`, but is the lambda's own.
+  CHECK(readable("_ZZ1fIiEvRT_ENKUlS1_E_clIcEEDaS1_") ==
+        "auto f<int>(int&)::{lambda(auto:1&)#1}::operator()<char>(char&) const");
+  CHECK(readable("_Z1fIJicEJEEPFvRA2_KcEDpOT_DpT0_M1AKFivE") ==
+        "void (*f<int, char>(int&&, char&&, int (A::*)() const))(char const (&) [2])");
+  CHECK(readable("_ZNW3geoWP4flat5shape4areaB2v2Ev") == "shape@geo:flat::area[abi:v2]()");
+  std::string doubling = "_ZN2ns4growI1AIiE";
+  for (const char last : std::string_view("23456789ABCDEFGHIJKLMNOPQRSTU"))
+    doubling += {'S', '1', '_', 'I', 'S', last, '_', 'S', last, '_', 'E'};
+  CHECK(readable(doubling + "EEvv") == "ns::grow<...>()");
+  for (const std::string_view bad : {"_Z", "_Z1fS_", "_ZN1aIQE"}) CHECK(readable(bad).empty());
+  // Each of these opens another rule of the grammar within itself.
+  for (const std::string_view level : {"P", "1aI", "N1aI", "Z", "Fv", "IJ", "IXcl", "ITt", "NUl", "Ncv", "DTrqX"}) {
+    std::string deep = "_Z1f";
+    while (deep.size() < 60000) deep += level;
+    CHECK(readable(deep).empty());
+  }
+}
+
 TEST_CASE("a diff compares shares, and follows renames") {
   const view::profile before =
       sampled("main:10:1\n 1: 10 _ZN2v15parseEv:1\n_ZN2v15parseEv:60:1\n 1: 60\nold:30:1\n 1: 30\n");

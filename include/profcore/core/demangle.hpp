@@ -15,6 +15,8 @@ using demangler = std::function<std::string(std::string_view symbol)>;
 namespace detail {
 
 PROFCORE_API std::string demangle_guarded(std::string_view symbol);
+/// A name of C++ or Rust, or nothing.
+PROFCORE_API std::string demangle_any(std::string_view symbol);
 
 }  // namespace detail
 

@@ -114,7 +114,8 @@ PROFCORE_API std::string describe_weight(const profile& viewed);
 /// The most that any frame has under it.
 PROFCORE_API stack_kind stacks_of(const profile& viewed) noexcept;
 
-/// The default `demangler` of this part: Rust's names in both of their forms, and otherwise `runtime_demangle`.
+/// The default `demangler` of this part. It reads both forms of Rust's names, and those of C++ up to C++20, which
+/// it spells as GNU's runtime does and without their constraints. What is left goes to `runtime_demangle`.
 struct default_demangler {
   PROFCORE_API std::string operator()(std::string_view symbol) const;
 };

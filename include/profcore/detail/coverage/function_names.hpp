@@ -6,7 +6,6 @@
 #include "profcore/core/demangle.hpp"
 #include "profcore/detail/base/local_name.hpp"
 #include "profcore/detail/coverage/declarations.hpp"
-#include "profcore/detail/match/rust_names.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -15,8 +14,7 @@ template <class = void>
 std::string demangled(std::string_view name) {
   const std::string_view symbol = local_name::split_either(name).name;
   const std::size_t start = name.size() - symbol.size();
-  std::string readable = match::demangle_rust(symbol);
-  if (readable.empty() && symbol.starts_with("_Z")) readable = runtime_demangle(symbol);
+  const std::string readable = demangle_any(symbol);
   return readable.empty() || start == 0 ? readable : concat({name.substr(0, start), " ", readable});
 }
 

@@ -9,7 +9,9 @@
 #endif
 
 #include "profcore/core/demangle.hpp"
-#include "profcore/detail/match/expansion.hpp"
+#include "profcore/detail/match/demangle/cxx_names.hpp"
+#include "profcore/detail/match/demangle/expansion.hpp"
+#include "profcore/detail/match/demangle/rust_names.hpp"
 
 namespace profcore::inline v1::detail {
 
@@ -24,6 +26,13 @@ PROFCORE_DEFINITION std::string demangle_guarded([[maybe_unused]] std::string_vi
   std::free(text);
 #endif
   return readable;
+}
+
+PROFCORE_DEFINITION std::string demangle_any(std::string_view symbol) {
+  std::string readable = match::demangle_rust(symbol);
+  // The runtime comes last, since GNU's gives the wrong parameters to many functions that take a generic lambda.
+  if (readable.empty()) readable = match::demangle_cxx(symbol);
+  return readable.empty() && symbol.starts_with("_Z") ? demangle_guarded(symbol) : readable;
 }
 
 }  // namespace profcore::inline v1::detail

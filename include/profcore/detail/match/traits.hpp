@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/match/demangle/rust_names.hpp"
 #include "profcore/detail/match/name.hpp"
 #include "profcore/detail/match/pairing.hpp"
-#include "profcore/detail/match/rust_names.hpp"
 
 namespace profcore::inline v1::detail::match {
 

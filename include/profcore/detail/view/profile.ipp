@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "profcore/detail/match/rust_names.hpp"
+#include "profcore/core/demangle.hpp"
 #include "profcore/view/profile.hpp"
 
 namespace profcore::inline v1::view {
@@ -36,8 +36,7 @@ PROFCORE_DEFINITION stack_kind stacks_of(const profile& viewed) noexcept {
 }
 
 PROFCORE_DEFINITION std::string default_demangler::operator()(std::string_view symbol) const {
-  std::string readable = profcore::detail::match::demangle_rust(symbol);
-  return readable.empty() && !symbol.starts_with("_R") ? runtime_demangle(symbol) : readable;
+  return profcore::detail::demangle_any(symbol);
 }
 
 PROFCORE_DEFINITION std::string readable_name(const function& named, const demangler& demangle) {

@@ -9,7 +9,7 @@
 #include "profcore/detail/base/hash.hpp"
 #include "profcore/detail/base/local_name.hpp"
 #include "profcore/detail/coverage/declarations.hpp"
-#include "profcore/detail/match/rust_names.hpp"
+#include "profcore/detail/match/demangle/rust_names.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
