@@ -5286,6 +5286,8 @@ using demangler = std::function<std::string(std::string_view symbol)>;
 namespace detail {
 
 PROFCORE_API std::string demangle_guarded(std::string_view symbol);
+/// A name of C++ or Rust, or nothing.
+PROFCORE_API std::string demangle_any(std::string_view symbol);
 
 }  // namespace detail
 
@@ -9062,7 +9064,8 @@ PROFCORE_API std::string describe_weight(const profile& viewed);
 /// The most that any frame has under it.
 PROFCORE_API stack_kind stacks_of(const profile& viewed) noexcept;
 
-/// The default `demangler` of this part: Rust's names in both of their forms, and otherwise `runtime_demangle`.
+/// The default `demangler` of this part. It reads both forms of Rust's names, and those of C++ up to C++20, which
+/// it spells as GNU's runtime does and without their constraints. What is left goes to `runtime_demangle`.
 struct default_demangler {
   PROFCORE_API std::string operator()(std::string_view symbol) const;
 };
@@ -30460,344 +30463,6 @@ PROFCORE_DEFINITION result<void> debug_lookup::for_each_source_file(
 #include <string>
 #include <string_view>
 
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xa4
-
-#include <algorithm>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace profcore::inline v1::detail::match {
-
-// Rust's two manglings. The legacy one is C++'s with escapes and a hash. The other is that of Rust's RFC 2603.
-
-inline void append_utf8(std::string& out, std::uint64_t point) {
-  const unsigned more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  out += static_cast<char>(more == 0 ? point : (0xff80U >> more & 0xff) | point >> (6 * more));
-  for (unsigned i = more; i-- > 0;) out += static_cast<char>(0x80 | (point >> (6 * i) & 0x3f));
-}
-
-/// Takes a decimal length from the front of `rest`. Without digits it gives more than any text's.
-inline std::uint64_t take_length(std::string_view& rest) noexcept {
-  const std::size_t digits =
-      rest.starts_with('0') ? 1 : std::min(rest.find_first_not_of("0123456789"), rest.size());
-  std::uint64_t length = 0;
-  if (!parse_number(rest.substr(0, digits), length)) return max_u64;
-  rest.remove_prefix(digits);
-  return length;
-}
-
-/// The path without its hash, or nothing if `symbol` is not of the legacy form.
-template <class = void>
-std::string demangle_legacy_rust(std::string_view symbol) {
-  constexpr std::string_view escapes[] = {"SP@", "BP*", "RF&", "LT<", "GT>", "LP(", "RP)", "C,"};
-  // Most symbols are those of C++, which lack the hash.
-  if (!symbol.starts_with("_ZN") || symbol.find("17h") == std::string_view::npos) return {};
-  std::string out;
-  for (std::string_view rest = symbol.substr(3);;) {
-    const std::uint64_t length = take_length(rest);
-    if (length >= rest.size()) return {};
-    std::string_view part = rest.substr(0, static_cast<std::size_t>(length));
-    rest.remove_prefix(part.size());
-    std::uint64_t number = 0;
-    if (rest == "E" || rest.starts_with("E."))
-      return part.size() == 17 && part[0] == 'h' && parse_number<16>(part.substr(1), number) ? out : "";
-    if (!out.empty()) out += "::";
-    if (part.starts_with("_$")) part.remove_prefix(1);
-    while (!part.empty()) {
-      const bool is_escape = part[0] == '$', is_path = part.starts_with("..");
-      if (!is_escape) out += is_path ? "::" : part.substr(0, 1);
-      part.remove_prefix(is_path ? 2 : 1);
-      if (!is_escape) continue;
-      const std::string_view code = take_until(part, '$');
-      const auto* known = std::find_if(std::begin(escapes), std::end(escapes), [&](std::string_view each) {
-        return each.substr(0, each.size() - 1) == code;
-      });
-      if (known != std::end(escapes)) {
-        out += known->back();
-      } else if (code.starts_with('u') && parse_number<16>(code.substr(1), number) && number < 0x110000) {
-        append_utf8(out, number);
-      } else {
-        return {};
-      }
-    }
-  }
-}
-
-/// RFC 3492, with `_` in place of `-`. It gives nothing for invalid input.
-template <class = void>
-std::string decode_punycode(std::string_view coded) {
-  const std::size_t split = coded.rfind('_');
-  std::vector<std::uint64_t> points(coded.begin(), coded.begin() + (split == coded.npos ? 0 : split));
-  std::uint64_t point = 128, index = 0, bias = 72;
-  for (std::size_t at = split + 1, round = 0; at < coded.size(); ++round, ++index) {
-    std::uint64_t delta = 0;
-    for (std::uint64_t scale = 1, k = 36;; k += 36) {
-      if (at == coded.size() || scale >> 32 != 0) return {};
-      const auto digit = static_cast<std::uint64_t>(coded[at] >= 'a' ? coded[at] - 'a' : coded[at] - '0' + 26);
-      const std::uint64_t least = std::clamp<std::uint64_t>(k - std::min(k, bias), 1, 26);
-      ++at;
-      if (digit >= 36) return {};
-      delta += digit * scale;
-      if (digit < least) break;
-      scale *= 36 - least;
-    }
-    const std::uint64_t size = points.size() + 1;
-    point += (index + delta) / size;
-    index = (index + delta) % size;
-    if (point >= 0x110000 || size > 1000) return {};
-    points.insert(points.begin() + static_cast<std::ptrdiff_t>(index), point);
-    delta /= round == 0 ? 700 : 2;
-    delta += delta / size;
-    for (bias = 0; delta > 455; bias += 36) delta /= 35;
-    bias += 36 * delta / (delta + 38);
-  }
-  std::string out;
-  for (const std::uint64_t each : points) append_utf8(out, each);
-  return out;
-}
-
-/// References to earlier parts could make a name grow without bound, so each step of the work is counted.
-template <class = void>
-class rust_demangler {
- public:
-  /// Nothing if `symbol` is not a valid `_R` name, or would grow out of proportion.
-  static std::string run(std::string_view symbol) {
-    if (!symbol.starts_with("_R")) return {};
-    rust_demangler in(symbol.substr(2, symbol.find_first_of(".$") - 2));
-    in.path(false);
-    const std::size_t shown = in.out_.size();
-    if (!in.rest_.empty()) in.path(false);  // The crate that instantiated it.
-    return in.failed_ || !in.rest_.empty() ? std::string() : in.out_.substr(0, shown);
-  }
-
- private:
-  explicit rust_demangler(std::string_view text) : text_(text), rest_(text), budget_(200 * text.size()) {}
-
-  char next() noexcept {
-    failed_ |= rest_.empty();
-    return failed_ ? '\0' : std::exchange(rest_, rest_.substr(1))[0];
-  }
-  bool eat(char c) noexcept { return !failed_ && rest_.starts_with(c) && next() == c; }
-  void put(std::string_view text) {
-    failed_ |= text.size() >= budget_;
-    if (failed_) return;
-    budget_ -= text.size() + 1;
-    out_ += text;
-  }
-
-  std::uint64_t base62() noexcept {
-    if (eat('_')) return 0;
-    constexpr std::string_view digits = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    std::uint64_t value = 0;
-    while (!failed_ && !eat('_')) {
-      const std::size_t digit = digits.find(next());
-      failed_ |= digit == digits.npos;
-      value = value * 62 + digit;
-    }
-    return value + 1;
-  }
-  std::uint64_t tagged_number(char tag) noexcept { return eat(tag) ? base62() + 1 : 0; }
-
-  std::string identifier() {
-    const bool is_coded = eat('u');
-    const std::uint64_t length = take_length(rest_);
-    eat('_');
-    failed_ |= length > rest_.size();
-    if (failed_) return {};
-    const std::string_view text = rest_.substr(0, static_cast<std::size_t>(length));
-    rest_.remove_prefix(text.size());
-    std::string decoded = is_coded ? decode_punycode(text) : std::string(text);
-    failed_ |= decoded.empty() && !text.empty();
-    return decoded;
-  }
-
-  /// Runs `step` one level deeper, here or, after a `B`, at the earlier place that it names.
-  template <class Step>
-  void nested(Step step) {
-    put("");
-    failed_ |= ++depth_ > 200;
-    if (const std::size_t here = text_.size() - rest_.size(); eat('B')) {
-      const std::uint64_t target = base62();
-      failed_ |= target >= here;
-      const std::string_view after =
-          std::exchange(rest_, text_.substr(failed_ ? 0 : static_cast<std::size_t>(target)));
-      if (!failed_) nested(step);
-      rest_ = after;
-    } else if (!failed_) {
-      step();
-    }
-    --depth_;
-  }
-
-  /// Items up to an `E`. Returns how many.
-  std::size_t list(std::string_view separator, void (rust_demangler::*item)()) {
-    std::size_t count = 0;
-    for (; !failed_ && !eat('E'); ++count) {
-      if (count != 0) put(separator);
-      (this->*item)();
-    }
-    return count;
-  }
-
-  /// With `left_open`, a list of arguments is not closed, and it is set.
-  void path(bool is_type, bool* left_open = nullptr) {
-    nested([&] {
-      const char tag = next();
-      if (tag == 'C') {
-        tagged_number('s');
-        put(identifier());
-      } else if (tag == 'N') {
-        component(is_type);
-      } else if (tag == 'I') {
-        path(is_type);
-        put(is_type ? "<" : "::<");
-        list(", ", &rust_demangler::argument);
-        left_open != nullptr ? void(*left_open = true) : put(">");
-      } else {
-        failed_ |= tag != 'M' && tag != 'X' && tag != 'Y';
-        implementation(tag);
-      }
-    });
-  }
-
-  void component(bool is_type) {
-    const char space = next();
-    path(is_type);
-    const std::uint64_t number = tagged_number('s');
-    const std::string name = identifier();
-    if (space >= 'a') return name.empty() ? void() : put("::" + name);
-    const std::string_view kind = space == 'C' ? "closure" : space == 'S' ? "shim" : std::string_view(&space, 1);
-    put(concat({"::{", kind, name.empty() ? "" : ":", name, "#", number, "}"}));
-  }
-
-  void implementation(char tag) {
-    if (tag != 'Y') {  // Where it is written is not shown.
-      const std::size_t shown = out_.size();
-      tagged_number('s');
-      path(false);
-      out_.resize(shown);
-    }
-    put("<");
-    type();
-    if (tag != 'M') put(" as "), path(true);
-    put(">");
-  }
-
-  void argument() { eat('L') ? lifetime(base62()) : eat('K') ? constant() : type(); }
-
-  void lifetime(std::uint64_t index) {
-    failed_ |= index > lifetimes_;
-    const std::uint64_t depth = lifetimes_ - index;
-    put(index == 0   ? "'_"
-        : depth < 26 ? std::string{'\'', static_cast<char>('a' + depth)}
-                     : "'z" + std::to_string(depth - 25));
-  }
-
-  void binder() {
-    const std::uint64_t count = tagged_number('G');
-    for (std::uint64_t i = 0; i < count && !failed_; ++i) put(i == 0 ? "for<" : ", "), ++lifetimes_, lifetime(1);
-    if (count != 0) put("> ");
-  }
-
-  void type() {
-    static constexpr std::string_view basic[] = {
-        "i8",   "bool", "char", "f64", "str", "f32", "",    "u8", "isize", "usize", "",    "i32", "u32",
-        "i128", "u128", "_",    "",    "",    "i16", "u16", "()", "...",   "",      "i64", "u64", "!"};
-    nested([&] {
-      if (rest_.find_first_of("CMXYNI") == 0) return path(true);
-      const char tag = next();
-      const std::uint64_t outer_lifetimes = lifetimes_;
-      if (tag >= 'a' && tag <= 'z' && !basic[tag - 'a'].empty()) {
-        put(basic[tag - 'a']);
-      } else if (tag == 'A' || tag == 'S') {
-        put("["), type();
-        if (tag == 'A') put("; "), constant();
-        put("]");
-      } else if (tag == 'T') {
-        put("(");
-        put(list(", ", &rust_demangler::type) == 1 ? ",)" : ")");
-      } else if (tag == 'R' || tag == 'Q') {
-        put("&");
-        if (const std::uint64_t index = eat('L') ? base62() : 0; index != 0) lifetime(index), put(" ");
-        put(tag == 'Q' ? "mut " : ""), type();
-      } else if (tag == 'P' || tag == 'O') {
-        put(tag == 'P' ? "*const " : "*mut "), type();
-      } else if (tag == 'F') {
-        function_type();
-      } else {
-        failed_ |= tag != 'D';
-        put("dyn "), binder(), list(" + ", &rust_demangler::trait);
-        lifetimes_ = outer_lifetimes;
-        failed_ |= !eat('L');
-        if (const std::uint64_t index = base62(); index != 0) put(" + "), lifetime(index);
-      }
-      lifetimes_ = outer_lifetimes;
-    });
-  }
-
-  void function_type() {
-    binder();
-    if (eat('U')) put("unsafe ");
-    if (eat('K')) {
-      std::string convention = eat('C') ? "C" : identifier();
-      std::replace(convention.begin(), convention.end(), '_', '-');
-      put("extern \"" + convention + "\" ");
-    }
-    put("fn("), list(", ", &rust_demangler::type), put(")");
-    if (!eat('u')) put(" -> "), type();
-  }
-
-  void trait() {
-    bool is_open = false;
-    path(true, &is_open);
-    while (eat('p')) {
-      put(std::exchange(is_open, true) ? ", " : "<");
-      put(identifier() + " = "), type();
-    }
-    if (is_open) put(">");
-  }
-
-  /// Numbers, truth values and characters: the constants of stable Rust.
-  void constant() {
-    nested([&] {
-      const char tag = next();
-      if (tag == 'p') return put("_");
-      if (eat('n')) put("-");
-      const std::string_view digits = take_until(rest_, '_');
-      std::uint64_t value = 0;
-      failed_ |= std::string_view("abchijlmnostxy").find(tag) == std::string_view::npos;
-      if (!parse_number<16>(digits, value)) return put("0x"), put(digits);
-      if (tag == 'b') return put(value != 0 ? "true" : "false");
-      if (tag != 'c') return put(std::to_string(value));
-      const bool is_plain = value >= ' ' && value <= '~', is_escaped = value == '\'' || value == '\\';
-      put(is_escaped ? "'\\" : "'");
-      put(is_plain ? std::string(1, static_cast<char>(value)) : concat({"\\u{", digits, "}"}));
-      put("'");
-    });
-  }
-
-  std::string_view text_, rest_;
-  std::string out_;
-  std::size_t budget_;
-  std::uint64_t lifetimes_ = 0;
-  unsigned depth_ = 0;
-  bool failed_ = false;
-};
-
-/// The readable form of a name in either mangling, or nothing.
-template <class = void>
-std::string demangle_rust(std::string_view symbol) {
-  return symbol.starts_with("_R") ? rust_demangler<>::run(symbol) : demangle_legacy_rust(symbol);
-}
-
-}  // namespace profcore::inline v1::detail::match
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x4
-
 namespace profcore::inline v1::coverage::detail {
 
 /// A static function's name is its file, a colon and its symbol.
@@ -30805,8 +30470,7 @@ template <class = void>
 std::string demangled(std::string_view name) {
   const std::string_view symbol = local_name::split_either(name).name;
   const std::size_t start = name.size() - symbol.size();
-  std::string readable = match::demangle_rust(symbol);
-  if (readable.empty() && symbol.starts_with("_Z")) readable = runtime_demangle(symbol);
+  const std::string readable = demangle_any(symbol);
   return readable.empty() || start == 0 ? readable : concat({name.substr(0, start), " ", readable});
 }
 
@@ -31177,6 +30841,344 @@ summary count_records(const file& whole) {
 
 #include <cstdint>
 #include <string_view>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa4
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::detail::match {
+
+// Rust's two manglings. The legacy one is C++'s with escapes and a hash. The other is that of Rust's RFC 2603.
+
+inline void append_utf8(std::string& out, std::uint64_t point) {
+  const unsigned more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+  out += static_cast<char>(more == 0 ? point : (0xff80U >> more & 0xff) | point >> (6 * more));
+  for (unsigned i = more; i-- > 0;) out += static_cast<char>(0x80 | (point >> (6 * i) & 0x3f));
+}
+
+/// Takes a decimal length from the front of `rest`. Without digits it gives more than any text's.
+inline std::uint64_t take_length(std::string_view& rest) noexcept {
+  const std::size_t digits =
+      rest.starts_with('0') ? 1 : std::min(rest.find_first_not_of("0123456789"), rest.size());
+  std::uint64_t length = 0;
+  if (!parse_number(rest.substr(0, digits), length)) return max_u64;
+  rest.remove_prefix(digits);
+  return length;
+}
+
+/// The path without its hash, or nothing if `symbol` is not of the legacy form.
+template <class = void>
+std::string demangle_legacy_rust(std::string_view symbol) {
+  constexpr std::string_view escapes[] = {"SP@", "BP*", "RF&", "LT<", "GT>", "LP(", "RP)", "C,"};
+  // Most symbols are those of C++, which lack the hash.
+  if (!symbol.starts_with("_ZN") || symbol.find("17h") == std::string_view::npos) return {};
+  std::string out;
+  for (std::string_view rest = symbol.substr(3);;) {
+    const std::uint64_t length = take_length(rest);
+    if (length >= rest.size()) return {};
+    std::string_view part = rest.substr(0, static_cast<std::size_t>(length));
+    rest.remove_prefix(part.size());
+    std::uint64_t number = 0;
+    if (rest == "E" || rest.starts_with("E."))
+      return part.size() == 17 && part[0] == 'h' && parse_number<16>(part.substr(1), number) ? out : "";
+    if (!out.empty()) out += "::";
+    if (part.starts_with("_$")) part.remove_prefix(1);
+    while (!part.empty()) {
+      const bool is_escape = part[0] == '$', is_path = part.starts_with("..");
+      if (!is_escape) out += is_path ? "::" : part.substr(0, 1);
+      part.remove_prefix(is_path ? 2 : 1);
+      if (!is_escape) continue;
+      const std::string_view code = take_until(part, '$');
+      const auto* known = std::find_if(std::begin(escapes), std::end(escapes), [&](std::string_view each) {
+        return each.substr(0, each.size() - 1) == code;
+      });
+      if (known != std::end(escapes)) {
+        out += known->back();
+      } else if (code.starts_with('u') && parse_number<16>(code.substr(1), number) && number < 0x110000) {
+        append_utf8(out, number);
+      } else {
+        return {};
+      }
+    }
+  }
+}
+
+/// RFC 3492, with `_` in place of `-`. It gives nothing for invalid input.
+template <class = void>
+std::string decode_punycode(std::string_view coded) {
+  const std::size_t split = coded.rfind('_');
+  std::vector<std::uint64_t> points(coded.begin(), coded.begin() + (split == coded.npos ? 0 : split));
+  std::uint64_t point = 128, index = 0, bias = 72;
+  for (std::size_t at = split + 1, round = 0; at < coded.size(); ++round, ++index) {
+    std::uint64_t delta = 0;
+    for (std::uint64_t scale = 1, k = 36;; k += 36) {
+      if (at == coded.size() || scale >> 32 != 0) return {};
+      const auto digit = static_cast<std::uint64_t>(coded[at] >= 'a' ? coded[at] - 'a' : coded[at] - '0' + 26);
+      const std::uint64_t least = std::clamp<std::uint64_t>(k - std::min(k, bias), 1, 26);
+      ++at;
+      if (digit >= 36) return {};
+      delta += digit * scale;
+      if (digit < least) break;
+      scale *= 36 - least;
+    }
+    const std::uint64_t size = points.size() + 1;
+    point += (index + delta) / size;
+    index = (index + delta) % size;
+    if (point >= 0x110000 || size > 1000) return {};
+    points.insert(points.begin() + static_cast<std::ptrdiff_t>(index), point);
+    delta /= round == 0 ? 700 : 2;
+    delta += delta / size;
+    for (bias = 0; delta > 455; bias += 36) delta /= 35;
+    bias += 36 * delta / (delta + 38);
+  }
+  std::string out;
+  for (const std::uint64_t each : points) append_utf8(out, each);
+  return out;
+}
+
+/// References to earlier parts could make a name grow without bound, so each step of the work is counted.
+template <class = void>
+class rust_demangler {
+ public:
+  /// Nothing if `symbol` is not a valid `_R` name, or would grow out of proportion.
+  static std::string run(std::string_view symbol) {
+    if (!symbol.starts_with("_R")) return {};
+    rust_demangler in(symbol.substr(2, symbol.find_first_of(".$") - 2));
+    in.path(false);
+    const std::size_t shown = in.out_.size();
+    if (!in.rest_.empty()) in.path(false);  // The crate that instantiated it.
+    return in.failed_ || !in.rest_.empty() ? std::string() : in.out_.substr(0, shown);
+  }
+
+ private:
+  explicit rust_demangler(std::string_view text) : text_(text), rest_(text), budget_(200 * text.size()) {}
+
+  char next() noexcept {
+    failed_ |= rest_.empty();
+    return failed_ ? '\0' : std::exchange(rest_, rest_.substr(1))[0];
+  }
+  bool eat(char c) noexcept { return !failed_ && rest_.starts_with(c) && next() == c; }
+  void put(std::string_view text) {
+    failed_ |= text.size() >= budget_;
+    if (failed_) return;
+    budget_ -= text.size() + 1;
+    out_ += text;
+  }
+
+  std::uint64_t base62() noexcept {
+    if (eat('_')) return 0;
+    constexpr std::string_view digits = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    std::uint64_t value = 0;
+    while (!failed_ && !eat('_')) {
+      const std::size_t digit = digits.find(next());
+      failed_ |= digit == digits.npos;
+      value = value * 62 + digit;
+    }
+    return value + 1;
+  }
+  std::uint64_t tagged_number(char tag) noexcept { return eat(tag) ? base62() + 1 : 0; }
+
+  std::string identifier() {
+    const bool is_coded = eat('u');
+    const std::uint64_t length = take_length(rest_);
+    eat('_');
+    failed_ |= length > rest_.size();
+    if (failed_) return {};
+    const std::string_view text = rest_.substr(0, static_cast<std::size_t>(length));
+    rest_.remove_prefix(text.size());
+    std::string decoded = is_coded ? decode_punycode(text) : std::string(text);
+    failed_ |= decoded.empty() && !text.empty();
+    return decoded;
+  }
+
+  /// Runs `step` one level deeper, here or, after a `B`, at the earlier place that it names.
+  template <class Step>
+  void nested(Step step) {
+    put("");
+    failed_ |= ++depth_ > 200;
+    if (const std::size_t here = text_.size() - rest_.size(); eat('B')) {
+      const std::uint64_t target = base62();
+      failed_ |= target >= here;
+      const std::string_view after =
+          std::exchange(rest_, text_.substr(failed_ ? 0 : static_cast<std::size_t>(target)));
+      if (!failed_) nested(step);
+      rest_ = after;
+    } else if (!failed_) {
+      step();
+    }
+    --depth_;
+  }
+
+  /// Items up to an `E`. Returns how many.
+  std::size_t list(std::string_view separator, void (rust_demangler::*item)()) {
+    std::size_t count = 0;
+    for (; !failed_ && !eat('E'); ++count) {
+      if (count != 0) put(separator);
+      (this->*item)();
+    }
+    return count;
+  }
+
+  /// With `left_open`, a list of arguments is not closed, and it is set.
+  void path(bool is_type, bool* left_open = nullptr) {
+    nested([&] {
+      const char tag = next();
+      if (tag == 'C') {
+        tagged_number('s');
+        put(identifier());
+      } else if (tag == 'N') {
+        component(is_type);
+      } else if (tag == 'I') {
+        path(is_type);
+        put(is_type ? "<" : "::<");
+        list(", ", &rust_demangler::argument);
+        left_open != nullptr ? void(*left_open = true) : put(">");
+      } else {
+        failed_ |= tag != 'M' && tag != 'X' && tag != 'Y';
+        implementation(tag);
+      }
+    });
+  }
+
+  void component(bool is_type) {
+    const char space = next();
+    path(is_type);
+    const std::uint64_t number = tagged_number('s');
+    const std::string name = identifier();
+    if (space >= 'a') return name.empty() ? void() : put("::" + name);
+    const std::string_view kind = space == 'C' ? "closure" : space == 'S' ? "shim" : std::string_view(&space, 1);
+    put(concat({"::{", kind, name.empty() ? "" : ":", name, "#", number, "}"}));
+  }
+
+  void implementation(char tag) {
+    if (tag != 'Y') {  // Where it is written is not shown.
+      const std::size_t shown = out_.size();
+      tagged_number('s');
+      path(false);
+      out_.resize(shown);
+    }
+    put("<");
+    type();
+    if (tag != 'M') put(" as "), path(true);
+    put(">");
+  }
+
+  void argument() { eat('L') ? lifetime(base62()) : eat('K') ? constant() : type(); }
+
+  void lifetime(std::uint64_t index) {
+    failed_ |= index > lifetimes_;
+    const std::uint64_t depth = lifetimes_ - index;
+    put(index == 0   ? "'_"
+        : depth < 26 ? std::string{'\'', static_cast<char>('a' + depth)}
+                     : "'z" + std::to_string(depth - 25));
+  }
+
+  void binder() {
+    const std::uint64_t count = tagged_number('G');
+    for (std::uint64_t i = 0; i < count && !failed_; ++i) put(i == 0 ? "for<" : ", "), ++lifetimes_, lifetime(1);
+    if (count != 0) put("> ");
+  }
+
+  void type() {
+    static constexpr std::string_view basic[] = {
+        "i8",   "bool", "char", "f64", "str", "f32", "",    "u8", "isize", "usize", "",    "i32", "u32",
+        "i128", "u128", "_",    "",    "",    "i16", "u16", "()", "...",   "",      "i64", "u64", "!"};
+    nested([&] {
+      if (rest_.find_first_of("CMXYNI") == 0) return path(true);
+      const char tag = next();
+      const std::uint64_t outer_lifetimes = lifetimes_;
+      if (tag >= 'a' && tag <= 'z' && !basic[tag - 'a'].empty()) {
+        put(basic[tag - 'a']);
+      } else if (tag == 'A' || tag == 'S') {
+        put("["), type();
+        if (tag == 'A') put("; "), constant();
+        put("]");
+      } else if (tag == 'T') {
+        put("(");
+        put(list(", ", &rust_demangler::type) == 1 ? ",)" : ")");
+      } else if (tag == 'R' || tag == 'Q') {
+        put("&");
+        if (const std::uint64_t index = eat('L') ? base62() : 0; index != 0) lifetime(index), put(" ");
+        put(tag == 'Q' ? "mut " : ""), type();
+      } else if (tag == 'P' || tag == 'O') {
+        put(tag == 'P' ? "*const " : "*mut "), type();
+      } else if (tag == 'F') {
+        function_type();
+      } else {
+        failed_ |= tag != 'D';
+        put("dyn "), binder(), list(" + ", &rust_demangler::trait);
+        lifetimes_ = outer_lifetimes;
+        failed_ |= !eat('L');
+        if (const std::uint64_t index = base62(); index != 0) put(" + "), lifetime(index);
+      }
+      lifetimes_ = outer_lifetimes;
+    });
+  }
+
+  void function_type() {
+    binder();
+    if (eat('U')) put("unsafe ");
+    if (eat('K')) {
+      std::string convention = eat('C') ? "C" : identifier();
+      std::replace(convention.begin(), convention.end(), '_', '-');
+      put("extern \"" + convention + "\" ");
+    }
+    put("fn("), list(", ", &rust_demangler::type), put(")");
+    if (!eat('u')) put(" -> "), type();
+  }
+
+  void trait() {
+    bool is_open = false;
+    path(true, &is_open);
+    while (eat('p')) {
+      put(std::exchange(is_open, true) ? ", " : "<");
+      put(identifier() + " = "), type();
+    }
+    if (is_open) put(">");
+  }
+
+  /// Numbers, truth values and characters: the constants of stable Rust.
+  void constant() {
+    nested([&] {
+      const char tag = next();
+      if (tag == 'p') return put("_");
+      if (eat('n')) put("-");
+      const std::string_view digits = take_until(rest_, '_');
+      std::uint64_t value = 0;
+      failed_ |= std::string_view("abchijlmnostxy").find(tag) == std::string_view::npos;
+      if (!parse_number<16>(digits, value)) return put("0x"), put(digits);
+      if (tag == 'b') return put(value != 0 ? "true" : "false");
+      if (tag != 'c') return put(std::to_string(value));
+      const bool is_plain = value >= ' ' && value <= '~', is_escaped = value == '\'' || value == '\\';
+      put(is_escaped ? "'\\" : "'");
+      put(is_plain ? std::string(1, static_cast<char>(value)) : concat({"\\u{", digits, "}"}));
+      put("'");
+    });
+  }
+
+  std::string_view text_, rest_;
+  std::string out_;
+  std::size_t budget_;
+  std::uint64_t lifetimes_ = 0;
+  unsigned depth_ = 0;
+  bool failed_ = false;
+};
+
+/// The readable form of a name in either mangling, or nothing.
+template <class = void>
+std::string demangle_rust(std::string_view symbol) {
+  return symbol.starts_with("_R") ? rust_demangler<>::run(symbol) : demangle_legacy_rust(symbol);
+}
+
+}  // namespace profcore::inline v1::detail::match
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -47698,7 +47700,7 @@ canvas:focus-visible { outline: none; }
 #function { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, max(24rem, 40%)), 1fr)); gap: 0 2rem; margin: 1rem;
   padding: 1rem; border-radius: 5px; background: var(--panel); overflow-wrap: anywhere; }
 #function > h2, #function > p { grid-column: 1 / -1; margin: 0; font-size: 1rem; }
-#function > h2 { max-height: 40vh; overflow-y: auto; }
+#function > h2 { max-height: 40vh; margin-bottom: .35rem; overflow-y: auto; line-height: 1.2; }
 #function h3 { margin: .75rem 0 .25rem; font-size: 1rem; }
 #function ol { max-height: 14rem; margin: 0; padding: 0; overflow-y: auto; list-style: none; }
 #function li { display: flex; gap: .75rem; }
@@ -47707,7 +47709,7 @@ canvas:focus-visible { outline: none; }
 .grew { color: var(--bad); }
 .shrank { color: var(--good); }
 @media (max-width: 600px) {
-  .table .text { min-width: 13rem; }
+  .table .text { min-width: 11rem; }
   #keys { display: none; }
 }
 )page";
@@ -49460,6 +49462,956 @@ PROFCORE_DEFINITION result<void> save_annotated(const results& all, const std::s
 #include <cxxabi.h>
 #endif
 
+// The names of C++20, which the runtimes of many systems can't read. They are spelled as GNU's runtime spells
+// others.
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// The codes of the Itanium C++ ABI that need no more than a table.
+
+#include <string_view>
+
+namespace profcore::inline v1::detail::match {
+
+struct cxx_word {
+  std::string_view code, text;
+};
+
+/// A code, what follows it, and how that is shown. Each letter of `parts` fills an `@` of `pattern`: `t` is a type,
+/// `e` an expression, `n` a name, `i` an identifier, `f` an encoding, `a` a template argument and `o` an operator.
+/// `E` and `A` are lists of expressions and of arguments, up to an E.
+struct cxx_form {
+  std::string_view code, parts, pattern;
+};
+
+/// What follows an `S`, and stands for a name in `std`. Constructors and destructors go by the class's own.
+struct cxx_standard_name {
+  std::string_view code, alias, class_name, arguments;
+};
+
+// clang-format off
+inline constexpr cxx_word cxx_builtin_types[] = {
+    {"v", "void"}, {"b", "bool"}, {"c", "char"}, {"a", "signed char"}, {"h", "unsigned char"}, {"w", "wchar_t"},
+    {"s", "short"}, {"t", "unsigned short"}, {"i", "int"}, {"j", "unsigned int"}, {"l", "long"},
+    {"m", "unsigned long"}, {"x", "long long"}, {"y", "unsigned long long"}, {"n", "__int128"},
+    {"o", "unsigned __int128"}, {"f", "float"}, {"d", "double"}, {"e", "long double"}, {"g", "__float128"},
+    {"z", "..."}, {"Da", "auto"}, {"Dc", "decltype(auto)"}, {"Dn", "decltype(nullptr)"}, {"Du", "char8_t"},
+    {"Ds", "char16_t"}, {"Di", "char32_t"}, {"Dh", "half"}, {"Df", "decimal32"}, {"Dd", "decimal64"},
+    {"De", "decimal128"}, {"DF16b", "std::bfloat16_t"}, {"DF16_", "_Float16"}, {"DF32_", "_Float32"},
+    {"DF64_", "_Float64"}, {"DF128_", "_Float128"}, {"DF32x", "_Float32x"}, {"DF64x", "_Float64x"}};
+
+inline constexpr cxx_standard_name cxx_standard_names[] = {
+    {"a", "allocator", "allocator", ""}, {"b", "basic_string", "basic_string", ""},
+    {"s", "string", "basic_string", "<char, std::char_traits<char>, std::allocator<char> >"},
+    {"i", "istream", "basic_istream", "<char, std::char_traits<char> >"},
+    {"o", "ostream", "basic_ostream", "<char, std::char_traits<char> >"},
+    {"d", "iostream", "basic_iostream", "<char, std::char_traits<char> >"}};
+
+inline constexpr cxx_word cxx_qualifiers[] = {
+    {"rVK", " const volatile restrict"}, {"rV", " volatile restrict"}, {"rK", " const restrict"}, {"r", " restrict"},
+    {"VK", " const volatile"}, {"V", " volatile"}, {"K", " const"}};
+
+/// The types whose literals need no cast.
+inline constexpr cxx_word cxx_integer_literals[] = {
+    {"i", "@@"}, {"j", "@@u"}, {"l", "@@l"}, {"m", "@@ul"}, {"x", "@@ll"}, {"y", "@@ull"}};
+
+inline constexpr cxx_word cxx_unary_operators[] = {
+    {"ad", "&"}, {"de", "*"}, {"ps", "+"}, {"ng", "-"}, {"co", "~"}, {"nt", "!"}};
+
+inline constexpr cxx_word cxx_binary_operators[] = {
+    {"pl", "+"}, {"mi", "-"}, {"ml", "*"}, {"dv", "/"}, {"rm", "%"}, {"an", "&"}, {"or", "|"}, {"eo", "^"},
+    {"ls", "<<"}, {"rs", ">>"}, {"aS", "="}, {"pL", "+="}, {"mI", "-="}, {"mL", "*="}, {"dV", "/="}, {"rM", "%="},
+    {"aN", "&="}, {"oR", "|="}, {"eO", "^="}, {"lS", "<<="}, {"rS", ">>="}, {"eq", "=="}, {"ne", "!="}, {"lt", "<"},
+    {"gt", ">"}, {"le", "<="}, {"ge", ">="}, {"ss", "<=>"}, {"aa", "&&"}, {"oo", "||"}, {"cm", ","}, {"pm", "->*"},
+    {"ds", ".*"}};
+
+/// As names of functions. In expressions they have forms of their own.
+inline constexpr cxx_word cxx_other_operators[] = {
+    {"cl", "()"}, {"ix", "[]"}, {"pt", "->"}, {"pp", "++"}, {"mm", "--"}, {"nw", " new"}, {"na", " new[]"},
+    {"dl", " delete"}, {"da", " delete[]"}, {"aw", " co_await"}};
+
+inline constexpr cxx_form cxx_expression_forms[] = {
+    {"cl", "eE", "@(@)"}, {"cp", "eE", "(@)(@)"}, {"ix", "ee", "@[@]"}, {"dt", "ee", "@.@"}, {"pt", "ee", "@->@"},
+    {"qu", "eee", "(@ ? @ : @)"}, {"pp_", "e", "++@"}, {"mm_", "e", "--@"}, {"pp", "e", "@++"}, {"mm", "e", "@--"},
+    {"tl", "tE", "@{@}"}, {"il", "E", "{@}"}, {"di", "ie", ".@ = @"}, {"dx", "ee", "[@] = @"},
+    {"dX", "eee", "[@ ... @] = @"}, {"sc", "te", "static_cast<@>(@)"}, {"dc", "te", "dynamic_cast<@>(@)"},
+    {"cc", "te", "const_cast<@>(@)"}, {"rc", "te", "reinterpret_cast<@>(@)"}, {"st", "t", "sizeof (@)"},
+    {"sz", "e", "sizeof (@)"}, {"at", "t", "alignof (@)"}, {"az", "e", "alignof (@)"}, {"ti", "t", "typeid (@)"},
+    {"te", "e", "typeid (@)"}, {"nx", "e", "noexcept (@)"}, {"sZ", "e", "sizeof...(@)"}, {"sP", "A", "sizeof...(@)"},
+    {"tw", "e", "throw @"}, {"tr", "", "throw"}, {"dl", "e", "delete @"}, {"da", "e", "delete[] @"},
+    {"aw", "e", "co_await @"}, {"gs", "e", "::@"}, {"fpT", "", "this"}, {"fl", "oe", "(... @ @)"},
+    {"u", "iA", "@(@)"}};
+
+inline constexpr cxx_form cxx_type_forms[] = {
+    {"Dt", "E", "decltype (@)"}, {"DT", "E", "decltype (@)"}, {"C", "t", "@ _Complex"}, {"G", "t", "@ _Imaginary"}};
+
+inline constexpr cxx_form cxx_special_names[] = {
+    {"TV", "t", "vtable for @"}, {"TT", "t", "VTT for @"}, {"TI", "t", "typeinfo for @"},
+    {"TS", "t", "typeinfo name for @"}, {"TH", "n", "TLS init function for @"},
+    {"TW", "n", "TLS wrapper function for @"}, {"TA", "a", "template parameter object for @"},
+    {"GV", "n", "guard variable for @"}, {"GTt", "f", "transaction clone for @"}};
+// clang-format on
+
+}  // namespace profcore::inline v1::detail::match
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::detail::match {
+
+/// What a part of a C++ symbol is, and which children it has.
+enum class cxx_kind : std::uint8_t {
+  word,            ///< Its text.
+  number,          ///< Its value.
+  pattern,         ///< Its text, with the next child for each `@`.
+  list,            ///< Its children, with commas.
+  pack,            ///< A list that is one template argument.
+  module,          ///< The enclosing module, and a word.
+  scoped,          ///< A scope, and a name in it.
+  tagged,          ///< A name, and what is written after it.
+  templated,       ///< A name, and a list of arguments.
+  parameter,       ///< The template argument whose index is its value.
+  expansion,       ///< A pattern that is repeated for each element of a pack.
+  closure,         ///< A lambda's parameters, and its number.
+  qualified,       ///< A type, which its text qualifies.
+  pointer,         ///< A type. Its text is `*`, `&` or `&&`.
+  member_pointer,  ///< A class, and the type of a member.
+  array,           ///< The dimension, and the type of an element.
+  function_type,   ///< The return type, the parameters and qualifiers.
+  function,        ///< The name, its template arguments, qualifiers, the return type and the parameters.
+  local,           ///< A function, and a name in it.
+};
+
+/// A symbol's parts. One that the symbol refers to again is shared, so a small tree can stand for a huge text.
+class cxx_tree {
+ public:
+  using id = std::uint32_t;
+  static constexpr id nothing = 0;  ///< The empty word.
+
+  struct node {
+    cxx_kind kind = cxx_kind::word;
+    std::string_view text = {};
+    std::size_t value = 0;
+    std::size_t first_child = 0, child_count = 0;
+  };
+
+  explicit cxx_tree(std::size_t expected_size) {
+    nodes_.reserve(expected_size), children_.reserve(expected_size);
+    nodes_.emplace_back();
+  }
+
+  id add(cxx_kind kind, std::string_view text, std::span<const id> children, std::size_t value = 0) {
+    nodes_.push_back({kind, text, value, children_.size(), children.size()});
+    children_.insert(children_.end(), children.begin(), children.end());
+    return static_cast<id>(nodes_.size() - 1);
+  }
+
+  const node& operator[](id at) const noexcept { return nodes_[at]; }
+  std::span<const id> children(id at) const noexcept {
+    return std::span(children_).subspan(nodes_[at].first_child, nodes_[at].child_count);
+  }
+
+ private:
+  std::vector<node> nodes_;
+  std::vector<id> children_;
+};
+
+}  // namespace profcore::inline v1::detail::match
+
+namespace profcore::inline v1::detail::match {
+
+/// Reads a symbol of the Itanium C++ ABI, with what C++20 added. Each rule of the grammar is a member that pushes
+/// one node. Constraints are read, since later parts may refer to theirs, and then dropped.
+template <class = void>
+class cxx_parser {
+ public:
+  using id = cxx_tree::id;
+
+  /// GCC writes a dependent name's scope as a type, where the ABI and clang have a list of names.
+  cxx_parser(std::string_view encoded, cxx_tree& tree, bool has_typed_scopes)
+      : rest_(encoded), tree_(tree), has_typed_scopes_(has_typed_scopes) {
+    stack_.reserve(32), substitutions_.reserve(32);
+  }
+
+  /// `cxx_tree::nothing` unless all the text is one encoding.
+  id run() {
+    encoding();
+    return failed_ || !rest_.empty() || stack_.size() != 1 ? cxx_tree::nothing : pop();
+  }
+
+ private:
+  using kind = cxx_kind;
+  static constexpr unsigned most_depth = 400;  ///< About 130 templates, one within the other.
+
+  /// What a function's name says about its type.
+  struct signature {
+    id arguments = cxx_tree::nothing, qualifiers = cxx_tree::nothing;
+    bool lacks_return_type = false;
+  };
+
+  /// One level of recursion.
+  class nested {
+   public:
+    explicit nested(cxx_parser& parser) noexcept : parser_(parser) {
+      parser_.require(++parser_.depth_ <= most_depth);
+    }
+    nested(const nested&) = delete;
+    ~nested() { --parser_.depth_; }
+
+   private:
+    cxx_parser& parser_;
+  };
+
+  // The text. After a failure it is empty, so that every rule ends at once.
+
+  void require(bool holds) noexcept {
+    if (!holds) failed_ = true, rest_ = {};
+  }
+  bool next_in(std::string_view letters, std::size_t ahead = 0) const noexcept {
+    return ahead < rest_.size() && std::count(letters.begin(), letters.end(), rest_[ahead]) != 0;
+  }
+  bool at_digit(std::size_t ahead = 0) const noexcept { return ahead < rest_.size() && is_digit(rest_[ahead]); }
+  bool take(std::string_view code) noexcept {
+    if (rest_.empty() || rest_[0] != code[0] || !rest_.starts_with(code)) return false;
+    return rest_.remove_prefix(code.size()), true;
+  }
+  template <class Entry, std::size_t Size>
+  const Entry* take_one_of(const Entry (&entries)[Size]) noexcept {
+    for (const Entry& each : entries) {
+      if (take(each.code)) return &each;
+    }
+    return nullptr;
+  }
+  std::string_view take_all(std::string_view letters) noexcept {
+    const std::string_view run = rest_.substr(0, rest_.find_first_not_of(letters));
+    return rest_.remove_prefix(run.size()), run;
+  }
+  void expect(std::string_view code) noexcept { require(take(code)); }
+  bool goes_on(std::string_view end = "E") noexcept { return !failed_ && !take(end); }
+
+  std::size_t number(std::size_t base = 10) noexcept {
+    std::size_t value = 0;
+    for (; at_digit() || (base == 36 && !rest_.empty() && rest_[0] >= 'A' && rest_[0] <= 'Z');
+         rest_.remove_prefix(1)) {
+      const auto digit = static_cast<std::size_t>(at_digit() ? rest_[0] - '0' : rest_[0] - 'A' + 10);
+      value = std::min<std::size_t>(value * base + digit, 1 << 24);
+    }
+    return value;
+  }
+  /// `_` is 0, and `0_` is 1.
+  std::size_t index(std::size_t base = 10) noexcept {
+    if (take("_")) return 0;
+    const std::size_t value = number(base) + 1;
+    return expect("_"), value;
+  }
+
+  // The stack of nodes.
+
+  id pop() noexcept {
+    const id last = top();
+    if (!stack_.empty()) stack_.pop_back();
+    return last;
+  }
+  id top() const noexcept { return stack_.empty() ? cxx_tree::nothing : stack_.back(); }
+  void push(id node) { stack_.push_back(node); }
+  void push_word(std::string_view text) { push(tree_.add(kind::word, text, {})); }
+  void push_value(kind what, std::size_t value) { push(tree_.add(what, {}, {}, value)); }
+  /// Makes the last `count` nodes the children of a new one.
+  void join(kind what, std::size_t count, std::string_view text = {}) {
+    require(count <= stack_.size());
+    if (failed_) return;
+    const id node = tree_.add(what, text, std::span(stack_).last(count));
+    stack_.resize(stack_.size() - count);
+    push(node);
+  }
+  void fill(std::string_view pattern) {
+    join(kind::pattern, static_cast<std::size_t>(std::count(pattern.begin(), pattern.end(), '@')), pattern);
+  }
+  void remember() { substitutions_.push_back(top()); }
+  void list(void (cxx_parser::*item)(), kind what = kind::list, std::string_view end = "E") {
+    std::size_t count = 0;
+    for (; goes_on(end); ++count) (this->*item)();
+    join(what, count);
+  }
+
+  template <std::size_t Size>
+  bool form(const cxx_form (&forms)[Size]) {
+    const cxx_form* const found = take_one_of(forms);
+    for (const char part : found != nullptr ? found->parts : std::string_view()) {
+      if (part == 't') type();
+      if (part == 'e') expression();
+      if (part == 'n') name();
+      if (part == 'i') identifier();
+      if (part == 'f') encoding();
+      if (part == 'a') argument();
+      if (part == 'o') operator_symbol();
+      if (part == 'E') list(&cxx_parser::expression);
+      if (part == 'A') list(&cxx_parser::argument);
+    }
+    if (found != nullptr) fill(found->pattern);
+    return found != nullptr;
+  }
+
+  // Names.
+
+  void encoding() {
+    const nested level(*this);
+    if (form(cxx_special_names) || thunk()) return;
+    const signature facts = name();
+    if (rest_.empty() || next_in("E")) return;
+    if (take("Ua9enable_if")) expect("I"), list(&cxx_parser::argument), pop();
+    push(facts.arguments), push(facts.qualifiers);
+    facts.arguments == cxx_tree::nothing || facts.lacks_return_type ? push(cxx_tree::nothing) : type();
+    parameters();
+    constraint();
+    join(kind::function, 5);
+  }
+
+  bool thunk() {
+    if (!next_in("T") || !next_in("hvc", 1)) return false;
+    const std::string_view pattern = rest_[1] == 'h'   ? "non-virtual thunk to @"
+                                     : rest_[1] == 'v' ? "virtual thunk to @"
+                                                       : "covariant return thunk to @";
+    expect("T");
+    for (int offsets = take("c") ? 2 : 1; offsets > 0; --offsets) {
+      for (int numbers = take("v") ? 2 : (expect("h"), 1); numbers > 0; --numbers) take("n"), number(), expect("_");
+    }
+    return encoding(), fill(pattern), true;
+  }
+
+  void parameters() {
+    std::size_t count = 0;
+    for (take("v"); !rest_.empty() && !next_in("EQ") && !(next_in("RO") && next_in("E", 1)); ++count) type();
+    join(kind::list, count);
+  }
+
+  void constraint() {
+    if (take("Q")) expression(), pop();
+  }
+
+  signature name() {
+    const nested level(*this);
+    if (take("N")) return nested_name();
+    if (take("Z")) return local_name();
+    signature facts;
+    const bool is_standard = take("St");
+    if (is_standard) push_word("std");
+    const bool is_substituted = take("S");
+    if (is_substituted) substitution();
+    const bool is_known = is_substituted && tree_[top()].kind != kind::module;
+    if (!is_known) facts.lacks_return_type = unqualified_name(cxx_tree::nothing, is_substituted);
+    if (is_standard) join(kind::scoped, 2);
+    if (next_in("I") && !is_known) remember();
+    facts.arguments = arguments();
+    return facts;
+  }
+
+  signature nested_name() {
+    signature facts;
+    take("H");  // An explicit object parameter.
+    push_qualifiers();
+    push_word(take("R") ? " &" : take("O") ? " &&" : ""), fill("@@");
+    facts.qualifiers = pop();
+    bool has_scope = false, has_module = false;
+    while (goes_on()) {
+      if (take("M")) continue;  // What follows is in a member's initializer.
+      facts.arguments = has_scope ? arguments() : cxx_tree::nothing;
+      if (facts.arguments == cxx_tree::nothing) {
+        if (take("S")) {
+          take("t") ? push_word("std") : substitution();
+          has_module = tree_[top()].kind == kind::module;
+          require(has_module || !std::exchange(has_scope, true));
+          continue;
+        }
+        if (!has_scope && take("T")) {
+          parameter();
+        } else if (has_scope || !next_in("D") || !form(cxx_type_forms)) {
+          const id scope = has_scope && !failed_ ? stack_[stack_.size() - (has_module ? 2 : 1)] : cxx_tree::nothing;
+          facts.lacks_return_type = unqualified_name(scope, std::exchange(has_module, false));
+          if (has_scope) join(kind::scoped, 2);
+        }
+      }
+      has_scope = true;
+      if (!next_in("E")) remember();
+    }
+    require(has_scope && !has_module);
+    return facts;
+  }
+
+  signature local_name() {
+    encoding();
+    expect("E");
+    if (take("d")) index();
+    const signature facts = take("s") ? (push_word("string literal"), signature{}) : name();
+    if (next_in("_") && at_digit(1)) rest_.remove_prefix(2);
+    if (at_digit(2) && take("__")) index();
+    join(kind::local, 2);
+    return facts;
+  }
+
+  /// Returns whether it names a function that has no return type. With `has_module`, its module is on the stack.
+  bool unqualified_name(id scope, bool has_module) {
+    while (take("W")) {
+      if (!std::exchange(has_module, true)) push(cxx_tree::nothing);
+      const bool is_partition = take("P");
+      identifier(), join(kind::module, 2, is_partition ? ":" : "."), remember();
+    }
+    const id module = has_module ? pop() : cxx_tree::nothing;
+    take("F");  // A friend with constraints.
+    take("L");
+    const bool lacks_return_type = next_in("C") || (next_in("D") && at_digit(1)) || rest_.starts_with("cv");
+    if (at_digit()) {
+      identifier();
+    } else if (take("Ut")) {
+      push_value(kind::number, index() + 1), fill("{unnamed type#@}");
+    } else if (take("Ul")) {
+      closure();
+    } else if (take("DC")) {
+      list(&cxx_parser::identifier), fill("[@]");
+    } else if (next_in("CD")) {
+      constructor_or_destructor(scope);
+    } else {
+      operator_name();
+    }
+    if (has_module) push_word("@"), push(module), fill("@@"), join(kind::tagged, 2);
+    while (take("B")) identifier(), fill("[abi:@]"), join(kind::tagged, 2);
+    return lacks_return_type;
+  }
+
+  void identifier() {
+    const std::size_t size = number();
+    require(size != 0 && size <= rest_.size());
+    const std::string_view text = rest_.substr(0, size);
+    rest_.remove_prefix(text.size());
+    push_word(text.starts_with("_GLOBAL__N") ? "(anonymous namespace)" : text);
+  }
+
+  void closure() {
+    while (parameter_declaration()) constraint();
+    parameters();
+    constraint();
+    expect("E");
+    push_value(kind::number, index() + 1), join(kind::closure, 2);
+  }
+
+  void constructor_or_destructor(id scope) {
+    const bool is_destructor = take("D"), is_inherited = take("CI");
+    require(scope != cxx_tree::nothing && (is_destructor || is_inherited || take("C")) && at_digit());
+    if (!failed_) rest_.remove_prefix(1);
+    if (is_inherited) name(), pop();
+    for (;;) {
+      const kind what = tree_[scope].kind;
+      const bool is_in_scope = what == kind::scoped || what == kind::local;
+      if (!is_in_scope && what != kind::templated && what != kind::tagged) break;
+      scope = tree_.children(scope)[is_in_scope ? 1 : 0];
+    }
+    push(scope), fill(is_destructor ? "~@" : "@");
+  }
+
+  void operator_name() {
+    if (take("cv")) {
+      // Template arguments after the type's last part are the operator's.
+      const bool was_in_conversion = std::exchange(is_in_conversion_, true);
+      type(), fill("operator @");
+      is_in_conversion_ = was_in_conversion;
+    } else if (take("li")) {
+      identifier(), fill("operator\"\" @");
+    } else {
+      operator_symbol(), fill("operator@");
+    }
+  }
+
+  void operator_symbol() {
+    const cxx_word* found = take_one_of(cxx_other_operators);
+    if (found == nullptr) found = take_one_of(cxx_binary_operators);
+    if (found == nullptr) found = take_one_of(cxx_unary_operators);
+    found != nullptr ? push_word(found->text) : require(false);
+  }
+
+  void substitution() {
+    if (const cxx_standard_name* known = take_one_of(cxx_standard_names)) {
+      push_word("std");
+      if (!next_in("CD") || !at_digit(1)) return push_word(known->alias), join(kind::scoped, 2);
+      return push_word(known->class_name), push_word(known->arguments), join(kind::tagged, 2),
+             join(kind::scoped, 2);
+    }
+    const std::size_t at = index(36);
+    at < substitutions_.size() ? push(substitutions_[at]) : require(false);
+  }
+
+  // Templates.
+
+  /// Applies the template arguments that come next, if any, to the last node. Returns their list.
+  id arguments() {
+    if (!take("I")) return cxx_tree::nothing;
+    const bool was_in_conversion = std::exchange(is_in_conversion_, false);
+    list(&cxx_parser::argument);
+    is_in_conversion_ = was_in_conversion;
+    const id all = top();
+    return join(kind::templated, 2), all;
+  }
+
+  void argument() {
+    const nested level(*this);
+    parameter_declaration();
+    if (take("J") || take("I")) {
+      list(&cxx_parser::argument, kind::pack);
+    } else if (take("X")) {
+      expression(), expect("E");
+    } else {
+      take("L") ? literal() : type();
+    }
+    constraint();
+  }
+
+  /// Skips one, if it comes next.
+  bool parameter_declaration() {
+    const nested level(*this);
+    if (take("Tk")) return name(), pop(), true;
+    if (take("Tn")) return type(), pop(), true;
+    if (take("Tp")) return require(parameter_declaration()), true;
+    if (!take("Tt")) return take("Ty");
+    while (goes_on()) require(parameter_declaration()), constraint();
+    return true;
+  }
+
+  /// Only constraints and lambdas name the level of a parameter.
+  void parameter() {
+    if (take("L")) number(), expect("_");
+    push_value(kind::parameter, index());
+  }
+
+  // Types.
+
+  void push_qualifiers() {
+    const cxx_word* const found = take_one_of(cxx_qualifiers);
+    push_word(found != nullptr ? found->text : "");
+  }
+
+  void type() {
+    const nested level(*this);
+    if (failed_) return;
+    if (!next_in("NSPRKT")) {
+      if (const cxx_word* builtin = take_one_of(cxx_builtin_types)) return push_word(builtin->text);
+      if (take("Dk")) return name(), fill("@ auto");
+      if (take("DK")) return name(), fill("@ decltype(auto)");
+    }
+    if (take("Ts") || take("Tu") || take("Te") || next_in("NZW") || at_digit() || rest_.starts_with("St")) {
+      name();
+    } else if (take("S")) {
+      substitution();
+      const kind known = tree_[top()].kind;
+      if (known == kind::module) {
+        unqualified_name(cxx_tree::nothing, true);
+        if (next_in("I")) remember(), arguments();
+      } else if ((is_in_conversion_ && known == kind::parameter) || arguments() == cxx_tree::nothing) {
+        return;
+      }
+    } else if (take("T")) {
+      parameter();
+      if (next_in("I") && !is_in_conversion_) remember(), arguments();
+    } else if (!qualified_or_function_type() && !form(cxx_type_forms)) {
+      compound_type();
+    }
+    remember();
+  }
+
+  bool qualified_or_function_type() {
+    const cxx_word* const qualifiers = take_one_of(cxx_qualifiers);
+    if (!next_in("F") && !(next_in("D") && next_in("oO", 1))) {
+      if (qualifiers != nullptr) type(), join(kind::qualified, 1, qualifiers->text);
+      return qualifiers != nullptr;
+    }
+    take("DO") ? (list(&cxx_parser::expression), fill(" noexcept(@)")) : push_word(take("Do") ? " noexcept" : "");
+    const id exceptions = pop();
+    expect("F"), take("Y");
+    type(), parameters();
+    push_word(qualifiers != nullptr ? qualifiers->text : "");
+    push_word(take("R") ? " &" : take("O") ? " &&" : ""), push(exceptions), fill("@@@");
+    return expect("E"), join(kind::function_type, 3), true;
+  }
+
+  void compound_type() {
+    if (const std::string_view sign = take("P") ? "*" : take("R") ? "&" : take("O") ? "&&" : ""; !sign.empty()) {
+      type(), join(kind::pointer, 1, sign);
+    } else if (take("M")) {
+      type(), type(), join(kind::member_pointer, 2);
+    } else if (take("A")) {
+      dimension(), type(), join(kind::array, 2);
+    } else if (take("Dv")) {
+      dimension(), fill(" __vector(@)");
+      const id size = pop();
+      type(), push(size), fill("@@");
+    } else if (take("DB")) {
+      dimension(), fill("_BitInt(@)");
+    } else if (take("DU")) {
+      dimension(), fill("unsigned _BitInt(@)");
+    } else if (take("Dp")) {
+      type(), join(kind::expansion, 1);
+    } else if (take("u")) {
+      identifier();
+      if (take("I")) list(&cxx_parser::argument), fill("@(@)");
+    } else if (take("U")) {
+      identifier(), arguments();
+      const id qualifier = pop();
+      type(), push(qualifier), fill("@ @");
+    } else {
+      require(false);
+    }
+  }
+
+  void dimension() {
+    at_digit() || next_in("_") ? push_word(take_all("0123456789")) : expression();
+    expect("_");
+  }
+
+  // Expressions.
+
+  void literal() {
+    if (take("_Z") || take("Z")) return encoding(), expect("E");
+    if (take("Ul")) return closure(), expect("E");
+    if (take("b0E")) return push_word("false");
+    if (take("b1E")) return push_word("true");
+    if (take("DnE") || take("Dn0E")) return push_word("nullptr");
+    const cxx_word* const plain = take_one_of(cxx_integer_literals);
+    if (plain == nullptr) type();
+    push_word(take("n") ? "-" : ""), push_word(take_all("0123456789abcdef_"));
+    fill(plain != nullptr ? plain->text : "(@)@@");
+    expect("E");
+  }
+
+  void expression() {
+    const nested level(*this);
+    if (failed_) return;
+    if (take("L")) return literal();
+    if (take("T")) return parameter();
+    if (take("sr")) return scoped_unresolved_name();
+    if (at_digit() || rest_.starts_with("on") || rest_.starts_with("dn")) return unresolved_name();
+    if (take("sp")) return expression(), join(kind::expansion, 1);
+    if (const cxx_word* unary = take_one_of(cxx_unary_operators))
+      return push_word(unary->text), expression(), fill("@@");
+    if (const cxx_word* binary = take_one_of(cxx_binary_operators))
+      return expression(), push_word(binary->text), expression(), fill("(@ @ @)");
+    if (!form(cxx_expression_forms)) rare_expression();
+  }
+
+  void rare_expression() {
+    if (take("fp") || (at_digit(2) && take("fL") && (number(), expect("p"), true))) {
+      take_one_of(cxx_qualifiers);
+      push_value(kind::number, index() + 1), fill("{parm#@}");
+    } else if (const bool has_one_operand = take("fr"); has_one_operand || take("fL") || take("fR")) {
+      operator_symbol();
+      const id symbol = pop();
+      expression(), push(symbol);
+      has_one_operand ? fill("(@ @ ...)") : (push(symbol), expression(), fill("(@ @ ... @ @)"));
+    } else if (take("cv")) {
+      type(), take("_") ? list(&cxx_parser::expression) : expression(), fill("(@)(@)");
+    } else if (take("nw") || take("na")) {
+      list(&cxx_parser::expression, kind::list, "_"), type();
+      rest_.starts_with("il") ? expression() : (take("pi"), list(&cxx_parser::expression));
+      fill("new (@) @(@)");
+    } else if (take("so") || take("mc")) {  // A part of an object, and a converted pointer to a member.
+      type(), expression(), take_all("n0123456789_p"), expect("E"), fill("(@)(@)");
+    } else {
+      take("rQ") ? void((list(&cxx_parser::type, kind::list, "_"), pop())) : expect("rq");
+      while (goes_on()) requirement();
+      push_word("requires {...}");
+    }
+  }
+
+  /// Skips one.
+  void requirement() {
+    if (take("T")) return type(), void(pop());
+    if (next_in("Q")) return constraint();
+    expect("X"), expression(), pop(), take("N");
+    if (take("R")) name(), pop();
+  }
+
+  void unresolved_name() {
+    if (take("dn")) return at_digit() ? unresolved_name() : type(), fill("~@");
+    take("on");
+    at_digit() ? identifier() : operator_name();
+    arguments();
+  }
+
+  void scoped_unresolved_name() {
+    const bool starts_with_type = !has_typed_scopes_ && next_in("TSD", 1) && !rest_.starts_with("NSt") && take("N");
+    const bool is_list = starts_with_type || (!has_typed_scopes_ && at_digit());
+    is_list && !starts_with_type ? unresolved_name() : type();
+    while (is_list && goes_on()) unresolved_name(), join(kind::scoped, 2);
+    unresolved_name(), join(kind::scoped, 2);
+  }
+
+  std::string_view rest_;
+  cxx_tree& tree_;
+  std::vector<id> stack_, substitutions_;
+  unsigned depth_ = 0;
+  bool has_typed_scopes_, is_in_conversion_ = false, failed_ = false;
+};
+
+}  // namespace profcore::inline v1::detail::match
+
+namespace profcore::inline v1::detail::match {
+
+/// Shared parts could make a name grow without bound, so each step of the work is counted.
+template <class = void>
+class cxx_printer {
+ public:
+  /// A brief name has `...` for all arguments and parameters.
+  cxx_printer(const cxx_tree& tree, std::size_t budget, bool is_brief) noexcept
+      : tree_(tree), budget_(budget), is_brief_(is_brief) {}
+
+  /// Nothing if the budget is too small.
+  std::string run(cxx_tree::id root) && {
+    print({root, nullptr});
+    return budget_ == 0 ? std::string() : std::move(out_);
+  }
+
+ private:
+  using id = cxx_tree::id;
+  using kind = cxx_kind;
+  static constexpr std::size_t no_pack = ~std::size_t{0};
+  static constexpr unsigned most_depth = 600;  ///< Shared parts make a tree deeper than its symbol.
+
+  /// What template parameters stand for. A shared parameter means another argument in each function.
+  struct scope {
+    id arguments;
+    const scope* outer;
+  };
+  struct part {
+    id node;
+    const scope* in;
+  };
+  /// The pack expansion at hand. The first pack in its pattern gives the size.
+  struct repetition {
+    std::size_t index = no_pack, size = no_pack;
+  };
+
+  void put(std::string_view text) {
+    budget_ -= std::min(budget_, text.size() + 1);
+    if (budget_ != 0 && !text.empty()) out_ += text;
+  }
+  kind kind_of(part at) const noexcept { return tree_[at.node].kind; }
+  part child(part of, std::size_t index) const noexcept { return {tree_.children(of.node)[index], of.in}; }
+
+  /// The argument that a parameter stands for, if there is one.
+  part resolved(part at) noexcept {
+    while (kind_of(at) == kind::parameter && at.in != nullptr) {
+      const std::size_t index = tree_[at.node].value;
+      if (index >= tree_[at.in->arguments].child_count) break;
+      at = child({at.in->arguments, at.in->outer}, index);
+      if (kind_of(at) != kind::pack || repeated_.index == no_pack) continue;
+      const std::size_t size = tree_[at.node].child_count;
+      if (repeated_.size == no_pack) repeated_.size = size;
+      at = repeated_.index < size ? child(at, repeated_.index) : part{cxx_tree::nothing, nullptr};
+    }
+    return at;
+  }
+
+  /// What a pointer or a reference refers to, and its sign once references have collapsed.
+  std::pair<part, std::string_view> target_of(part at) {
+    if (kind_of(at) == kind::member_pointer) return {resolved(child(at, 1)), "::*"};
+    std::string_view sign = tree_[at.node].text;
+    const auto is_reference = [&] { return kind_of(at) == kind::pointer && tree_[at.node].text != "*"; };
+    for (at = resolved(child(at, 0)); sign != "*" && is_reference() && budget_ != 0; at = resolved(child(at, 0)))
+      sign = std::min(sign, tree_[at.node].text), put("");
+    return {at, sign};
+  }
+
+  kind unqualified_kind_of(part at) {
+    while (kind_of(at) == kind::qualified && budget_ != 0) at = resolved(child(at, 0)), put("");
+    return kind_of(at);
+  }
+
+  void print(part at) { kind_of(at) == kind::word ? put(tree_[at.node].text) : (print_left(at), print_right(at)); }
+
+  /// A declarator lies within its type, as in `void (*f())(int)`, so each part has two sides.
+  void print_left(part at) {
+    if (++depth_ > most_depth) budget_ = 0;
+    put("");
+    if (budget_ != 0) print_resolved_left(resolved(at));
+    --depth_;
+  }
+
+  void print_resolved_left(part at) {
+    const cxx_tree::node& node = tree_[at.node];
+    switch (node.kind) {
+      case kind::word:
+        return put(node.text);
+      case kind::number:
+        return put(std::to_string(node.value));
+      case kind::parameter:
+        return put("auto:"), put(std::to_string(node.value + 1));
+      case kind::pattern:
+        return print_pattern(at);
+      case kind::list:
+      case kind::pack:
+        return print_list(at);
+      case kind::module:
+        return print(child(at, 0)), put(child(at, 0).node == cxx_tree::nothing ? "" : node.text),
+               print(child(at, 1));
+      case kind::scoped:
+        return print(child(at, 0)), put("::"), print(child(at, 1));
+      case kind::tagged:
+        return print(child(at, 0)), print(child(at, 1));
+      case kind::templated:
+        print(child(at, 0)), put(out_.ends_with('<') ? " <" : "<"), print_unless_brief(child(at, 1));
+        return put(out_.ends_with('>') ? " >" : ">");
+      case kind::expansion:
+        return print_expansion(child(at, 0));
+      case kind::closure:
+        put("{lambda("), print_unless_brief({child(at, 0).node, nullptr}), put(")#");
+        return print(child(at, 1)), put("}");
+      case kind::qualified:
+        print_left(child(at, 0));
+        return put(out_.ends_with(node.text) ? "" : node.text);
+      case kind::pointer:
+      case kind::member_pointer:
+        return print_pointer_left(at);
+      case kind::array:
+        return print_left(child(at, 1));
+      case kind::function_type:
+        return print_return_type(child(at, 0));
+      case kind::function:
+        return print_function(at, !is_brief_);
+      case kind::local:
+        kind_of(child(at, 0)) == kind::function ? print_function(child(at, 0), false) : print(child(at, 0));
+        return put("::"), print(child(at, 1));
+    }
+  }
+
+  void print_right(part at) {
+    while (budget_ != 0) {
+      at = resolved(at);
+      const kind what = kind_of(at);
+      if (what == kind::pointer || what == kind::member_pointer) {
+        at = target_of(at).first;
+        put(needs_parentheses(at) ? ")" : "");
+      } else if (what == kind::array) {
+        put(out_.ends_with(']') ? "[" : " ["), print_nested(child(at, 0)), put("]");
+        at = child(at, 1);
+      } else if (what == kind::function_type) {
+        put("("), print_nested(child(at, 1)), put(")"), print_nested(child(at, 2));
+        at = child(at, 0);
+      } else if (what == kind::qualified) {
+        put(""), at = child(at, 0);
+      } else {
+        return;
+      }
+    }
+  }
+
+  /// For the right side, which `print_left` does not count in the depth.
+  void print_nested(part at) { ++depth_, print(at), --depth_; }
+
+  void print_unless_brief(part at) { is_brief_&& tree_[at.node].child_count != 0 ? put("...") : print(at); }
+
+  bool needs_parentheses(part target) {
+    const kind what = unqualified_kind_of(target);
+    return what == kind::array || what == kind::function_type;
+  }
+
+  void print_pointer_left(part at) {
+    const auto [target, sign] = target_of(at);
+    const bool is_member = kind_of(at) == kind::member_pointer;
+    print_left(target);
+    if (unqualified_kind_of(target) == kind::array) put(" ");
+    put(needs_parentheses(target) ? "(" : is_member ? " " : "");
+    if (is_member) print(child(at, 0));
+    put(sign);
+  }
+
+  /// A space follows, unless the declarator goes into parentheses that are open.
+  void print_return_type(part at) {
+    print_left(at);
+    const std::size_t end = out_.size();
+    print_right(at);
+    if (out_.size() == end) return put(" ");
+    out_.resize(end);
+  }
+
+  void print_function(part at, bool shows_return_type) {
+    const scope own{child(at, 1).node, at.in};
+    if (own.arguments != cxx_tree::nothing) at.in = &own;
+    const repetition outer = std::exchange(repeated_, {});
+    shows_return_type = shows_return_type && child(at, 3).node != cxx_tree::nothing;
+    if (shows_return_type) print_return_type(child(at, 3));
+    print(child(at, 0)), put("("), print_unless_brief(child(at, 4)), put(")"), print(child(at, 2));
+    if (shows_return_type) print_right(child(at, 3));
+    repeated_ = outer;
+  }
+
+  void print_pattern(part at) {
+    std::string_view rest = tree_[at.node].text;
+    for (const id each : tree_.children(at.node)) put(take_until(rest, '@')), print({each, at.in});
+    put(rest);
+  }
+
+  /// An empty pack gets no comma.
+  void print_list(part at) {
+    const std::size_t start = out_.size();
+    for (const id each : tree_.children(at.node)) {
+      if (budget_ == 0) return;
+      const std::size_t before_comma = out_.size();
+      if (before_comma != start) put(", ");
+      const std::size_t after_comma = out_.size();
+      print({each, at.in});
+      if (out_.size() == after_comma) out_.resize(before_comma);
+    }
+  }
+
+  void print_expansion(part pattern) {
+    const repetition outer = std::exchange(repeated_, {.index = 0});
+    const std::size_t start = out_.size();
+    print(pattern);
+    if (repeated_.size == no_pack) put("...");
+    if (repeated_.size == 0) out_.resize(start);
+    while (repeated_.size != no_pack && ++repeated_.index < repeated_.size && budget_ != 0)
+      put(", "), print(pattern);
+    repeated_ = outer;
+  }
+
+  const cxx_tree& tree_;
+  std::string out_;
+  std::size_t budget_;  ///< 0 once it has run out.
+  repetition repeated_;
+  unsigned depth_ = 0;
+  bool is_brief_;
+};
+
+/// The readable form of a symbol of the Itanium C++ ABI without its constraints, or nothing. One that would grow
+/// out of proportion has `...` for its arguments and parameters.
+template <class = void>
+std::string demangle_cxx(std::string_view symbol) {
+  constexpr std::size_t most_growth = 200, longest_symbol = 1 << 16, most_work = 1 << 17;
+  if (!symbol.starts_with("_Z") || symbol.size() > longest_symbol) return {};
+  const std::size_t suffix = std::min(symbol.find('.'), symbol.size());
+  for (const bool has_typed_scopes : {false, true}) {
+    cxx_tree tree(suffix / 2);
+    const cxx_tree::id root = cxx_parser<>(symbol.substr(2, suffix - 2), tree, has_typed_scopes).run();
+    if (root == cxx_tree::nothing) continue;
+    for (const bool is_brief : {false, true}) {
+      std::string name = cxx_printer<>(tree, std::min(most_growth * suffix, most_work), is_brief).run(root);
+      if (!name.empty()) return name.append(symbol.substr(suffix));
+    }
+  }
+  return {};
+}
+
+}  // namespace profcore::inline v1::detail::match
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -49895,6 +50847,13 @@ PROFCORE_DEFINITION std::string demangle_guarded([[maybe_unused]] std::string_vi
   std::free(text);
 #endif
   return readable;
+}
+
+PROFCORE_DEFINITION std::string demangle_any(std::string_view symbol) {
+  std::string readable = match::demangle_rust(symbol);
+  // The runtime comes last, since GNU's gives the wrong parameters to many functions that take a generic lambda.
+  if (readable.empty()) readable = match::demangle_cxx(symbol);
+  return readable.empty() && symbol.starts_with("_Z") ? demangle_guarded(symbol) : readable;
 }
 
 }  // namespace profcore::inline v1::detail
@@ -73914,8 +74873,7 @@ PROFCORE_DEFINITION stack_kind stacks_of(const profile& viewed) noexcept {
 }
 
 PROFCORE_DEFINITION std::string default_demangler::operator()(std::string_view symbol) const {
-  std::string readable = profcore::detail::match::demangle_rust(symbol);
-  return readable.empty() && !symbol.starts_with("_R") ? runtime_demangle(symbol) : readable;
+  return profcore::detail::demangle_any(symbol);
 }
 
 PROFCORE_DEFINITION std::string readable_name(const function& named, const demangler& demangle) {

@@ -690,7 +690,7 @@ canvas:focus-visible { outline: none; }
 #function { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, max(24rem, 40%)), 1fr)); gap: 0 2rem; margin: 1rem;
   padding: 1rem; border-radius: 5px; background: var(--panel); overflow-wrap: anywhere; }
 #function > h2, #function > p { grid-column: 1 / -1; margin: 0; font-size: 1rem; }
-#function > h2 { max-height: 40vh; overflow-y: auto; }
+#function > h2 { max-height: 40vh; margin-bottom: .35rem; overflow-y: auto; line-height: 1.2; }
 #function h3 { margin: .75rem 0 .25rem; font-size: 1rem; }
 #function ol { max-height: 14rem; margin: 0; padding: 0; overflow-y: auto; list-style: none; }
 #function li { display: flex; gap: .75rem; }
@@ -699,7 +699,7 @@ canvas:focus-visible { outline: none; }
 .grew { color: var(--bad); }
 .shrank { color: var(--good); }
 @media (max-width: 600px) {
-  .table .text { min-width: 13rem; }
+  .table .text { min-width: 11rem; }
   #keys { display: none; }
 }
 )page";
