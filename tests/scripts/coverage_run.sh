@@ -49,6 +49,7 @@ holds err "under 99%" "ended with status 7"
 holds failed.info DA:5,1
 refuses "under 99%" profcore cov run llvm --fail-under=lines=99 -- llvm/shop bulk
 exits 7 profcore cov run llvm -- sh -c 'exit 7'
+equal "note: the command ended with status 7, and no instrumented program wrote any counts" "$(<err)"
 exits 137 profcore cov run llvm -- sh -c 'llvm/shop bulk; kill -9 $$'
 
 # The command keeps its input, and its output unless a program is to read ours.

@@ -51,8 +51,12 @@ void tested_run::close() {
 
 void end_with_status_after(int status, const std::function<void()>& step) {
   if (status == 0) return step();
-  if (const std::optional<profcore::diagnostic> error = error_of(step)) print_error(*error);
-  note("note: the command ended with status " + std::to_string(status));
+  // After a failed build, advice on the compiler's flags would mislead.
+  const std::optional<profcore::diagnostic> error = error_of(step);
+  const bool has_no_counts = error && error->code() == profcore::errc::empty;
+  if (error && !has_no_counts) print_error(*error);
+  note("note: the command ended with status " + std::to_string(status) +
+       (has_no_counts ? ", and no instrumented program wrote any counts" : ""));
   throw passed_on_status{status};
 }
 
