@@ -49,3 +49,10 @@ quietly gate
 sed -i 's/if (count)/while (count > 9)/' edited.c
 if gate >out 2>err; then fail "the gate passed on a source that was edited after the build"; fi
 holds edited.json '"changed"'
+
+# The brace of an `if` whose condition always held has run, although rustc maps the absent `else` to it.
+needs rustc
+printf 'fn main() {\n    if std::env::args().len() == 1 {\n        println!();\n    }\n}\n' >brace.rs
+rustc -Cinstrument-coverage brace.rs
+LLVM_PROFILE_FILE=brace.profraw ./brace >/dev/null
+equal "1,1 2,1 3,1 4,1 5,1" "$(counts brace brace.profraw)"

@@ -58,7 +58,8 @@ class slot_walker {
       for (; next != slots.end() && next->range.begin.line == number; ++next) {
         close_until(next->range.begin);
         open_.push_back(&*next);
-        if (next->range.begin <= first && first < next->range.end) here.around = &*next;
+        if (next->range.begin <= first && first < next->range.end && !is_absent_else(*next, here, source))
+          here.around = &*next;
         if (!next->is_code()) continue;
         here.has_start = true;
         here.start_count = std::max(here.start_count, next->count);
@@ -86,6 +87,14 @@ class slot_walker {
       closed_ = last;
       closed_in_ = open_.empty() ? nullptr : open_.back();
     }
+  }
+
+  /// rustc puts the `else` that an `if` lacks on the brace that closes its block. That line is still the block's.
+  static bool is_absent_else(const slot& region, const line_slots& here, const source_text<>& source) {
+    const position start = region.range.begin;
+    const std::string_view text = source.line(start.line);
+    return here.around != nullptr && here.around->range.end == region.range.end && !region.is_unreachable &&
+           start.column - 1 < text.size() && text[start.column - 1] == '}';
   }
 
   /// A label's region ends at a jump, but that of the code before the label runs on to the end of the block.
