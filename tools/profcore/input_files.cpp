@@ -38,7 +38,7 @@ std::vector<numbered_words> shell_lines(std::string_view text, const std::string
       continue;
     }
     if (has_comments && !in_word && c == '#') {
-      i = std::min(text.find('\n', i), text.size()) - 1;
+      i = std::min(text.find_first_of("\r\n", i), text.size()) - 1;
       continue;
     }
     std::vector<std::string>& words = lines.back().words;
