@@ -5530,7 +5530,7 @@ enum class binary_fate : std::uint8_t {
   ran,
   never_ran,       ///< Its code counts as missed.
   earlier_build,   ///< It did not run, and contradicts the sources or a binary that did. It adds nothing.
-  compiler_probe,  ///< CMake made it to try the compiler. It adds nothing.
+  compiler_probe,  ///< A build system made it to try the compiler. It adds nothing.
   no_mapping,      ///< It was not compiled for coverage.
   unreadable,
   not_found,     ///< A library whose counts are in the profiles. Its code is not in the results.
@@ -6158,7 +6158,8 @@ PROFCORE_API result<std::vector<environment_variable>> environment_of_test(const
 PROFCORE_API bool is_test_run(const std::string& directory);
 
 /// The tests that wrote `profiles`, each once, for the answer of `profiles_reaching` and its account. A profile of
-/// a run that has no test gives the program that wrote it. Any other gives its own path, and those come first.
+/// a run that has no test gives the program that wrote it, or its notes. Any other gives its own path, and those
+/// come first.
 PROFCORE_API result<std::vector<std::string>> tests_of(std::span<const std::string> profiles,
                                                        const account& inputs);
 
@@ -31742,15 +31743,19 @@ constexpr std::string_view base_name(std::string_view path) noexcept {
   return path.substr(path.find_last_of("/\\") + 1);
 }
 
-/// CMake builds its probes under `CMakeFiles`, and a target's objects under `CMakeFiles/TARGET.dir`.
+/// CMake builds its probes under `CMakeFiles`, and a target's objects under `CMakeFiles/TARGET.dir`. Autoconf
+/// calls its own `conftest`, and does not remove the notes of all.
 constexpr bool is_compiler_probe(std::string_view path) noexcept {
+  if (base_name(path).starts_with("conftest.gc") || base_name(path).starts_with("a-conftest.gc")) return true;
   const auto take_part = [&] {
     const std::string_view part = path.substr(0, path.find_first_of("/\\"));
     path.remove_prefix(std::min(part.size() + 1, path.size()));
     return part;
   };
   while (!path.empty()) {
-    if (take_part() == "CMakeFiles") return !take_part().ends_with(".dir");
+    const std::string_view part = take_part();
+    if (part == "meson-private") return true;
+    if (part == "CMakeFiles") return !take_part().ends_with(".dir");
   }
   return false;
 }
@@ -31918,6 +31923,7 @@ PROFCORE_DETAIL_COLD result<std::vector<std::string>> without_braces(const std::
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -31952,35 +31958,62 @@ bool is_fetched(std::string_view directory) {
          holds_any(directory, {".cargo-checksum.json", ".cargo-ok", ".meson-subproject-wrap-hash.txt"});
 }
 
-/// Where the sources of a CMake build tree are, if they still are.
+/// The rest of the first line of a file that starts with `key`, if it has one.
 template <class = void>
-PROFCORE_DETAIL_COLD std::optional<std::string> sources_of_build(const std::string& tree) {
-  constexpr std::string_view key = "\nCMAKE_HOME_DIRECTORY:INTERNAL=";
-  const std::string path = tree + "/CMakeCache.txt";
+PROFCORE_DETAIL_COLD std::optional<std::string> setting_in(const std::string& path, std::string_view key) {
   if (!os::status(path).is_regular) return std::nullopt;
-  const result<mapped_file> cache = mapped_file::open(path);
-  std::string_view text = cache ? as_text(cache->bytes()) : "";
-  const std::size_t at = text.find(key);
-  if (at == std::string_view::npos) return std::nullopt;
-  text.remove_prefix(at + key.size());
-  const std::string home(trim_right(take_until(text, '\n')));
-  return os::status(home).is_directory ? std::optional(resolved(home)) : std::nullopt;
+  const result<mapped_file> file = mapped_file::open(path);
+  for (std::string_view text = file ? as_text(file->bytes()) : ""; !text.empty();) {
+    const std::string_view line = take_until(text, '\n');
+    if (line.starts_with(key)) return std::string(trim_right(line.substr(key.size())));
+  }
+  return std::nullopt;
 }
 
-/// A workspace has the one lock file of its packages.
+/// Where the sources of a build tree of CMake, Meson or Autoconf are, if they still are.
+template <class = void>
+PROFCORE_DETAIL_COLD std::optional<std::string> sources_of_build(const std::string& tree) {
+  std::optional<std::string> home = setting_in(tree + "/CMakeCache.txt", "CMAKE_HOME_DIRECTORY:INTERNAL=");
+  if (!home) home = setting_in(tree + "/meson-logs/meson-log.txt", "Source dir: ");
+  if (!home) {
+    home = setting_in(tree + "/config.status", "srcdir='");
+    if (!home || !home->ends_with('\'')) return std::nullopt;
+    home->pop_back();
+    if (!is_absolute(*home)) home->insert(0, tree + "/");
+  }
+  return os::status(*home).is_directory ? std::optional(resolved(*home)) : std::nullopt;
+}
+
+/// The configurations that a build tree of CMake holds side by side. Most hold one, and then it has no name.
+template <class = void>
+PROFCORE_DETAIL_COLD std::vector<std::string> configurations_of(const std::string& tree) {
+  const std::string cache = tree + "/CMakeCache.txt";
+  const std::string generator = setting_in(cache, "CMAKE_GENERATOR:INTERNAL=").value_or("");
+  if (generator != "Ninja Multi-Config" && generator != "Xcode") return {};
+  const std::string setting = setting_in(cache, "CMAKE_CONFIGURATION_TYPES:").value_or("");
+  std::string_view rest = setting;
+  take_until(rest, '=');
+  std::vector<std::string> names;
+  while (!rest.empty()) names.emplace_back(take_until(rest, ';'));
+  return names;
+}
+
+/// A workspace has the one lock file of its packages, once cargo has run.
 template <class = void>
 PROFCORE_DETAIL_COLD std::optional<std::string> cargo_root_above(const std::string& directory) {
-  const std::optional<std::string> package = nearest_with(directory, {"Cargo.toml"});
-  return package ? nearest_with(*package, {"Cargo.lock"}).value_or(*package) : package;
+  std::optional<std::string> package = nearest_with(directory, {"Cargo.toml"});
+  if (!package) return package;
+  for (std::string above = *package, below; above != below; below = std::exchange(above, joined(above, ".."))) {
+    if (holds_any(above, {"Cargo.lock"}) || setting_in(above + "/Cargo.toml", "[workspace")) return above;
+  }
+  return package;
 }
 
 template <class = void>
 PROFCORE_DETAIL_COLD std::string root_above(const std::string& directory) {
   std::string start = directory;
-  if (const std::optional<std::string> tree = nearest_with(start, {"CMakeCache.txt"})) {
-    const std::optional<std::string> home = sources_of_build(*tree);
-    if (home && is_build_tree(*tree)) start = *home;
-  }
+  if (const auto tree = nearest_with(start, {"CMakeCache.txt", "meson-private", "config.status"}))
+    start = sources_of_build(*tree).value_or(start);
   if (std::optional<std::string> marked = nearest_with(start, {".profcore", ".git"})) return *std::move(marked);
   return cargo_root_above(start).value_or(start);
 }
@@ -32032,7 +32065,7 @@ class source_scope {
 
   /// `path` from the root, if it or `place`, where it is read, lies in the project.
   std::optional<std::string> relative(std::string_view path, std::string_view place) const {
-    std::optional<std::string> inner = root_.within(path);
+    std::optional<std::string> inner = root_.within(path == place ? unlinked(path) : path);
     return inner || place == path ? inner : root_.within(joined(here_, place));
   }
 
@@ -32048,10 +32081,12 @@ class source_scope {
   }
 
   /// Why the file at `place` is not reported, if that is because it is not the project's own.
-  std::optional<source_fate> left_out_as(std::string_view place) {
-    const std::string whole = joined(here_, place);
+  std::optional<source_fate> left_out_as(std::string_view place) const {
+    const std::string whole = joined(here_, unlinked(place));
     const std::optional<source_fate> fate = foreign_fate(whole);
-    const auto holds_it = [&](const std::string& named) { return path_within(named, whole).has_value(); };
+    const auto holds_it = [&](const std::string& named) {
+      return path_within(named, whole) || path_within(named, joined(here_, place));
+    };
     return fate && std::ranges::none_of(named_, holds_it) ? fate : std::nullopt;
   }
 
@@ -32087,8 +32122,14 @@ class source_scope {
     return {};
   }
 
+  /// Some builds reach the project's own sources through links in their tree.
+  std::string unlinked(std::string_view place) const {
+    const std::string whole = joined(here_, place);
+    return foreign_fate(whole) == source_fate::generated ? resolved(whole) : std::string(place);
+  }
+
   /// `place` is absolute.
-  std::optional<source_fate> foreign_fate(const std::string& place) {
+  std::optional<source_fate> foreign_fate(const std::string& place) const {
     if (!keeps_only_own_) return std::nullopt;
     const std::optional<std::string> inner = root_.within(place);
     if (!inner) return source_fate::outside_project;
@@ -32112,7 +32153,7 @@ class source_scope {
   path_origin<> root_;
   std::vector<pattern> included_, excluded_;
   std::vector<std::string> named_;  // Places that are not the project's own, and were asked for.
-  std::map<std::string, std::optional<source_fate>> directories_;
+  mutable std::map<std::string, std::optional<source_fate>> directories_;
   bool keeps_only_own_ = false, is_in_repository_ = false;
 };
 
@@ -36305,6 +36346,16 @@ constexpr std::string_view unit_of(std::string_view path) noexcept {
   return suffix == std::string_view::npos ? path : path.substr(0, path.size() - base_name(path).size() + suffix);
 }
 
+/// What notes and their data have in common. A file without one gives its path, which no other does.
+template <class = void>
+std::string stamp_of(const std::string& path) {
+  const result<std::string> start = os::status(path).is_regular ? first_bytes(path) : std::string();
+  if (!start || start->size() < 12) return path;
+  std::string stamp = start->substr(8, 4);
+  if (start->starts_with("gc")) std::ranges::reverse(stamp);
+  return stamp;
+}
+
 template <class = void>
 class notes_finder {
  public:
@@ -36350,14 +36401,6 @@ class notes_finder {
  private:
   /// That of every unit under `-frandom-seed`.
   static constexpr std::string_view seeded_stamp = "\xff\xff\xff\xff";
-
-  static std::string stamp_of(const std::string& path) {
-    const result<std::string> start = os::status(path).is_regular ? first_bytes(path) : std::string();
-    if (!start || start->size() < 12) return path;
-    std::string stamp = start->substr(8, 4);
-    if (start->starts_with("gc")) std::ranges::reverse(stamp);
-    return stamp;
-  }
 
   std::span<const std::string> notes_;
   std::string directory_;
@@ -40862,13 +40905,17 @@ class build_finder {
 
   std::vector<found_build> builds;
 
-  /// Returns whether it holds anything.
+  /// Returns whether it holds a build. Objects and notes that all lie beside their sources are only a part of one.
   bool add(const std::string& directory) {
-    const std::size_t before = found_;
+    has_any_ = has_more_than_parts_ = false;
     builds.push_back({directory, true, is_cargo_target(directory)});
     walk(directory, builds.size() - 1, is_build_tree(directory));
-    return found_ != before;
+    return is_build_tree(directory) || has_more_than_parts_ ||
+           (has_any_ && lies_in(current_directory(), directory));
   }
+
+  /// Returns whether no directory has given that file, and no earlier call.
+  bool is_new(const std::string& path) { return known_.insert(resolved(path)).second; }
 
  private:
   /// Links to directories are not followed: they lead out of the project, or to what is found anyway.
@@ -40883,26 +40930,41 @@ class build_finder {
     }
     std::sort(files.begin(), files.end());
     std::sort(directories.begin(), directories.end());
-    for (const std::string& path : files) add_file(path, directory, builds[build]);
+    std::set<std::string_view> units;
+    for (const std::string& path : files) {
+      if (is_translation_unit(path)) units.insert({path, without_suffix(path)});
+    }
+    for (const std::string& path : files) {
+      if (!add_file(path, directory, builds[build])) continue;
+      const bool is_beside_source = has_extension(path, {".o", ".gcno"}) && units.contains(without_suffix(path));
+      has_any_ = true;
+      has_more_than_parts_ = has_more_than_parts_ || is_in_tree || !(is_beside_source || path.ends_with(".a"));
+    }
     for (const std::string& path : directories) {
       const std::string_view name = base_name(path);
       if (name == ".git" || name == "node_modules" ||
           (builds[build].is_cargo && (name == "incremental" || name == ".fingerprint")))
         continue;
-      const bool is_new = is_cargo_target(path) || (!is_in_tree && is_build_tree(path));
-      if (is_new) builds.push_back({path, false, is_cargo_target(path)});
-      walk(path, is_new ? builds.size() - 1 : build, is_in_tree || is_new);
+      const bool is_another = is_cargo_target(path) || (!is_in_tree && is_build_tree(path));
+      if (is_another) builds.push_back({path, false, is_cargo_target(path)});
+      walk(path, is_another ? builds.size() - 1 : build, is_in_tree || is_another);
     }
   }
 
-  void add_file(const std::string& path, const std::string& directory, found_build& build) {
-    if (is_compiler_probe(path)) return;
-    if (path.ends_with(".gcno")) return ++found_, build.notes.push_back(path);
+  static std::string_view without_suffix(std::string_view path) { return path.substr(0, path.rfind('.')); }
+
+  /// Returns whether it is notes or has a mapping.
+  bool add_file(const std::string& path, const std::string& directory, found_build& build) {
+    if (is_compiler_probe(path)) return false;
+    if (path.ends_with(".gcno")) {
+      if (is_new(path)) build.notes.push_back(path);
+      return true;
+    }
     const bool is_part = has_extension(path, {".o", ".obj", ".a"});
     if (build.is_cargo && (is_part || path.ends_with(".rlib") || base_name(path).starts_with("build_script_") ||
                            base_name(path).starts_with("build-script-")))
-      return;
-    if (!is_part && !may_be_program(path)) return;
+      return false;
+    if (!is_part && !may_be_program(path)) return false;
     found_binary binary{path};
     bool is_mapped = false;
     // What can't be read is likelier a test's input than a program. If it ran, its profile is in the account.
@@ -40911,10 +40973,10 @@ class build_finder {
       binary.is_linked = object.is_linked;
       binary.build_id = object.build_id;
     });
-    if (!is_mapped || !known_.insert(resolved(path)).second) return;
+    if (!is_mapped || !is_new(path)) return is_mapped;
     binary.counts_only_if_run = build.is_cargo && !holds_any(directory, {".cargo-lock"});
-    ++found_;
     build.binaries.push_back(std::move(binary));
+    return true;
   }
 
   static bool may_be_program(const std::string& path) {
@@ -40928,7 +40990,7 @@ class build_finder {
 
   const limits& bounds_;
   std::set<std::string> known_;
-  std::size_t found_ = 0;
+  bool has_any_ = false, has_more_than_parts_ = false;  // Of the latest operand.
 };
 
 }  // namespace profcore::inline v1::coverage::detail::run
@@ -41907,10 +41969,11 @@ class input_gatherer {
     bool has_build = has_named_build;
     for (const std::string& each : directories) {
       const bool holds_build = finder_.add(each);
-      if (!holds_build && !is_build_tree(each)) found_.sources.push_back(each);
-      has_build = has_build || holds_build || is_build_tree(each);
+      if (!holds_build) found_.sources.push_back(each);
+      has_build = has_build || holds_build;
     }
     if (!has_build) finder_.add(".");
+    for (const std::string& each : found_.notes) finder_.is_new(each);
     for (const std::string& each : runs) {
       PROFCORE_DETAIL_TRY(check_version(each));
       for (const std::string& place : places_of(each)) PROFCORE_DETAIL_TRY(read_place(place, place != each));
@@ -41960,8 +42023,12 @@ class input_gatherer {
     for (std::string& path : data) {
       const std::string object = path.substr(prefix.size());
       // A command that configures the build runs programs that try the compiler.
-      if (!path.ends_with(".gcda") || is_compiler_probe(object) || path.ends_with("conftest.gcda")) continue;
+      if (!path.ends_with(".gcda") || is_compiler_probe(object)) continue;
       data_places_.insert(joined(object, ".."));
+      // As with LLVM's mappings, a program that ran brings all its units.
+      std::string notes = concat({gcov::unit_of(object), ".gcno"});
+      if (finder_.is_new(notes) && gcov::stamp_of(notes) == gcov::stamp_of(path))
+        found_.notes.push_back(std::move(notes));
       found_.data.push_back(std::move(path));
     }
     return {};
@@ -42063,6 +42130,7 @@ class input_gatherer {
       const std::size_t before = build.binaries.size() + build.notes.size();
       if (is_all_placed && !has_data && (has_run || !build.is_operand)) drop_notes(build, has_run);
       if (knows_programs && !has_run && (has_data || !build.is_operand)) build.binaries.clear();
+      drop_idle_configurations(build);
       if (build.binaries.size() + build.notes.size() != before)
         found_.left_out.binaries.push_back({build.directory, {}, binary_fate::unused_build});
       for (const found_binary& each : build.binaries) {
@@ -42081,6 +42149,30 @@ class input_gatherer {
       const std::string object = concat({gcov::unit_of(notes), ".o"});
       return !has_run || !os::status(object).is_regular || mapped.contains(object);
     });
+  }
+
+  /// Each configuration of such a tree is a build of its own, in directories of its name.
+  void drop_idle_configurations(found_build& build) const {
+    const auto tree = nearest_with(resolved(joined(current_directory(), build.directory)), {"CMakeCache.txt"});
+    const std::vector<std::string> names = tree ? configurations_of(*tree) : std::vector<std::string>();
+    if (names.empty()) return;
+    const auto configuration_of = [&](const std::string& path) {
+      const std::string real = resolved(path);
+      for (std::string_view rest = path_within(*tree, real).value_or(""); !rest.empty();) {
+        if (const auto found = std::ranges::find(names, take_until(rest, '/')); found != names.end()) return found;
+      }
+      return names.end();
+    };
+    std::set<decltype(names.end())> used;
+    for (const std::string& place : data_places_) used.insert(configuration_of(place));
+    for (const found_binary& each : build.binaries) {
+      if (each.has_run) used.insert(configuration_of(each.path));
+    }
+    used.insert(names.end());
+    if (used.size() == 1) return;
+    std::erase_if(build.notes, [&](const std::string& path) { return !used.contains(configuration_of(path)); });
+    std::erase_if(build.binaries,
+                  [&](const found_binary& each) { return !used.contains(configuration_of(each.path)); });
   }
 
   /// The innermost one with notes that holds the directory.
@@ -43244,6 +43336,8 @@ class file_chooser {
         fail(errc::empty,
              {"no file is left to report",
               mapped.empty() ? "" : concat({", of ", mapped.size(), " such as ", all_.files[mapped[0]].path})});
+    if (foreign_.empty() && !options_.include.empty())
+      return with_note(error, {"; globs start in ", all_.scope.root()});
     if (foreign_.empty()) return error;
     return with_note(error, {"; none is an own source of the project in ", all_.scope.root(), ", and ",
                              remedy::coverage_root, " names another"});
@@ -45358,12 +45452,72 @@ PROFCORE_DEFINITION result<results> from_files(std::span<const file> files, cons
 // Taking the raw profiles of a run away from the processes that write them.
 #if !defined(_WIN32)
 
+#include <set>
+#include <string>
+#include <vector>
+
+// Instrumented processes that outlive the tests. A script that stops its server seldom waits for it.
+#if !defined(_WIN32)
+
 #include <chrono>
 #include <csignal>
+#include <cstdint>
 #include <set>
 #include <string>
 #include <thread>
-#include <vector>
+
+namespace profcore::inline v1::coverage::detail::run {
+
+template <class = void>
+bool is_running(std::uint64_t process) {
+  if (::kill(static_cast<pid_t>(process), 0) != 0) return false;
+  // Where nothing reaps orphans, as in some containers, an ended one keeps its id.
+  const result<std::string> state = text_of(concat({"/proc/", process, "/stat"}));
+  return !state || state->find(") Z ") == std::string::npos;
+}
+
+template <class = void>
+bool holds_text(const std::string& path, std::string_view text) {
+  const result<mapped_file> file = mapped_file::open(path);
+  return file && as_text(file->bytes()).find(text) != std::string_view::npos;
+}
+
+/// GCC's runtime leaves no trace until the end, so only Linux's `/proc` shows who has it and will write here.
+template <class = void>
+bool will_write_data(const std::string& process, const std::string& directory) {
+  if (!holds_text(process + "/environ", concat({"GCOV_PREFIX=", directory, "/"}))) return false;
+  const result<std::string> mappings = text_of(process + "/maps");
+  for (std::string_view rest = mappings ? std::string_view(*mappings) : ""; !rest.empty();) {
+    const std::string_view line = take_until(rest, '\n');
+    if (line.find(" r-xp ") == std::string_view::npos || line.find('/') == std::string_view::npos) continue;
+    const std::string code(line.substr(line.find('/')));
+    if (os::status(code).is_regular && holds_text(code, "GCOV_PREFIX_STRIP")) return true;
+  }
+  return false;
+}
+
+template <class = void>
+void wait_for_stragglers(const std::string& directory) {
+  using namespace std::chrono_literals;
+  std::set<std::uint64_t> processes;
+  std::uint64_t id = 0;
+  for (const std::string& each : entries_of("/proc")) {
+    if (parse_number(base_name(each), id) && will_write_data(each, directory)) processes.insert(id);
+  }
+  for (const std::string& place : places_of(directory)) {
+    for (const std::string& each : entries_of(place + "/llvm")) {
+      if (parse_number(base_name(each), id)) processes.insert(id);
+    }
+  }
+  const auto end = std::chrono::steady_clock::now() + 2s;
+  for (const std::uint64_t each : processes) {
+    while (is_running(each) && std::chrono::steady_clock::now() < end) std::this_thread::sleep_for(10ms);
+  }
+}
+
+}  // namespace profcore::inline v1::coverage::detail::run
+
+#endif
 
 namespace profcore::inline v1::coverage::detail::run {
 
@@ -45381,7 +45535,7 @@ class collector {
   }
 
   result<void> finish() {
-    wait_for_stragglers();
+    wait_for_stragglers(directory);
     for (const std::string& place : places_of(directory)) PROFCORE_DETAIL_TRY(claim(place));
     PROFCORE_DETAIL_TRY(add_claimed());
     PROFCORE_DETAIL_TRY(sums_.store());
@@ -45422,25 +45576,6 @@ class collector {
     }
     claimed_ = std::move(waiting);
     return {};
-  }
-
-  /// A script that stops its server seldom waits for it.
-  void wait_for_stragglers() const {
-    using namespace std::chrono_literals;
-    const auto end = std::chrono::steady_clock::now() + 2s;
-    for (const std::string& place : places_of(directory)) {
-      for (const std::string& process : entries_of(place + "/llvm")) {
-        while (is_unfinished(process) && std::chrono::steady_clock::now() < end) std::this_thread::sleep_for(10ms);
-      }
-    }
-  }
-
-  bool is_unfinished(const std::string& process) const {
-    std::uint64_t id = 0;
-    if (!parse_number(base_name(process), id) || ::kill(static_cast<pid_t>(id), 0) != 0) return false;
-    // Where nothing reaps orphans, as in some containers, an ended one keeps its id.
-    const result<std::string> state = text_of(concat({"/proc/", id, "/stat"}));
-    return !state || state->find(") Z ") == std::string::npos;
   }
 
   raw_sums<> sums_;
@@ -45569,7 +45704,7 @@ PROFCORE_DEFINITION result<std::vector<std::string>> tests_of(std::span<const st
       result<std::string> name = run::text_of(*place + "/name");
       if (!name) return name.error();
       if (!name->empty()) names.insert(*std::move(name));
-    } else if (place && path.ends_with(".profraw") && report != reports.end()) {
+    } else if (place && report != reports.end()) {
       for (const std::size_t binary : report->second->binaries) names.insert(inputs.binaries[binary].path);
     } else {
       answer.push_back(path);

@@ -24,6 +24,10 @@ equal "28 9" "$(total)"
 equal "order: freight,order: guest" "$(names build --line=src/price.cpp:{13,7} -- ctest --test-dir build -j3)"
 equal "order: bulk" "$(cd build && names --line=src/price.cpp:4 -- ctest -R bulk --output-junit junit.xml)"
 holds build/junit.xml "order: bulk"
+# A preset, like `include(CTest)`, names the build directory itself.
+echo '{"version": 3, "configurePresets": [{"name": "p", "binaryDir": "build"}], "testPresets": [{"name": "p", "configurePreset": "p"}]}' \
+  >CMakePresets.json
+equal "order: freight" "$(names --line=src/price.cpp:13 -- env "$(command -v ctest)" --preset p)"
 
 follow GitLab yaml
 holds out 67.85% 'filename="src/price.cpp"'
@@ -50,11 +54,35 @@ sed -i 's/lines=60/lines=90/' CMakeLists.txt
 exits 2 cmake --build "$build" --target coverage
 holds err "under 90%"
 
+# C++ only in a subdirectory, data that `all` makes, a directory that it leaves out, and a target as the command.
+mkdir -p "$scratch"/mixed/{checks,broken} && cd "$scratch/mixed"
+cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.21)
+project(mixed NONE)
+include("$root/tools/cmake/coverage.cmake")
+profcore_add_coverage(TARGETS mixed::check COMMAND check data)
+add_custom_target(make-data ALL COMMAND touch data)
+add_subdirectory(checks)
+add_subdirectory(broken EXCLUDE_FROM_ALL)
+END
+printf '%s\n' 'enable_language(CXX)' 'add_executable(check check.cpp)' 'add_executable(mixed::check ALIAS check)' >checks/CMakeLists.txt
+printf '#include <unistd.h>\nint main(int, char** words) { return access(words[1], F_OK); }\n' >checks/check.cpp
+echo 'add_custom_target(broken ALL COMMAND false)' >broken/CMakeLists.txt
+quietly cmake -S . -B build
+exits 0 cmake --build build --target coverage
+equal "1 0" "$(total)"
+
 ## Cargo.
 needs cargo
 cp -r "$fixtures/coverage/till" "$scratch/till" && cd "$scratch/till"
 export CARGO_NET_OFFLINE=true
 unset RUSTFLAGS CARGO_TARGET_DIR
+cargo new -q --lib --vcs none --edition 2021 macros
+printf '[lib]\nproc-macro = true\n' >>macros/Cargo.toml
+echo '#[proc_macro] pub fn same(given: proc_macro::TokenStream) -> proc_macro::TokenStream { given }' >macros/src/lib.rs
+refuses --cargo profcore cov run -- true
+# The workspace has no lock file yet.
+(cd price && exits 0 profcore cov run -- cargo test --lib && holds out price/src/lib.rs)
 for _ in fresh cached; do
   follow Cargo sh
   equal "23 3" "$(total)"

@@ -42,6 +42,35 @@ for build in llvm gcc; do
   holds account.json unused-build
 done
 
+# So would a configuration of which nothing ran, and what tried the compiler.
+for compiler in instrument 'g++ --coverage'; do
+  rm -rf multi && mkdir -p multi/{Debug,Release,meson-private}
+  printf '%s\n' 'CMAKE_GENERATOR:INTERNAL=Ninja Multi-Config' 'CMAKE_CONFIGURATION_TYPES:STRING=Debug;Release' >multi/CMakeCache.txt
+  printf 'int main(int count, char**) {\n#ifdef NDEBUG\n  if (count == 9) return 1;\n#endif\n}\n' >multi.cpp
+  $compiler multi.cpp -o multi/Debug/multi
+  quietly covered multi -- multi/Debug/multi
+  mv out alone
+  $compiler -DNDEBUG multi.cpp -o multi/Release/multi
+  cp multi/Release/* multi/meson-private
+  [ "$compiler" = instrument ] || cp multi/Release/*.gcno multi/a-conftest.gcno
+  quietly covered multi -- multi/Debug/multi
+  same alone out
+done
+
+# A program brings all its units, and a directory of sources with their objects is no build.
+sources() { sed -n 's|^SF:.*/||p' out | sort | xargs; }
+mkdir -p among/{library,check}
+echo 'int one() { return 1; }' >among/library/one.cpp
+echo 'int one(); int main() { return one() - 1; }' >among/check/check.cpp
+for compiler in instrument 'g++ --coverage'; do
+  for unit in among/*/*.cpp; do $compiler -c "$unit" -o "${unit%.cpp}.o"; done
+  $compiler among/*/*.o -o among/check/check
+  quietly covered among/check/check -- among/check/check
+  equal "check.cpp one.cpp" "$(sources)"
+  quietly covered among/library --fail-under=lines=100 -- among/check/check
+  equal one.cpp "$(sources)"
+done
+
 ## Statuses.
 exits 7 profcore cov run llvm --fail-under=lines=99 --lcov=failed.info -- sh -c 'llvm/shop bulk; exit 7'
 holds out TOTAL
@@ -50,6 +79,8 @@ holds failed.info DA:5,1
 refuses "under 99%" profcore cov run llvm --fail-under=lines=99 -- llvm/shop bulk
 exits 7 profcore cov run llvm -- sh -c 'exit 7'
 equal "note: the command ended with status 7, and no instrumented program wrote any counts" "$(<err)"
+exits 7 profcore cov run llvm --include=absent -- sh -c 'llvm/shop bulk; exit 7'
+holds err "no file is left" "globs start in $PWD"
 exits 137 profcore cov run llvm -- sh -c 'llvm/shop bulk; kill -9 $$'
 
 # The command keeps its input, and its output unless a program is to read ours.
@@ -58,6 +89,10 @@ holds out spoken TOTAL
 exits 0 profcore cov run llvm --json -- sh -c 'llvm/shop bulk; echo spoken'
 equal spoken "$(<err)"
 mv out report.json && quietly python3 -m json.tool report.json
+exits 0 profcore cov run llvm --report=- -o table -- sh -c 'llvm/shop bulk; echo spoken'
+equal spoken "$(<err)"
+quietly profcore cov run llvm --html=pages --lcov=pages/lcov.info --report=new/account.json -- llvm/shop bulk
+holds pages/lcov.info DA:5,1
 
 ## Two programs whose `main` has one name and hash keep their own counts, while their profiles are summed.
 mkdir twins
@@ -100,8 +135,15 @@ holds out "Left out: 2 processes that ended without writing their counts"
 equal "never-written never-written used" "$(fates profiles)"
 quietly covered ends -- sh -c 'ends/ends fork | cat'
 equal 1 "$(count ends.cpp 9)"
-quietly covered ends -- sh -c 'ends/ends serve & until [ -e ready ]; do sleep 0.01; done; kill $!'
-equal 1 "$(count ends.cpp 14)"
+mkdir ends-gcc && g++ --coverage ends/ends.cpp -o ends-gcc/ends
+for build in ends ends-gcc; do
+  rm -f ready
+  quietly covered $build -- sh -c "$build/ends serve & until [ -e ready ]; do sleep 0.01; done; kill \$!"
+  equal 1 "$(count ends.cpp 14)"
+done
+mkdir continuous && instrument -fprofile-continuous ends/ends.cpp -o continuous/ends
+LLVM_PROFILE_FILE=%c quietly covered continuous -- sh -c 'continuous/ends exit'
+equal 1 "$(count ends.cpp 7)"
 
 ## Signals reach the command.
 # stopped COMMAND...: sends SIGTERM once the command is ready.
@@ -115,6 +157,9 @@ quietly stopped ends/ends serve
 equal 1 "$(count ends.cpp 14)"
 exits 143 stopped sh -c 'ends/ends well; touch ready; exec sleep 60'
 equal "" "$(ls "$TMPDIR")$(<out)"
+# The server writes after the shell has gone, and keeps the pipe open until then.
+{ stopped sh -c 'trap "kill \$!; exit 1" TERM; ends/ends serve & wait' || true; } | cat
+equal "" "$(ls "$TMPDIR")"
 
 ## What is not the project's own.
 mkdir -p own/{build/_deps/zip-src,module} "$scratch/system"
@@ -126,7 +171,6 @@ for header in "${headers[@]}"; do
   echo "#include \"$(realpath "$header")\"" >>own/own.cpp
 done
 echo 'int main() { return outside() + fetched() + submodule() + generated(); }' >>own/own.cpp
-sources() { sed -n 's|^SF:.*/||p' out | sort | xargs; }
 for compiler in instrument 'g++ --coverage'; do
   $compiler own/own.cpp -o own/build/own
   quietly covered own/build --report=account.json -- own/build/own
@@ -138,6 +182,21 @@ for compiler in instrument 'g++ --coverage'; do
   equal "fetched.h generated.h outside.h own.cpp submodule.h" "$(sources)"
   quietly covered own/build --include=own/module -- own/build/own
   equal submodule.h "$(sources)"
+done
+
+# A link in the build tree leads to an own source.
+echo 'int main() {}' >own/linked.cpp && ln -s ../linked.cpp own/build/link.cpp
+rm own/build/own* && g++ --coverage own/build/link.cpp -o own/build/own
+quietly profcore cov run own/build -- own/build/own
+holds out own/linked.cpp
+
+# From within a build tree of Autoconf or Meson, the project is where that says, and so is its repository.
+mkdir -p "$scratch"/{autoconf,meson/meson-{private,logs}}
+echo "srcdir='../project'" >"$scratch/autoconf/config.status"
+echo "Source dir: $PWD" >"$scratch/meson/meson-logs/meson-log.txt"
+for build in autoconf meson; do
+  g++ --coverage own/linked.cpp -o "$scratch/$build/linked"
+  (cd "$scratch/$build" && quietly profcore cov run --since=HEAD --include=own/linked.cpp -- ./linked && holds out own/linked.cpp)
 done
 
 ## A run that is kept.
@@ -154,6 +213,8 @@ for build in llvm gcc; do
   quietly profcore cov tests $build kept --line=price.cpp:7
   equal "a guest" "$(<out)"
 done
+exits 0 profcore cov tests gcc --line=price.cpp:7 -- gcc/shop guest
+equal gcc/shop-price.gcno "$(<out)"
 
 # Version 1 of its directory.
 mkdir -p first/{llvm/11,tests/5} && echo 'profcore run 1' >first/.profcore-run && printf freight >first/tests/5/name

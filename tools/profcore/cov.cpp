@@ -116,12 +116,12 @@ void run_and_report(const arguments& given) {
   coverage_job job(args);
   const std::string keep = args.text("keep");
   tested_run run(args, std::move(command), {keep, !keep.empty(), report.needs_standard_output()});
-  end_with_status_after(run.status, [&] {
-    job.find_inputs(args, run.operands);
+  const auto publish = [&] {
     const coverage::results all = report.measure(job);
     run.close();
     report.publish(all, job.options.combine);
-  });
+  };
+  run.conclude([&] { job.find_inputs(args, run.operands); }, publish);
 }
 
 void run_cov_export(const arguments& args) {
@@ -163,11 +163,7 @@ void run_cov_html(const arguments& args) {
 
 void run_tests(const arguments& given) {
   arguments args = given;
-  // After `--` a file is an operand, as with any verb.
-  const bool has_command = !args.trailing_operands().empty() &&
-                           args.trailing_operands()[0].find('/') == std::string::npos &&
-                           !exists(args.trailing_operands()[0]);
-  std::vector<std::string> command = has_command ? args.take_trailing_operands() : std::vector<std::string>();
+  std::vector<std::string> command = args.take_trailing_operands();
   std::vector<coverage::source_line> lines;
   for (const std::string& value : args.all("line")) {
     const std::size_t colon = value.rfind(':');
@@ -180,10 +176,7 @@ void run_tests(const arguments& given) {
     fail("say which lines with --line=FILE:LINE, --since=REF or --patch=FILE");
   coverage_job job(args);
   std::optional<tested_run> run;
-  if (has_command)
-    run.emplace(args, std::move(command), run_wishes{.names_tests = true, .needs_standard_output = true});
-  end_with_status_after(run ? run->status : 0, [&] {
-    job.find_inputs(args, run ? run->operands : std::vector<std::string>());
+  const auto answer = [&] {
     const std::vector<std::string> paths =
         job.conclude(coverage::profiles_reaching(job.inputs, lines, job.options, threads(args)));
     const std::vector<std::string> names = check(coverage::tests_of(paths, job.account()));
@@ -192,7 +185,13 @@ void run_tests(const arguments& given) {
     printer out(args.text("output", "-"));
     for (const std::string& name : names) out << profcore::printable(name) << "\n";
     out.commit();
-  });
+  };
+  if (command.empty()) {
+    job.find_inputs(args);
+    return answer();
+  }
+  run.emplace(args, std::move(command), run_wishes{.names_tests = true, .needs_standard_output = true});
+  run->conclude([&] { job.find_inputs(args, run->operands); }, answer);
 }
 
 }  // namespace

@@ -85,7 +85,7 @@ class coverage_job {
       };
     }
     if (args.given("since") && args.given("patch")) fail("--since and --patch both say what changed; pass one");
-    if (args.given("since")) options.patch = &patch_.emplace(changes_since(args.text("since")));
+    if (args.given("since")) options.patch = &patch_.emplace(changes_since(args.text("since"), options.root));
     if (args.given("patch")) options.patch = &patch_.emplace(load_patch(args.text("patch")));
   }
   coverage_job(const coverage_job&) = delete;
@@ -103,6 +103,7 @@ class coverage_job {
   template <class T>
   T conclude(profcore::result<T> outcome) const {
     if (!report_path_.empty()) {
+      make_directory_for(report_path_);
       printer out(report_path_);
       out << coverage::to_json(account_);
       out.commit();

@@ -75,12 +75,11 @@ output_format format_of_report(const arguments& args) {
 }  // namespace
 
 std::vector<coverage_output> outputs_of_report(const arguments& args) {
-  constexpr std::pair<std::string_view, output_format> others[] = {{"lcov", output_format::lcov},
-                                                                   {"cobertura", output_format::cobertura},
-                                                                   {"sonarqube", output_format::sonarqube},
-                                                                   {"markdown", output_format::markdown},
-                                                                   {"annotations", output_format::annotations},
-                                                                   {"html", output_format::html}};
+  // Pages come first, since their directory must be empty, and may then take the others.
+  constexpr std::pair<std::string_view, output_format> others[] = {
+      {"html", output_format::html},           {"lcov", output_format::lcov},
+      {"cobertura", output_format::cobertura}, {"sonarqube", output_format::sonarqube},
+      {"markdown", output_format::markdown},   {"annotations", output_format::annotations}};
   const output_format main_format = format_of_report(args);
   std::vector<coverage_output> outputs = {{{.format = main_format}, args.text("output", "-")}};
   bool is_displaced = false;
@@ -146,6 +145,7 @@ void coverage_report::publish(const coverage::results& all, coverage::combine_mo
 }
 
 bool coverage_report::needs_standard_output() const {
+  if (args_.text("report") == "-") return true;
   return std::any_of(outputs_.begin(), outputs_.end(), [](const coverage_output& each) {
     return each.path == "-" && !is_table(each.options.format) && each.options.format != output_format::annotations;
   });

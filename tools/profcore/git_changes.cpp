@@ -79,8 +79,12 @@ void add_untracked(const git_process& git, std::vector<changed_file>& files) {
 
 }  // namespace
 
-profcore::coverage::patch changes_since(const std::string& reference) {
+profcore::coverage::patch changes_since(const std::string& reference, const std::string& project) {
   git_process git;
+  // A build tree outside the project is in no repository, or in another.
+  std::error_code ignored;
+  const fs::path here = fs::relative(".", to_path(project), ignored);
+  if (!project.empty() && !here.empty() && *here.begin() == "..") git.root = project;
   git.root = git.line({"rev-parse", "--show-toplevel"}, "--since must be run in a git working tree");
   const std::string base = git.line(
       {"merge-base", "--end-of-options", reference, "HEAD"},

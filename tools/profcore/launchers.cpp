@@ -39,7 +39,9 @@ bool has_words(const std::vector<std::string>& words, std::string_view flag, std
 
 /// Build scripts and macros run only when cargo has something to compile, so their counts would come and go.
 void prepare_compiler(std::vector<std::string>& words) {
-  if (!has_words(words, "--crate-name", "build_script_") && !has_words(words, "--crate-type", "proc-macro"))
+  // The unit tests of a macro have no crate type. They would show all that ran in the compiler as missed.
+  const std::string_view macros[] = {"--extern", "proc_macro"};
+  if (!has_words(words, "--crate-name", "build_script_") && std::ranges::search(words, macros).empty())
     words.emplace_back("-Cinstrument-coverage");
   // A macro can still link an instrumented library.
   set_variable("LLVM_PROFILE_FILE", null_device);
@@ -70,11 +72,18 @@ void prepare_test(std::vector<std::string>& words) {
   } else {
     for (const std::string& word : words) name += (name.empty() ? "" : " ") + word;
   }
-  for (const auto& each : check(profcore::coverage::environment_of_test(variable(run_variable), name)))
-    set_variable(each.name, each.value);
+  set_variables(check(profcore::coverage::environment_of_test(variable(run_variable), name)));
 }
 
 }  // namespace
+
+bool is_continuous() { return variable("LLVM_PROFILE_FILE").find("%c") != std::string::npos; }
+
+void set_variables(const std::vector<profcore::coverage::environment_variable>& environment) {
+  const bool keeps_mode = is_continuous();
+  for (const auto& [name, value] : environment) set_variable(name, value);
+  if (keeps_mode) set_variable("LLVM_PROFILE_FILE", variable("LLVM_PROFILE_FILE") + "%c");
+}
 
 void act_as_launcher(std::string_view name, std::vector<std::string> words) {
   if (name != compiler_launcher && name != test_launcher) return;

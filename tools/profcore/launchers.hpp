@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "profcore/coverage/test_run.hpp"
+
 namespace cli {
 
 /// cargo's wrapper of rustc for the crates of the workspace.
@@ -22,5 +24,11 @@ void act_as_launcher(std::string_view name, std::vector<std::string> words);
 
 /// Makes the launcher `name` in `directory`, and gives its path.
 std::string make_launcher(const std::string& directory, std::string_view name);
+
+/// Whether the user asks LLVM's runtime for its continuous mode, in which a crash loses no counts.
+bool is_continuous();
+
+/// Puts that of a run or a test into our own environment, and keeps that mode.
+void set_variables(const std::vector<profcore::coverage::environment_variable>& environment);
 
 }  // namespace cli

@@ -35,17 +35,29 @@ void write_file(const fs::path& path, std::string_view text) {
   out.commit();
 }
 
+/// Whether the command is that program, perhaps behind one that only starts it.
+bool starts(const word_list& command, std::string_view names) {
+  const auto found = find_program(command, names);
+  return found == command.begin() ||
+         (found != command.end() && find_program(command, "env|timeout|time|nice|xvfb-run") == command.begin());
+}
+
+/// The lines that a program prints. If it fails there are none.
+std::vector<std::string> ask(const word_list& question) {
+  const scratch_directory scratch;
+  const ending end = run_program(question, scratch / "out", null_device);
+  if (end.start_error != 0)
+    fail({profcore::errc::io, std::string("cannot run: ") + std::strerror(end.start_error), {}, question[0]});
+  return end.status == 0 && end.signal == 0 ? read_lines(scratch / "out") : word_list();
+}
+
 std::vector<std::string> ask_cargo(const word_list& command, word_list question) {
   const auto cargo = find_program(command, "cargo");
   if (cargo != command.end() && cargo + 1 != command.end() && cargo[1].starts_with('+'))
     question.insert(question.begin(), cargo[1]);
   question.insert(question.begin(), cargo != command.end() ? *cargo : "cargo");
-  const scratch_directory scratch;
-  const ending end = run_program(question, scratch / "out", null_device);
-  if (end.start_error != 0)
-    fail({profcore::errc::io, std::string("cannot run: ") + std::strerror(end.start_error), {}, question[0]});
-  std::vector<std::string> lines = read_lines(scratch / "out");
-  if (end.status != 0 || end.signal != 0 || lines.empty()) fail({profcore::errc::io, "cargo failed"});
+  std::vector<std::string> lines = ask(question);
+  if (lines.empty()) fail({profcore::errc::io, "cargo failed"});
   return lines;
 }
 
@@ -104,7 +116,14 @@ subdirs("$ENV{PROFCORE_CTEST_DIRECTORY}")
 void name_ctest_tests(word_list& command, const word_list& operands, const fs::path& stand_in) {
   word_list candidates = operands;
   candidates.insert(candidates.begin(), ".");
-  if (const auto named = value_in(command, "--test-dir")) candidates = {*named};
+  if (const auto named = value_in(command, "--test-dir")) {
+    candidates = {*named};
+  } else if (const auto preset = value_in(command, "--preset")) {
+    constexpr std::string_view heading = "Test project ";
+    for (const std::string& line : ask({*find_program(command, "ctest"), "--preset", *preset, "--show-only"})) {
+      if (line.starts_with(heading)) candidates = {line.substr(heading.size())};
+    }
+  }
   const auto found = std::find_if(candidates.begin(), candidates.end(),
                                   [](const std::string& each) { return exists(each + "/CTestTestfile.cmake"); });
   if (found == candidates.end()) fail("to name CTest's tests, give it --test-dir with a build that has some");
@@ -120,16 +139,14 @@ void name_ctest_tests(word_list& command, const word_list& operands, const fs::p
   // The last of each holds. That report's path starts in the directory of the tests.
   if (const auto report = value_in(command, "--output-junit"))
     command.insert(command.end(), {"--output-junit", from_path(tests / to_path(*report))});
-  command.insert(command.end(), {"--test-dir", from_path(stand_in)});
+  // Older releases of CTest go back to the build that a preset or `include(CTest)` names.
+  command.insert(command.end(),
+                 {"--test-dir", from_path(stand_in), "--overwrite", "BuildDirectory=" + from_path(stand_in)});
 }
 
 }  // namespace
 
-bool runs_cargo(const word_list& command) {
-  const auto cargo = find_program(command, "cargo|cargo-nextest");
-  return cargo == command.begin() ||
-         (cargo != command.end() && find_program(command, "env|timeout|time|nice|xvfb-run") == command.begin());
-}
+bool runs_cargo(const word_list& command) { return starts(command, "cargo|cargo-nextest"); }
 
 std::string set_up_cargo(const word_list& command) {
   if (value_in(command, "--target-dir"))
@@ -158,8 +175,7 @@ void name_tests(word_list& command, const word_list& operands, bool is_cargo, co
   const std::string launcher = make_launcher(scratch / "", test_launcher);
   set_variable(launcher_variable, launcher);
   if (is_cargo) name_cargo_tests(command, launcher);
-  if (find_program(command, "ctest") == command.begin())
-    name_ctest_tests(command, operands, to_path(scratch / "ctest"));
+  if (starts(command, "ctest")) name_ctest_tests(command, operands, to_path(scratch / "ctest"));
 }
 
 }  // namespace cli

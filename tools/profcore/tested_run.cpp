@@ -8,6 +8,20 @@
 #include "runners.hpp"
 
 namespace cli {
+namespace {
+
+[[noreturn]] void end_with(int status, const char* more = "") {
+  note("note: the command ended with status " + std::to_string(status) + more);
+  throw passed_on_status{status};
+}
+
+void end_with_status_after(int status, const std::function<void()>& step) {
+  if (status == 0) return step();
+  if (const std::optional<profcore::diagnostic> error = error_of(step)) print_error(*error);
+  end_with(status);
+}
+
+}  // namespace
 
 tested_run::tested_run(const arguments& args, std::vector<std::string> command, const run_wishes& wishes) {
   waiting_.emplace();
@@ -20,10 +34,11 @@ tested_run::tested_run(const arguments& args, std::vector<std::string> command, 
   // An outer run's launcher would take the counts away from this one.
   set_variable(launcher_variable, std::nullopt);
   set_variable(run_variable, directory);
-  if (wishes.names_tests) name_tests(command, args.operands(), is_cargo, *scratch_);
   profcore::coverage::test_run run = check(profcore::coverage::test_run::create(directory));
-  for (const profcore::coverage::environment_variable& each : run.environment())
-    set_variable(each.name, each.value);
+  set_variables(run.environment());
+  if (wishes.names_tests) name_tests(command, args.operands(), is_cargo, *scratch_);
+  if (!is_cargo && exists(args.text("source-root") + "/Cargo.toml"))
+    advice_ = "note: where the command starts cargo, pass --cargo";
 
   leave_terminal_to_command();
   waiting_->start(std::move(command), wishes.needs_standard_output);
@@ -32,32 +47,32 @@ tested_run::tested_run(const arguments& args, std::vector<std::string> command, 
   profcore::result<void> collected;
   for (std::chrono::steady_clock::duration pause = 250ms; waiting_->wait(pause);) {
     const auto start = std::chrono::steady_clock::now();
-    if (collected) collected = run.collect();
+    // In that mode a process writes for as long as it runs, and holds no lock.
+    if (collected && !is_continuous()) collected = run.collect();
     pause =
         std::clamp<std::chrono::steady_clock::duration>(20 * (std::chrono::steady_clock::now() - start), 250ms, 5s);
   }
-  status = waiting_->status;
-  // A server that ends well at Ctrl-C is reported.
-  if (const int signal = vigil::take_signal(); signal != 0 && status != 0) throw passed_on_status{status, signal};
+  status_ = waiting_->status;
+  // Also after a signal, since a process that writes later would make the directory again.
   if (collected) collected = run.finish();
-  if (!collected) end_with_status_after(status, [&] { fail(collected.error()); });
+  // A server that ends well at Ctrl-C is reported.
+  if (const int signal = vigil::take_signal(); signal != 0 && status_ != 0) throw passed_on_status{status_, signal};
+  if (!collected) end_with_status_after(status_, [&] { fail(collected.error()); });
+}
+
+void tested_run::conclude(const std::function<void()>& find, const std::function<void()>& report) const {
+  const std::optional<profcore::diagnostic> error = error_of(find);
+  const bool has_no_counts = error && error->code() == profcore::errc::empty;
+  // After a failed build, advice on the compiler's flags would mislead.
+  if (has_no_counts && status_ != 0) end_with(status_, ", and no instrumented program wrote any counts");
+  if (has_no_counts && !advice_.empty()) throw advised_error{*error, advice_};
+  end_with_status_after(status_, [&] { error ? fail(*error) : report(); });
 }
 
 void tested_run::close() {
   scratch_.reset();
   waiting_.reset();
   if (const int signal = vigil::take_signal()) throw passed_on_status{128 + signal, signal};
-}
-
-void end_with_status_after(int status, const std::function<void()>& step) {
-  if (status == 0) return step();
-  // After a failed build, advice on the compiler's flags would mislead.
-  const std::optional<profcore::diagnostic> error = error_of(step);
-  const bool has_no_counts = error && error->code() == profcore::errc::empty;
-  if (error && !has_no_counts) print_error(*error);
-  note("note: the command ended with status " + std::to_string(status) +
-       (has_no_counts ? ", and no instrumented program wrote any counts" : ""));
-  throw passed_on_status{status};
 }
 
 }  // namespace cli

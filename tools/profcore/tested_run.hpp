@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,7 +25,9 @@ class tested_run {
 
   /// What to give to `find_inputs` besides the user's own.
   std::vector<std::string> operands;
-  int status = 0;
+
+  /// Takes both steps, and then ends with the command's status unless that is 0. `find` calls `find_inputs`.
+  void conclude(const std::function<void()>& find, const std::function<void()>& report) const;
 
   /// Removes the profiles, and ends the command if a signal has come meanwhile.
   void close();
@@ -32,9 +35,8 @@ class tested_run {
  private:
   std::optional<vigil> waiting_;
   std::optional<scratch_directory> scratch_;
+  int status_ = 0;
+  std::string advice_;  // For a run that wrote no counts.
 };
-
-/// Runs `step`, and then ends with `status` unless that is 0.
-void end_with_status_after(int status, const std::function<void()>& step);
 
 }  // namespace cli

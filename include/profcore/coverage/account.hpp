@@ -16,7 +16,7 @@ enum class binary_fate : std::uint8_t {
   ran,
   never_ran,       ///< Its code counts as missed.
   earlier_build,   ///< It did not run, and contradicts the sources or a binary that did. It adds nothing.
-  compiler_probe,  ///< CMake made it to try the compiler. It adds nothing.
+  compiler_probe,  ///< A build system made it to try the compiler. It adds nothing.
   no_mapping,      ///< It was not compiled for coverage.
   unreadable,
   not_found,     ///< A library whose counts are in the profiles. Its code is not in the results.

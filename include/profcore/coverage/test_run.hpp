@@ -55,7 +55,8 @@ PROFCORE_API result<std::vector<environment_variable>> environment_of_test(const
 PROFCORE_API bool is_test_run(const std::string& directory);
 
 /// The tests that wrote `profiles`, each once, for the answer of `profiles_reaching` and its account. A profile of
-/// a run that has no test gives the program that wrote it. Any other gives its own path, and those come first.
+/// a run that has no test gives the program that wrote it, or its notes. Any other gives its own path, and those
+/// come first.
 PROFCORE_API result<std::vector<std::string>> tests_of(std::span<const std::string> profiles,
                                                        const account& inputs);
 

@@ -86,15 +86,19 @@ constexpr std::string_view base_name(std::string_view path) noexcept {
   return path.substr(path.find_last_of("/\\") + 1);
 }
 
-/// CMake builds its probes under `CMakeFiles`, and a target's objects under `CMakeFiles/TARGET.dir`.
+/// CMake builds its probes under `CMakeFiles`, and a target's objects under `CMakeFiles/TARGET.dir`. Autoconf
+/// calls its own `conftest`, and does not remove the notes of all.
 constexpr bool is_compiler_probe(std::string_view path) noexcept {
+  if (base_name(path).starts_with("conftest.gc") || base_name(path).starts_with("a-conftest.gc")) return true;
   const auto take_part = [&] {
     const std::string_view part = path.substr(0, path.find_first_of("/\\"));
     path.remove_prefix(std::min(part.size() + 1, path.size()));
     return part;
   };
   while (!path.empty()) {
-    if (take_part() == "CMakeFiles") return !take_part().ends_with(".dir");
+    const std::string_view part = take_part();
+    if (part == "meson-private") return true;
+    if (part == "CMakeFiles") return !take_part().ends_with(".dir");
   }
   return false;
 }

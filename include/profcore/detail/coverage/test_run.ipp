@@ -123,7 +123,7 @@ PROFCORE_DEFINITION result<std::vector<std::string>> tests_of(std::span<const st
       result<std::string> name = run::text_of(*place + "/name");
       if (!name) return name.error();
       if (!name->empty()) names.insert(*std::move(name));
-    } else if (place && path.ends_with(".profraw") && report != reports.end()) {
+    } else if (place && report != reports.end()) {
       for (const std::size_t binary : report->second->binaries) names.insert(inputs.binaries[binary].path);
     } else {
       answer.push_back(path);

@@ -39,13 +39,17 @@ class build_finder {
 
   std::vector<found_build> builds;
 
-  /// Returns whether it holds anything.
+  /// Returns whether it holds a build. Objects and notes that all lie beside their sources are only a part of one.
   bool add(const std::string& directory) {
-    const std::size_t before = found_;
+    has_any_ = has_more_than_parts_ = false;
     builds.push_back({directory, true, is_cargo_target(directory)});
     walk(directory, builds.size() - 1, is_build_tree(directory));
-    return found_ != before;
+    return is_build_tree(directory) || has_more_than_parts_ ||
+           (has_any_ && lies_in(current_directory(), directory));
   }
+
+  /// Returns whether no directory has given that file, and no earlier call.
+  bool is_new(const std::string& path) { return known_.insert(resolved(path)).second; }
 
  private:
   /// Links to directories are not followed: they lead out of the project, or to what is found anyway.
@@ -60,26 +64,41 @@ class build_finder {
     }
     std::sort(files.begin(), files.end());
     std::sort(directories.begin(), directories.end());
-    for (const std::string& path : files) add_file(path, directory, builds[build]);
+    std::set<std::string_view> units;
+    for (const std::string& path : files) {
+      if (is_translation_unit(path)) units.insert({path, without_suffix(path)});
+    }
+    for (const std::string& path : files) {
+      if (!add_file(path, directory, builds[build])) continue;
+      const bool is_beside_source = has_extension(path, {".o", ".gcno"}) && units.contains(without_suffix(path));
+      has_any_ = true;
+      has_more_than_parts_ = has_more_than_parts_ || is_in_tree || !(is_beside_source || path.ends_with(".a"));
+    }
     for (const std::string& path : directories) {
       const std::string_view name = base_name(path);
       if (name == ".git" || name == "node_modules" ||
           (builds[build].is_cargo && (name == "incremental" || name == ".fingerprint")))
         continue;
-      const bool is_new = is_cargo_target(path) || (!is_in_tree && is_build_tree(path));
-      if (is_new) builds.push_back({path, false, is_cargo_target(path)});
-      walk(path, is_new ? builds.size() - 1 : build, is_in_tree || is_new);
+      const bool is_another = is_cargo_target(path) || (!is_in_tree && is_build_tree(path));
+      if (is_another) builds.push_back({path, false, is_cargo_target(path)});
+      walk(path, is_another ? builds.size() - 1 : build, is_in_tree || is_another);
     }
   }
 
-  void add_file(const std::string& path, const std::string& directory, found_build& build) {
-    if (is_compiler_probe(path)) return;
-    if (path.ends_with(".gcno")) return ++found_, build.notes.push_back(path);
+  static std::string_view without_suffix(std::string_view path) { return path.substr(0, path.rfind('.')); }
+
+  /// Returns whether it is notes or has a mapping.
+  bool add_file(const std::string& path, const std::string& directory, found_build& build) {
+    if (is_compiler_probe(path)) return false;
+    if (path.ends_with(".gcno")) {
+      if (is_new(path)) build.notes.push_back(path);
+      return true;
+    }
     const bool is_part = has_extension(path, {".o", ".obj", ".a"});
     if (build.is_cargo && (is_part || path.ends_with(".rlib") || base_name(path).starts_with("build_script_") ||
                            base_name(path).starts_with("build-script-")))
-      return;
-    if (!is_part && !may_be_program(path)) return;
+      return false;
+    if (!is_part && !may_be_program(path)) return false;
     found_binary binary{path};
     bool is_mapped = false;
     // What can't be read is likelier a test's input than a program. If it ran, its profile is in the account.
@@ -88,10 +107,10 @@ class build_finder {
       binary.is_linked = object.is_linked;
       binary.build_id = object.build_id;
     });
-    if (!is_mapped || !known_.insert(resolved(path)).second) return;
+    if (!is_mapped || !is_new(path)) return is_mapped;
     binary.counts_only_if_run = build.is_cargo && !holds_any(directory, {".cargo-lock"});
-    ++found_;
     build.binaries.push_back(std::move(binary));
+    return true;
   }
 
   static bool may_be_program(const std::string& path) {
@@ -105,7 +124,7 @@ class build_finder {
 
   const limits& bounds_;
   std::set<std::string> known_;
-  std::size_t found_ = 0;
+  bool has_any_ = false, has_more_than_parts_ = false;  // Of the latest operand.
 };
 
 }  // namespace profcore::inline v1::coverage::detail::run

@@ -3,15 +3,13 @@
 // Taking the raw profiles of a run away from the processes that write them.
 #if !defined(_WIN32)
 
-#include <chrono>
-#include <csignal>
 #include <set>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "profcore/detail/coverage/run/layout.hpp"
 #include "profcore/detail/coverage/run/raw_sums.hpp"
+#include "profcore/detail/coverage/run/stragglers.hpp"
 #include "profcore/detail/io/rolling/open_files.hpp"
 
 namespace profcore::inline v1::coverage::detail::run {
@@ -30,7 +28,7 @@ class collector {
   }
 
   result<void> finish() {
-    wait_for_stragglers();
+    wait_for_stragglers(directory);
     for (const std::string& place : places_of(directory)) PROFCORE_DETAIL_TRY(claim(place));
     PROFCORE_DETAIL_TRY(add_claimed());
     PROFCORE_DETAIL_TRY(sums_.store());
@@ -71,25 +69,6 @@ class collector {
     }
     claimed_ = std::move(waiting);
     return {};
-  }
-
-  /// A script that stops its server seldom waits for it.
-  void wait_for_stragglers() const {
-    using namespace std::chrono_literals;
-    const auto end = std::chrono::steady_clock::now() + 2s;
-    for (const std::string& place : places_of(directory)) {
-      for (const std::string& process : entries_of(place + "/llvm")) {
-        while (is_unfinished(process) && std::chrono::steady_clock::now() < end) std::this_thread::sleep_for(10ms);
-      }
-    }
-  }
-
-  bool is_unfinished(const std::string& process) const {
-    std::uint64_t id = 0;
-    if (!parse_number(base_name(process), id) || ::kill(static_cast<pid_t>(id), 0) != 0) return false;
-    // Where nothing reaps orphans, as in some containers, an ended one keeps its id.
-    const result<std::string> state = text_of(concat({"/proc/", id, "/stat"}));
-    return !state || state->find(") Z ") == std::string::npos;
   }
 
   raw_sums<> sums_;

@@ -28,10 +28,11 @@ class input_gatherer {
     bool has_build = has_named_build;
     for (const std::string& each : directories) {
       const bool holds_build = finder_.add(each);
-      if (!holds_build && !is_build_tree(each)) found_.sources.push_back(each);
-      has_build = has_build || holds_build || is_build_tree(each);
+      if (!holds_build) found_.sources.push_back(each);
+      has_build = has_build || holds_build;
     }
     if (!has_build) finder_.add(".");
+    for (const std::string& each : found_.notes) finder_.is_new(each);
     for (const std::string& each : runs) {
       PROFCORE_DETAIL_TRY(check_version(each));
       for (const std::string& place : places_of(each)) PROFCORE_DETAIL_TRY(read_place(place, place != each));
@@ -81,8 +82,12 @@ class input_gatherer {
     for (std::string& path : data) {
       const std::string object = path.substr(prefix.size());
       // A command that configures the build runs programs that try the compiler.
-      if (!path.ends_with(".gcda") || is_compiler_probe(object) || path.ends_with("conftest.gcda")) continue;
+      if (!path.ends_with(".gcda") || is_compiler_probe(object)) continue;
       data_places_.insert(joined(object, ".."));
+      // As with LLVM's mappings, a program that ran brings all its units.
+      std::string notes = concat({gcov::unit_of(object), ".gcno"});
+      if (finder_.is_new(notes) && gcov::stamp_of(notes) == gcov::stamp_of(path))
+        found_.notes.push_back(std::move(notes));
       found_.data.push_back(std::move(path));
     }
     return {};
@@ -184,6 +189,7 @@ class input_gatherer {
       const std::size_t before = build.binaries.size() + build.notes.size();
       if (is_all_placed && !has_data && (has_run || !build.is_operand)) drop_notes(build, has_run);
       if (knows_programs && !has_run && (has_data || !build.is_operand)) build.binaries.clear();
+      drop_idle_configurations(build);
       if (build.binaries.size() + build.notes.size() != before)
         found_.left_out.binaries.push_back({build.directory, {}, binary_fate::unused_build});
       for (const found_binary& each : build.binaries) {
@@ -202,6 +208,30 @@ class input_gatherer {
       const std::string object = concat({gcov::unit_of(notes), ".o"});
       return !has_run || !os::status(object).is_regular || mapped.contains(object);
     });
+  }
+
+  /// Each configuration of such a tree is a build of its own, in directories of its name.
+  void drop_idle_configurations(found_build& build) const {
+    const auto tree = nearest_with(resolved(joined(current_directory(), build.directory)), {"CMakeCache.txt"});
+    const std::vector<std::string> names = tree ? configurations_of(*tree) : std::vector<std::string>();
+    if (names.empty()) return;
+    const auto configuration_of = [&](const std::string& path) {
+      const std::string real = resolved(path);
+      for (std::string_view rest = path_within(*tree, real).value_or(""); !rest.empty();) {
+        if (const auto found = std::ranges::find(names, take_until(rest, '/')); found != names.end()) return found;
+      }
+      return names.end();
+    };
+    std::set<decltype(names.end())> used;
+    for (const std::string& place : data_places_) used.insert(configuration_of(place));
+    for (const found_binary& each : build.binaries) {
+      if (each.has_run) used.insert(configuration_of(each.path));
+    }
+    used.insert(names.end());
+    if (used.size() == 1) return;
+    std::erase_if(build.notes, [&](const std::string& path) { return !used.contains(configuration_of(path)); });
+    std::erase_if(build.binaries,
+                  [&](const found_binary& each) { return !used.contains(configuration_of(each.path)); });
   }
 
   /// The innermost one with notes that holds the directory.

@@ -75,6 +75,8 @@ class file_chooser {
         fail(errc::empty,
              {"no file is left to report",
               mapped.empty() ? "" : concat({", of ", mapped.size(), " such as ", all_.files[mapped[0]].path})});
+    if (foreign_.empty() && !options_.include.empty())
+      return with_note(error, {"; globs start in ", all_.scope.root()});
     if (foreign_.empty()) return error;
     return with_note(error, {"; none is an own source of the project in ", all_.scope.root(), ", and ",
                              remedy::coverage_root, " names another"});

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "profcore/detail/coverage/source_paths.hpp"
 #include "profcore/detail/io/files/system.hpp"
@@ -46,35 +47,62 @@ bool is_fetched(std::string_view directory) {
          holds_any(directory, {".cargo-checksum.json", ".cargo-ok", ".meson-subproject-wrap-hash.txt"});
 }
 
-/// Where the sources of a CMake build tree are, if they still are.
+/// The rest of the first line of a file that starts with `key`, if it has one.
 template <class = void>
-PROFCORE_DETAIL_COLD std::optional<std::string> sources_of_build(const std::string& tree) {
-  constexpr std::string_view key = "\nCMAKE_HOME_DIRECTORY:INTERNAL=";
-  const std::string path = tree + "/CMakeCache.txt";
+PROFCORE_DETAIL_COLD std::optional<std::string> setting_in(const std::string& path, std::string_view key) {
   if (!os::status(path).is_regular) return std::nullopt;
-  const result<mapped_file> cache = mapped_file::open(path);
-  std::string_view text = cache ? as_text(cache->bytes()) : "";
-  const std::size_t at = text.find(key);
-  if (at == std::string_view::npos) return std::nullopt;
-  text.remove_prefix(at + key.size());
-  const std::string home(trim_right(take_until(text, '\n')));
-  return os::status(home).is_directory ? std::optional(resolved(home)) : std::nullopt;
+  const result<mapped_file> file = mapped_file::open(path);
+  for (std::string_view text = file ? as_text(file->bytes()) : ""; !text.empty();) {
+    const std::string_view line = take_until(text, '\n');
+    if (line.starts_with(key)) return std::string(trim_right(line.substr(key.size())));
+  }
+  return std::nullopt;
 }
 
-/// A workspace has the one lock file of its packages.
+/// Where the sources of a build tree of CMake, Meson or Autoconf are, if they still are.
+template <class = void>
+PROFCORE_DETAIL_COLD std::optional<std::string> sources_of_build(const std::string& tree) {
+  std::optional<std::string> home = setting_in(tree + "/CMakeCache.txt", "CMAKE_HOME_DIRECTORY:INTERNAL=");
+  if (!home) home = setting_in(tree + "/meson-logs/meson-log.txt", "Source dir: ");
+  if (!home) {
+    home = setting_in(tree + "/config.status", "srcdir='");
+    if (!home || !home->ends_with('\'')) return std::nullopt;
+    home->pop_back();
+    if (!is_absolute(*home)) home->insert(0, tree + "/");
+  }
+  return os::status(*home).is_directory ? std::optional(resolved(*home)) : std::nullopt;
+}
+
+/// The configurations that a build tree of CMake holds side by side. Most hold one, and then it has no name.
+template <class = void>
+PROFCORE_DETAIL_COLD std::vector<std::string> configurations_of(const std::string& tree) {
+  const std::string cache = tree + "/CMakeCache.txt";
+  const std::string generator = setting_in(cache, "CMAKE_GENERATOR:INTERNAL=").value_or("");
+  if (generator != "Ninja Multi-Config" && generator != "Xcode") return {};
+  const std::string setting = setting_in(cache, "CMAKE_CONFIGURATION_TYPES:").value_or("");
+  std::string_view rest = setting;
+  take_until(rest, '=');
+  std::vector<std::string> names;
+  while (!rest.empty()) names.emplace_back(take_until(rest, ';'));
+  return names;
+}
+
+/// A workspace has the one lock file of its packages, once cargo has run.
 template <class = void>
 PROFCORE_DETAIL_COLD std::optional<std::string> cargo_root_above(const std::string& directory) {
-  const std::optional<std::string> package = nearest_with(directory, {"Cargo.toml"});
-  return package ? nearest_with(*package, {"Cargo.lock"}).value_or(*package) : package;
+  std::optional<std::string> package = nearest_with(directory, {"Cargo.toml"});
+  if (!package) return package;
+  for (std::string above = *package, below; above != below; below = std::exchange(above, joined(above, ".."))) {
+    if (holds_any(above, {"Cargo.lock"}) || setting_in(above + "/Cargo.toml", "[workspace")) return above;
+  }
+  return package;
 }
 
 template <class = void>
 PROFCORE_DETAIL_COLD std::string root_above(const std::string& directory) {
   std::string start = directory;
-  if (const std::optional<std::string> tree = nearest_with(start, {"CMakeCache.txt"})) {
-    const std::optional<std::string> home = sources_of_build(*tree);
-    if (home && is_build_tree(*tree)) start = *home;
-  }
+  if (const auto tree = nearest_with(start, {"CMakeCache.txt", "meson-private", "config.status"}))
+    start = sources_of_build(*tree).value_or(start);
   if (std::optional<std::string> marked = nearest_with(start, {".profcore", ".git"})) return *std::move(marked);
   return cargo_root_above(start).value_or(start);
 }

@@ -57,7 +57,7 @@ class source_scope {
 
   /// `path` from the root, if it or `place`, where it is read, lies in the project.
   std::optional<std::string> relative(std::string_view path, std::string_view place) const {
-    std::optional<std::string> inner = root_.within(path);
+    std::optional<std::string> inner = root_.within(path == place ? unlinked(path) : path);
     return inner || place == path ? inner : root_.within(joined(here_, place));
   }
 
@@ -73,10 +73,12 @@ class source_scope {
   }
 
   /// Why the file at `place` is not reported, if that is because it is not the project's own.
-  std::optional<source_fate> left_out_as(std::string_view place) {
-    const std::string whole = joined(here_, place);
+  std::optional<source_fate> left_out_as(std::string_view place) const {
+    const std::string whole = joined(here_, unlinked(place));
     const std::optional<source_fate> fate = foreign_fate(whole);
-    const auto holds_it = [&](const std::string& named) { return path_within(named, whole).has_value(); };
+    const auto holds_it = [&](const std::string& named) {
+      return path_within(named, whole) || path_within(named, joined(here_, place));
+    };
     return fate && std::ranges::none_of(named_, holds_it) ? fate : std::nullopt;
   }
 
@@ -112,8 +114,14 @@ class source_scope {
     return {};
   }
 
+  /// Some builds reach the project's own sources through links in their tree.
+  std::string unlinked(std::string_view place) const {
+    const std::string whole = joined(here_, place);
+    return foreign_fate(whole) == source_fate::generated ? resolved(whole) : std::string(place);
+  }
+
   /// `place` is absolute.
-  std::optional<source_fate> foreign_fate(const std::string& place) {
+  std::optional<source_fate> foreign_fate(const std::string& place) const {
     if (!keeps_only_own_) return std::nullopt;
     const std::optional<std::string> inner = root_.within(place);
     if (!inner) return source_fate::outside_project;
@@ -137,7 +145,7 @@ class source_scope {
   path_origin<> root_;
   std::vector<pattern> included_, excluded_;
   std::vector<std::string> named_;  // Places that are not the project's own, and were asked for.
-  std::map<std::string, std::optional<source_fate>> directories_;
+  mutable std::map<std::string, std::optional<source_fate>> directories_;
   bool keeps_only_own_ = false, is_in_repository_ = false;
 };
 

@@ -22,6 +22,16 @@ constexpr std::string_view unit_of(std::string_view path) noexcept {
   return suffix == std::string_view::npos ? path : path.substr(0, path.size() - base_name(path).size() + suffix);
 }
 
+/// What notes and their data have in common. A file without one gives its path, which no other does.
+template <class = void>
+std::string stamp_of(const std::string& path) {
+  const result<std::string> start = os::status(path).is_regular ? first_bytes(path) : std::string();
+  if (!start || start->size() < 12) return path;
+  std::string stamp = start->substr(8, 4);
+  if (start->starts_with("gc")) std::ranges::reverse(stamp);
+  return stamp;
+}
+
 template <class = void>
 class notes_finder {
  public:
@@ -67,14 +77,6 @@ class notes_finder {
  private:
   /// That of every unit under `-frandom-seed`.
   static constexpr std::string_view seeded_stamp = "\xff\xff\xff\xff";
-
-  static std::string stamp_of(const std::string& path) {
-    const result<std::string> start = os::status(path).is_regular ? first_bytes(path) : std::string();
-    if (!start || start->size() < 12) return path;
-    std::string stamp = start->substr(8, 4);
-    if (start->starts_with("gc")) std::ranges::reverse(stamp);
-    return stamp;
-  }
 
   std::span<const std::string> notes_;
   std::string directory_;
