@@ -31383,6 +31383,7 @@ std::uint64_t stem_of(std::string_view name) {
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32159,6 +32160,44 @@ class source_scope {
 
 }  // namespace profcore::inline v1::coverage::detail
 
+#include <chrono>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace profcore::inline v1::detail {
+
+/// One that is not known is earlier than any other.
+using file_time = std::optional<std::filesystem::file_time_type>;
+
+constexpr file_time earlier_known(file_time a, file_time b) noexcept { return a && (!b || a < b) ? a : b; }
+
+template <class = void>
+file_time written_at(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::file_time_type time = std::filesystem::last_write_time(to_path(path), error);
+  return error ? file_time() : time;
+}
+
+/// The standard library has no time of creation. Where the system has none either, it is that of the last write.
+template <class = void>
+file_time first_written_at(const std::string& path) {
+  file_time time = written_at(path);
+#if defined(__linux__) && defined(STATX_BTIME)
+  struct statx raw = {};
+  if (time && ::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME | STATX_MTIME, &raw) == 0 &&
+      (raw.stx_mask & STATX_BTIME) != 0) {
+    const auto since_epoch = [](const statx_timestamp& stamp) {
+      return std::chrono::seconds(stamp.tv_sec) + std::chrono::nanoseconds(stamp.tv_nsec);
+    };
+    *time -= std::max(since_epoch(raw.stx_mtime) - since_epoch(raw.stx_btime), std::chrono::nanoseconds(0));
+  }
+#endif
+  return time;
+}
+
+}  // namespace profcore::inline v1::detail
+
 namespace profcore::inline v1::coverage::detail {
 
 /// What a writer needs of a file. It may get more.
@@ -32182,6 +32221,12 @@ struct indexed_item {
 /// Whether a source was compiled as it is now. Of several binaries' answers, the largest holds.
 enum class source_version : std::uint8_t { current, unknown, outdated };
 
+/// What the binaries with a mapping of a source show of the text that they were compiled from.
+struct source_build {
+  source_version version = source_version::unknown;  // By checksums alone.
+  file_time time = {};                               // Of the oldest.
+};
+
 struct source_file {
   std::string_view path = {};
   std::string shown_path = {};  // For people: from the project's root, if it lies there. Only wanted files have it.
@@ -32197,6 +32242,10 @@ struct source_file {
   bool has_source = false, is_changed = false;
   bool is_mapped = false;  // Some input describes it, though all of that may have been left out.
   bool is_wanted = false;
+  bool has_gcc_notes = false;
+  file_time recorded_at = {};  // Of the oldest notes or tracefile that have it.
+
+  void note_record(file_time time) noexcept { recorded_at = earlier_known(recorded_at, time); }
 };
 
 /// Gives each source file one index, by whatever path it is reached.
@@ -32287,6 +32336,8 @@ struct project {
   limits bounds;
   file_index<> files;
   std::vector<file_reader> readers;
+  /// Fills in one for each file. It reads the binaries again, so only pages call it. It may be empty.
+  std::function<void(std::span<source_build>)> describe_builds;
   std::vector<std::uint32_t> selected;  // Files.
   std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
   coverage::account account;
@@ -32808,11 +32859,12 @@ struct source_text {
   source_text(const std::string& path, const limits& bounds) {
     if (!os::status(path).is_regular) return;
     if (result<mapped_file> opened = mapped_file::open(path, bounds)) content.emplace(*std::move(opened));
-    const bool has_returns = text().find('\r') != std::string_view::npos;
+    const bool has_returns =
+        !path.ends_with(".rs") && !path.ends_with(".go") && text().find('\r') != std::string_view::npos;
     for (std::string_view rest = text(); !rest.empty();) {
       std::string_view one = take_until(rest, '\n');
       if (one.ends_with('\r')) one.remove_suffix(1);
-      // For a compiler a lone carriage return ends a line too.
+      // A lone carriage return ends a line too, except for Rust's compiler and Go's.
       while (has_returns && one.find('\r') != std::string_view::npos) lines.push_back(take_until(one, '\r'));
       lines.push_back(one);
     }
@@ -36267,42 +36319,6 @@ class unit_sum {
 
 #include <string>
 
-#include <chrono>
-#include <filesystem>
-#include <optional>
-#include <string>
-
-namespace profcore::inline v1::detail {
-
-/// One that is not known is earlier than any other.
-using file_time = std::optional<std::filesystem::file_time_type>;
-
-template <class = void>
-file_time written_at(const std::string& path) {
-  std::error_code error;
-  const std::filesystem::file_time_type time = std::filesystem::last_write_time(to_path(path), error);
-  return error ? file_time() : time;
-}
-
-/// The standard library has no time of creation. Where the system has none either, it is that of the last write.
-template <class = void>
-file_time first_written_at(const std::string& path) {
-  file_time time = written_at(path);
-#if defined(__linux__) && defined(STATX_BTIME)
-  struct statx raw = {};
-  if (time && ::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME | STATX_MTIME, &raw) == 0 &&
-      (raw.stx_mask & STATX_BTIME) != 0) {
-    const auto since_epoch = [](const statx_timestamp& stamp) {
-      return std::chrono::seconds(stamp.tv_sec) + std::chrono::nanoseconds(stamp.tv_nsec);
-    };
-    *time -= std::max(since_epoch(raw.stx_mtime) - since_epoch(raw.stx_btime), std::chrono::nanoseconds(0));
-  }
-#endif
-  return time;
-}
-
-}  // namespace profcore::inline v1::detail
-
 namespace profcore::inline v1::coverage::detail {
 
 /// Notes and tracefiles need not have a checksum of their sources, so under a patch only the files' times can show
@@ -37258,6 +37274,7 @@ class loader {
     std::uint64_t size = 0;
     std::vector<std::size_t> data = {};  // Their reports.
     compilation compiled = {};
+    bool is_clang = false;
     bool outlives_builds = false;  // Its program adds to the data of an earlier build that has the same graphs.
   };
 
@@ -37326,6 +37343,7 @@ class loader {
     const std::vector<place> places = find_sources(own.notes, report.path);
     which.compiled = {written_at(report.path)};
     for (const place& each : places) which.compiled.files.push_back(each.file);
+    which.is_clang = own.notes.is_clang;
     which.outlives_builds = own.notes.is_clang || own.notes.head.major >= 12;
     for (const std::size_t index : which.data) {
       profile_report& run = reports_.profiles[index];
@@ -37419,8 +37437,11 @@ class loader {
 
   void index_files() {
     for (const unit& each : units_) {
-      for (const std::uint32_t file : each.compiled.files)
+      for (const std::uint32_t file : each.compiled.files) {
         edits_.judge(all_.files[file], reports_.binaries[each.report].path);
+        all_.files[file].note_record(each.compiled.time);
+        all_.files[file].has_gcc_notes |= !each.is_clang;
+      }
     }
     for (std::uint32_t index = 0; index < sums_->size(); ++index) {
       if ((*sums_)[index].empty()) continue;
@@ -41334,14 +41355,12 @@ class source_versions {
     return no_index;
   }
 
-  /// Sets `source_file::version`, once the binaries have their fates. Of those that hold a source, the ones that
-  /// ran speak for it, and programs speak for the objects that they were linked from.
+  /// Sets `source_file::version`, once the binaries have their fates.
   void mark(project<>& all) const {
     std::map<std::uint32_t, std::pair<int, source_version>> verdicts;
     for (std::uint32_t i = 0; i < builds_.size(); ++i) {
-      const binary_fate fate = all.account.binaries[i].fate;
-      if (fate == binary_fate::earlier_build) continue;
-      const int rank = (fate == binary_fate::ran ? 2 : 0) + (found_.binaries[i].is_linked ? 1 : 0);
+      const int rank = rank_of(i);
+      if (rank == 0) continue;
       // In a fresh checkout all sources are newer than binaries that were built elsewhere.
       const bool is_dated = checked_out_at_ && checked_out_at_ <= builds_[i].time;
       for (auto [file, version] : builds_[i].sources) {
@@ -41356,11 +41375,36 @@ class source_versions {
     }
   }
 
+  /// The same evidence, by file, with times and checksums apart.
+  void describe(std::span<source_build> sources) const {
+    std::vector<int> ranks(sources.size());
+    for (std::uint32_t i = 0; i < builds_.size(); ++i) {
+      const int rank = rank_of(i);
+      for (auto [file, version] : builds_[i].sources) {
+        if (rank == 0 || rank < ranks[file]) continue;
+        if (version == source_version::outdated && builds_[i].guessed.contains(file))
+          version = source_version::unknown;
+        source_build& known = sources[file];
+        if (std::exchange(ranks[file], rank) < rank) known = {version, builds_[i].time};
+        known = {std::max(known.version, version), std::min(known.time, builds_[i].time)};
+      }
+    }
+  }
+
  private:
   struct build {
     file_time time;
     std::map<std::uint32_t, source_version> sources;  // By their checksums alone.
+    std::set<std::uint32_t> guessed = {};             // Those that only a checksum of their base name speaks for.
   };
+
+  /// Of the binaries that hold a source, the ones that ran speak for it, and programs speak for the objects that
+  /// they were linked from. One of rank 0 never does.
+  int rank_of(std::uint32_t binary) const {
+    const binary_fate fate = all_.account.binaries[binary].fate;
+    if (fate == binary_fate::earlier_build) return 0;
+    return (fate == binary_fate::ran ? 3 : 1) + (found_.binaries[binary].is_linked ? 1 : 0);
+  }
 
   build read_build(const mapped_binary& binary) {
     const binary_input& input = found_.inputs[binary.input];
@@ -41389,7 +41433,9 @@ class source_versions {
     };
     for (auto& [file, version] : made.sources) {
       const auto namesakes = by_name.find(base_name(all_.files[file].path));
-      if (!by_file.contains(file) && namesakes != by_name.end()) version = version_of(file, namesakes->second);
+      if (by_file.contains(file) || namesakes == by_name.end()) continue;
+      version = version_of(file, namesakes->second);
+      made.guessed.insert(file);
     }
     for (const auto& [file, checksums] : by_file) {
       if (all_.files[file].has_source)
@@ -43981,6 +44027,9 @@ class file_sum {
   void describe(source_file& source, project<>& all) const {
     std::uint32_t last = 0;
     for (const auto& each : lines_) last = std::max(last, each.key);
+    // LLVM ends a file that is included in a function's body on the line after its last.
+    const bool may_be_fragment = is_header(source.path) || has_extension(source.path, {".inc", ".def"});
+    if (may_be_fragment && functions_.empty() && last != 0) --last;
     if (last != 0) source.extents.push_back({{last, 0}, {last, 0}});
     source.weight += functions_.size() + 1;
     all.measures_branches = all.measures_branches || forks_.has_branches();
@@ -44216,10 +44265,11 @@ class loader {
     if (family_of(sniff(*head, profile_family::none)) == profile_family::instr)
       return fail(errc::needs_binary, {"this is a profile, and no tracefile; name the binaries that wrote it"});
     own.places.clear();
+    const file_time time = written_at(report.path);
     bool has_negative_counts = false;
     PROFCORE_DETAIL_TRY(own.reader.parse(in, options_.limits, [&](const section& part) -> result<void> {
       const auto [where, is_new] = own.places.insert(part.path);
-      if (is_new) where = find_place(part.path, report.path);
+      if (is_new) where = find_place(part.path, report.path, time);
       report.fate = profile_fate::used;
       has_negative_counts = has_negative_counts || part.has_negative_counts;
       bytes_ += where.sum->add(part, where.file, own.state, options_.keep_exception_branches);
@@ -44250,13 +44300,14 @@ class loader {
     return path;
   }
 
-  place find_place(const std::string& path, const std::string& tracefile) {
+  place find_place(const std::string& path, const std::string& tracefile, file_time time) {
     const std::string recorded = resolve(path, tracefile);
     const std::scoped_lock held(guard_);
     const std::uint32_t index = all_.files.add(recorded, options_, combine_mode::united);
     for (; sums_->size() <= index; bytes_ += sizeof(file_sum<>) + sizeof(source_file) + 3 * recorded.size())
       sums_->emplace_back();
     edits_.judge(all_.files[index], tracefile);
+    all_.files[index].note_record(time);
     return {index, &(*sums_)[index]};
   }
 
@@ -44934,6 +44985,12 @@ class llvm_loader {
     if (versions) versions->mark(all_);
     PROFCORE_DETAIL_TRY(index_functions(true));
     keep_shared_totals(all_, *found);
+    // Binaries in memory need not outlast this call.
+    if (std::ranges::all_of(found->inputs, [](const binary_input& each) { return each.bytes.empty(); })) {
+      all_.describe_builds = [&all = all_, content = found](std::span<source_build> sources) {
+        source_versions<>(all, *content, {}).describe(sources);
+      };
+    }
     return {};
   }
 
@@ -45970,20 +46027,590 @@ class cobertura_writer {
 #include <string>
 #include <vector>
 
+// The account, for the index of a report. Inputs that were used as they are have only a count, so that their names
+// change no page.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+template <class = void>
+class account_panel {
+ public:
+  /// `put_path` writes a path for people, with a link to that line if it has a page.
+  using path_writer = function_ref<void(byte_buffer& out, std::string_view path, std::uint32_t line)>;
+
+  account_panel(byte_buffer& out, path_writer put_path) noexcept : out_(out), put_path_(put_path) {}
+
+  /// `newer` are the sources that were saved after the build, and are not known to have changed.
+  PROFCORE_DETAIL_COLD void write(const account& inputs, const std::vector<std::string_view>& newer) {
+    for (const std::string& notice : notices_of(inputs)) {
+      out_.put("<p class=remark>");
+      put_markup_text(out_, notice);
+      out_.put("</p>");
+    }
+    if (!newer.empty())
+      put_all(out_, {"<p class=remark>Saved after the build: ", counted(newer.size(), "source"), ".</p>"});
+    if (inputs.binaries.size() + inputs.profiles.size() + inputs.sources.size() + newer.size() == 0) return;
+    const auto ran =
+        static_cast<std::size_t>(std::ranges::count(inputs.binaries, binary_fate::ran, &binary_report::fate));
+    const auto idle =
+        static_cast<std::size_t>(std::ranges::count(inputs.binaries, binary_fate::never_ran, &binary_report::fate));
+    const auto used =
+        static_cast<std::size_t>(std::ranges::count(inputs.profiles, profile_fate::used, &profile_report::fate));
+    byte_buffer lists;
+    put_binaries(lists, inputs);
+    put_profiles(lists, inputs);
+    put_functions(lists, inputs);
+    put_sources(lists, inputs, newer);
+    put_all(out_, {lists.empty() ? "<p class=account>" : "<details class=account><summary>",
+                   "Profiles used: ", used, " of ", inputs.profiles.size(), "."});
+    if (ran + idle != 0) put_all(out_, {" Binaries and units that ran: ", ran, " of ", ran + idle, "."});
+    put_all(out_, {lists.empty() ? "</p>" : "</summary>", lists.text(), lists.empty() ? "" : "</details>"});
+  }
+
+ private:
+  struct entry {
+    std::string_view path;
+    std::uint32_t line = 0;
+    std::string remark = {};
+  };
+
+  template <class Fate>
+  struct heading {
+    Fate fate;
+    std::string_view text;
+  };
+
+  /// Writes the entries that have been gathered, if any.
+  void put_list(byte_buffer& to, std::string_view title) {
+    constexpr std::size_t most_listed = 200;
+    if (entries_.empty()) return;
+    stable_sort_by(entries_, [](const entry& a, const entry& b) {
+      return std::tie(a.path, a.line, a.remark) < std::tie(b.path, b.line, b.remark);
+    });
+    to.put("<h2>");
+    put_markup_text(to, title);
+    put_all(to, {" <small>", entries_.size(), "</small></h2><ul>"});
+    for (const entry& each : std::span(entries_).first(std::min(entries_.size(), most_listed))) {
+      to.put("<li>");
+      put_path_(to, each.path, each.line);
+      if (!each.remark.empty()) to.put(" <small>"), put_markup_text(to, each.remark), to.put("</small>");
+    }
+    if (entries_.size() > most_listed) put_all(to, {"<li>and ", entries_.size() - most_listed, " more"});
+    to.put("</ul>");
+    entries_.clear();
+  }
+
+  void put_binaries(byte_buffer& to, const account& inputs) {
+    constexpr heading<binary_fate> headings[] = {
+        {binary_fate::never_ran, "Binaries and units that never ran, whose code counts as missed"},
+        {binary_fate::not_found, "Libraries that ran and were not found"},
+        {binary_fate::earlier_build, "Left out as from an earlier build"},
+        {binary_fate::unused_build, "Builds left out since nothing of them ran"},
+        {binary_fate::counts_lost, "Units without usable data"},
+        {binary_fate::unreadable, "Binaries that could not be read"},
+        {binary_fate::no_mapping, "Not built for coverage"}};
+    // No program that GCC has instrumented has a mapping.
+    const bool has_notes = std::ranges::any_of(
+        inputs.binaries, [](const binary_report& each) { return each.path.ends_with(".gcno"); });
+    for (const auto& [fate, text] : headings) {
+      if (fate == binary_fate::no_mapping && has_notes) continue;
+      for (const binary_report& each : inputs.binaries) {
+        if (each.fate == fate) entries_.push_back({each.path.empty() ? each.build_id : each.path, 0, each.cause});
+      }
+      put_list(to, text);
+    }
+  }
+
+  void put_profiles(byte_buffer& to, const account& inputs) {
+    constexpr heading<profile_fate> headings[] = {
+        {profile_fate::never_written, "Processes that ended without writing their counts"},
+        {profile_fate::temporary_program, "Profiles of doctests and build scripts"},
+        {profile_fate::empty, "Empty profiles"},
+        {profile_fate::fits_no_binary, "Profiles that fit no binary"},
+        {profile_fate::other_build, "Profiles of another build"},
+        {profile_fate::mixed_builds, "Profiles that may be of several builds"},
+        {profile_fate::stale, "Data files left out as stale"},
+        {profile_fate::damaged, "Data files left out as damaged"},
+        {profile_fate::no_notes, "Data files left out for lack of notes"}};
+    for (const auto& [fate, text] : headings) {
+      for (const profile_report& each : inputs.profiles) {
+        if (each.fate == fate) entries_.push_back({each.path, 0, each.cause});
+      }
+      put_list(to, text);
+    }
+  }
+
+  void put_functions(byte_buffer& to, const account& inputs) {
+    for (const function_fate_text& text : function_fate_texts) {
+      for (const function_report& each : inputs.functions) {
+        if (&text_of(each.fate) != &text) continue;
+        const std::string readable = demangled(each.name);
+        entries_.push_back({each.path, each.lines.first, readable.empty() ? each.name : readable});
+      }
+      put_list(to, concat({"Functions ", text.what}));
+    }
+  }
+
+  void put_sources(byte_buffer& to, const account& inputs, const std::vector<std::string_view>& newer) {
+    constexpr heading<source_fate> headings[] = {
+        {source_fate::missing, "Sources that could not be read"},
+        {source_fate::not_built, "Sources that no binary holds"},
+        {source_fate::earlier_build, "Sources that only binaries of an earlier build hold"},
+        {source_fate::unmapped_code, "Sources with new code that no binary holds"},
+        {source_fate::changed, "Sources that changed since the build"},
+        {source_fate::outside_project, "Sources left out as outside the project"},
+        {source_fate::fetched, "Sources left out as those of dependencies"},
+        {source_fate::generated, "Sources left out as in a build tree"}};
+    for (const auto& [fate, text] : headings) {
+      for (const source_report& each : inputs.sources) {
+        if (each.fate == fate) entries_.push_back({each.path, each.line});
+      }
+      put_list(to, text);
+    }
+    for (const std::string_view path : newer) entries_.push_back({path});
+    put_list(to, "Sources that were saved after the build");
+  }
+
+  byte_buffer& out_;
+  path_writer put_path_;
+  std::vector<entry> entries_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
 // One source file in HTML. Its lines are markup, so that they can be read, searched and linked without a script.
-// What is folded under them is JSON, in which each distinct line, macro and instantiation stands once. It is
-// compressed, since the names of instantiations would be half of a C++ report. tools/pages/coverage.js describes
-// it.
 
 #include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
 
+// What is folded under the lines of a page. It is JSON, in which each distinct line, macro and instantiation stands
+// once, and is compressed, since the names of instantiations would be half of a C++ report.
+// tools/pages/coverage-details.js describes it.
+
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <vector>
+
+// Whether a source's counts can be laid beside the text that it has now. This looks harder than loading does, and
+// heeds weaker signs, since here a false alarm fails no threshold.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+enum class edit_sign : std::uint8_t {
+  none,
+  newer,  // Only its time says so, as it would after a `touch`.
+  changed,
+};
+
+/// Whether records that have only lines lie where a C, C++ or Rust source has no code.
+template <class = void>
+bool lies_beside_code(const source_file& source, const file& whole, const source_text<>& text) {
+  const bool is_rust = has_extension(source.path, {".rs"});
+  if (!is_rust && !is_translation_unit(source.path) && !is_header(source.path)) return false;
+  std::optional<source_outline<>> outline;
+  const auto outline_of = [&]() -> const source_outline<>& { return outline ? *outline : outline.emplace(text); };
+  const auto has_no_code = [&](std::uint32_t number) {
+    const std::string_view line = trim_left(text.line(number));
+    if (is_rust || line.empty()) return line.empty() || line.starts_with("// ");
+    return (line.front() == '/' || line.front() == '*') && !outline_of().code.contains(number);
+  };
+  const auto follows_function = [&](std::uint32_t number) {
+    if (is_rust || text.line(number - 1) != "}") return false;
+    const std::vector<line_range>& bodies = outline_of().bodies;
+    const auto body = std::ranges::lower_bound(bodies, number - 1, {}, &line_range::last);
+    return body != bodies.end() && body->last == number - 1 && !outline_of().conditional.meets(*body);
+  };
+  // Other tools than GCC may count the empty lines within a function, but none those between two.
+  const bool counts_only_code = source.has_gcc_notes && source.items.size() == 1;
+  const auto is_stray = [&](const line& each) {
+    return each.number <= text.lines.size() && (counts_only_code || follows_function(each.number)) &&
+           has_no_code(each.number);
+  };
+  return std::ranges::any_of(whole.lines, is_stray) ||
+         std::ranges::any_of(whole.functions,
+                             [&](const function& each) { return has_no_code(each.range.begin.line); });
+}
+
+/// Whether a mapping's functions, conditions and macros still start and end at tokens.
+template <class = void>
+bool fits_mapping(const file& whole, const source_text<>& text) {
+  const auto fits_branch = [&](const branch& each) {
+    return each.path != whole.path || each.range.begin == each.range.end || fits_text(text, each.range);
+  };
+  const auto fits_macro = [&](const segment& each) {
+    return !each.has_count || !each.is_entry || each.is_gap || each.start.line > text.lines.size() ||
+           !trim(text.line(each.start.line)).empty();
+  };
+  // A file that is included in a function's body ends on the line after its last.
+  if (!whole.lines.empty() && whole.lines.back().number > text.lines.size() + 1) return false;
+  return std::ranges::all_of(whole.functions, [&](const function& each) { return fits_text(text, each.range); }) &&
+         std::ranges::all_of(whole.branches, fits_branch) &&
+         (!whole.functions.empty() || std::ranges::all_of(whole.segments, fits_macro));
+}
+
+template <class = void>
+class edit_judge {
+ public:
+  PROFCORE_DETAIL_COLD explicit edit_judge(const project<>& all)
+      : all_(all), builds_(all.files.size()), signs_(all.files.size()) {
+    if (all.describe_builds) all.describe_builds(builds_);
+    for (const std::uint32_t i : saved_since_build()) {
+      if (builds_[i].version != source_version::current || all.files[i].recorded_at) signs_[i] = edit_sign::newer;
+    }
+    for (std::uint32_t i = 0; i < signs_.size(); ++i) {
+      if (all.files[i].is_changed || builds_[i].version == source_version::outdated) signs_[i] = edit_sign::changed;
+    }
+  }
+
+  /// By checksums and times, and what loading has found.
+  edit_sign sign_of(std::uint32_t index) const noexcept { return signs_[index]; }
+
+  /// Also by how all of the file's records fit its text.
+  edit_sign sign_of(std::uint32_t index, const file& whole, const source_text<>& text) const {
+    if (!text.content) return edit_sign::none;
+    if (whole.compiled && builds_[index].version == source_version::current) return signs_[index];
+    const bool fits =
+        whole.compiled ? fits_mapping(whole, text) : !lies_beside_code(all_.files[index], whole, text);
+    return fits ? signs_[index] : edit_sign::changed;
+  }
+
+ private:
+  /// A checkout makes sources newer than what was built elsewhere, too. It shows in that their directories are as
+  /// new, or in that it has left no source among them older.
+  PROFCORE_DETAIL_COLD std::vector<std::uint32_t> saved_since_build() const {
+    const std::string here = current_directory();
+    std::vector<std::uint32_t> newer;
+    std::vector<std::string> older;
+    std::string common;  // The directory of all that are newer.
+    for (std::uint32_t i = 0; i < builds_.size(); ++i) {
+      const source_file& source = all_.files[i];
+      const file_time built = earlier_known(builds_[i].time, source.recorded_at);
+      if (!source.has_source || !built) continue;
+      std::string place = joined(here, source.local_path);
+      if (written_at(place) <= built) {
+        older.push_back(std::move(place));
+      } else if (first_written_at(joined(place, "..")) <= built) {
+        if (newer.empty()) common = place;
+        common.erase(std::ranges::mismatch(common, place).in1, common.end());
+        common.erase(common.find_last_of("/\\") + 1);
+        newer.push_back(i);
+      }
+    }
+    const auto lies_among_them = [&](const std::string& place) { return place.starts_with(common); };
+    if (newer.size() > 1 && std::ranges::none_of(older, lies_among_them)) newer.clear();
+    return newer;
+  }
+
+  const project<>& all_;
+  std::vector<source_build> builds_;
+  std::vector<edit_sign> signs_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// What to call a condition. Its range alone often says little: clang gives a range-based `for` its colon, a system
+// header's macro an empty range, and the argument of any other macro the range of its parameter.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// tools/pages/coverage-details.js has the same list.
+enum class fork_kind : std::uint8_t { condition, without_columns, switch_operand, range_for, system_macro };
+
+struct condition_text {
+  fork_kind kind = fork_kind::condition;
+  std::string text = {};        // Empty if there is no source.
+  std::string_view macro = {};  // The one in the function's own text that it comes from.
+};
+
+/// A range on one line, without the comments that end its lines. It is cut some way after `longest` bytes.
+template <class = void>
+std::string flat_text(const source_text<>& source, const source_range& range, std::size_t longest) {
+  std::string flat;
+  for (std::uint32_t number = range.begin.line;
+       number <= range.end.line && number <= source.lines.size() && flat.size() <= longest; ++number) {
+    std::string_view part = source.line(number);
+    if (number == range.end.line) part = part.substr(0, range.end.column - 1);
+    if (number == range.begin.line) part.remove_prefix(std::min<std::size_t>(range.begin.column - 1, part.size()));
+    part = part.substr(0, longest + 1);
+    for (std::size_t at = 0; at < part.size(); ++at) {
+      if (part[at] == '"') at = end_of_literal(part, at);
+      if (part.substr(at).starts_with("//") || part.substr(at) == "\\") part = part.substr(0, at);
+    }
+    if (part = trim(part); part.empty()) continue;
+    if (!flat.empty() && flat.back() != '(') flat += ' ';
+    flat += part;
+  }
+  return flat;
+}
+
+/// The items in the first parentheses of `call`, as the preprocessor tells them apart.
+template <class = void>
+std::vector<std::string_view> arguments_in(std::string_view call) {
+  std::vector<std::string_view> items;
+  for (std::size_t at = 0, depth = 0, start = 0; at < call.size(); ++at) {
+    const char c = call[at];
+    if (c == '"' || c == '\'') at = end_of_literal(call, at);
+    if (c == '(' && depth++ == 0) start = at + 1;
+    if (depth == 1 && (c == ',' || c == ')')) items.push_back(trim(call.substr(start, at - start))), start = at + 1;
+    if (c == ')' && depth-- <= 1) break;
+  }
+  return items;
+}
+
+template <class = void>
+class condition_reader {
+ public:
+  static constexpr std::size_t longest = 400;
+
+  explicit condition_reader(source_cache<>& sources) noexcept : sources_(sources) {}
+
+  /// As it stands in `file`.
+  condition_text read(std::uint32_t file, source_range range) {
+    if (range.begin.column == 0) return {fork_kind::without_columns};
+    const source_text<>& source = sources_[file];
+    const std::string own = flat_text(source, range, longest);
+    if (own == ":") {
+      if (const auto head = head_around(source, range.begin, "for"))
+        return {fork_kind::range_for, flat_text(source, *head, longest)};
+    }
+    const fork_kind kind = range.begin == range.end ? fork_kind::system_macro : fork_kind::condition;
+    range.end = end_of_use(source, range.end);
+    if (const auto head = head_around(source, range.begin, "switch");
+        head && flat_text(source, {range.end, head->end}, longest) == ")")
+      return {fork_kind::switch_operand, flat_text(source, *head, longest)};
+    return {kind, flat_text(source, range, longest)};
+  }
+
+  /// With the arguments of the macros that it is in.
+  condition_text read(const shape& form, const mapped_region& region) {
+    condition_text found = read(form.views[region.view].file, region.range);
+    if (form.views[region.view].site == no_index) return found;
+    const std::string written = std::exchange(found.text, {});
+    steps_ = 0;
+    substitute(form, region.view, written, found.text);
+    const mapped_view& own = form.views[form.main_view];
+    const position start = form.anchor_of(region), end = end_of_word(sources_[own.file], start);
+    if (end != start)
+      found.macro = sources_[own.file].line(start.line).substr(start.column - 1, end.column - start.column);
+    return found;
+  }
+
+  /// A macro's name and arguments.
+  std::string use_at(std::uint32_t file, const source_range& name) {
+    return flat_text(sources_[file], {name.begin, end_of_use(sources_[file], name.end)}, longest);
+  }
+
+ private:
+  /// A range that ends in a macro ends after its name, or before it if it is a system header's.
+  static position end_of_use(const source_text<>& source, position end) {
+    const std::string_view line = source.line(end.line);
+    if (end.column - 1 > line.size()) return end;
+    end = end_of_word(source, end);
+    if (end.column < 2 || !is_word_character(line[end.column - 2])) return end;
+    return end_of_arguments(source, end).value_or(end);
+  }
+
+  /// `KEYWORD (...)`, if that starts on the line of `inner` and holds it.
+  static std::optional<source_range> head_around(const source_text<>& source, position inner,
+                                                 std::string_view keyword) {
+    constexpr std::size_t reach = 200;
+    const std::string_view before = source.line(inner.line).substr(0, inner.column - 1);
+    const std::size_t nearest = before.size() - std::min(before.size(), reach);
+    for (std::size_t at = before.size(); at-- > nearest;) {
+      if (before[at] != keyword.front() || !starts_with_word(before.substr(at), keyword) ||
+          (at != 0 && is_word_character(before[at - 1])))
+        continue;
+      const position start = {inner.line, static_cast<std::uint32_t>(at + 1)};
+      const std::optional<position> end = end_of_arguments(source, end_of_word(source, start));
+      return end && inner < *end ? std::optional(source_range{start, *end}) : std::nullopt;
+    }
+    return std::nullopt;
+  }
+
+  /// `NAME(PARAMETERS) ...` of the macro whose text a view is, or nothing if it has no parameters.
+  std::string definition_of(const shape& form, const mapped_view& view) {
+    const source_text<>& source = sources_[view.file];
+    if (view.site == no_index || view.first_region == view.end_region) return {};
+    const position body = form.regions[view.first_region].range.begin;
+    std::uint32_t first = body.line;
+    while (source.line(first - 1).ends_with('\\')) --first;
+    const std::size_t keyword = source.line(first).find("define");
+    if (!is_directive(source.line(first)) || keyword == std::string_view::npos) return {};
+    std::string head = flat_text(source, {{first, static_cast<std::uint32_t>(keyword + 7)}, body}, longest);
+    const auto name_end = std::ranges::find_if_not(head, is_word_character);
+    return name_end != head.end() && *name_end == '(' ? head : "";
+  }
+
+  /// Appends `text`, which stands in a view, with each parameter replaced by what it was given.
+  void substitute(const shape& form, std::uint32_t index, std::string_view text, std::string& out) {
+    constexpr unsigned most_steps = 64;
+    const mapped_view& view = form.views[index];
+    const std::string definition = ++steps_ > most_steps ? "" : definition_of(form, view);
+    if (definition.empty()) return void(out += text);
+    const mapped_region& site = form.regions[view.site];
+    const std::string use = use_at(form.views[site.view].file, site.range);
+    const std::vector<std::string_view> names = arguments_in(definition), given = arguments_in(use);
+    for (std::size_t size = 0; !text.empty() && out.size() <= longest; text.remove_prefix(size)) {
+      size = text.front() == '"' || text.front() == '\'' ? end_of_literal(text, 0) + 1 : 1;
+      while (is_word_character(text.front()) && size < text.size() && is_word_character(text[size])) ++size;
+      const std::string_view word = text.substr(0, size);
+      const bool is_rest = word == "__VA_ARGS__";
+      const auto at = static_cast<std::size_t>(std::ranges::find(names, is_rest ? "..." : word) - names.begin());
+      if (at == names.size() || at >= given.size()) {
+        out += word;
+        continue;
+      }
+      for (std::size_t i = at; i < (is_rest ? given.size() : at + 1); ++i) {
+        if (i != at) out += ", ";
+        substitute(form, site.view, given[i], out);
+      }
+    }
+  }
+
+  source_cache<>& sources_;
+  unsigned steps_ = 0;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+// The way back from a file's branches and decisions to the compiled code that they were summed from. Only that has
+// the macros that a condition is in, and the graph of a decision.
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::coverage::detail {
+
+struct fork_origin {
+  const shape* form = nullptr;
+  const mapped_region* region = nullptr;
+  const decision_graph* graph = nullptr;  // Of a decision.
+
+  position anchor() const noexcept { return form->anchor_of(*region); }
+};
+
+template <class = void>
+class fork_origins {
+ public:
+  /// There may be no code.
+  explicit fork_origins(const compiled_code* code) {
+    if (code == nullptr) return;
+    for (const group& one : code->groups) {
+      for (const std::uint32_t index : one.bodies) {
+        if (!code->bodies[index].is_shadowed) add_shape(one, *code->bodies[index].shape);
+      }
+    }
+  }
+
+  /// Of a branch in a macro or of a decision; else null. A line can have one place several times, as when it uses a
+  /// macro twice, so ask in the order of the records.
+  const fork_origin* take(std::uint32_t line, std::uint32_t file, const source_range& range, bool is_decision) {
+    namesakes* const found = by_place_.find(key_for(line, file, range, is_decision));
+    return found != nullptr && found->taken < found->origins.size() ? &found->origins[found->taken++] : nullptr;
+  }
+
+ private:
+  struct namesakes {
+    std::vector<fork_origin> origins;  // By anchor.
+    const group* last_group = nullptr;
+    const shape* last_shape = nullptr;
+    std::size_t taken = 0;
+  };
+
+  static word_pair key_for(std::uint32_t line, std::uint32_t file, const source_range& range, bool is_decision) {
+    constexpr std::uint64_t seed = 0xbe5466cf34e90c6c;
+    return {hash_range(seed, range), std::uint64_t{file} << 32 | line << 1 | (is_decision ? 1U : 0U)};
+  }
+
+  void add_shape(const group& one, const shape& form) {
+    for (const std::uint32_t view : form.view_order) {
+      if (view == form.main_view) continue;
+      for (const mapped_region& each : form.regions_of(form.views[view])) {
+        if (each.is_branch()) add(one, {&form, &each});
+      }
+    }
+    for (const decision_graph& graph : form.decisions) add(one, {&form, &form.regions[graph.region], &graph});
+  }
+
+  /// The first shape of a function that has a place speaks for all.
+  void add(const group& one, const fork_origin& origin) {
+    if (origin.region->is_excluded) return;
+    namesakes& known = by_place_[key_for(origin.anchor().line, origin.form->views[origin.region->view].file,
+                                         origin.region->range, origin.graph != nullptr)];
+    if (known.last_group == &one && known.last_shape != origin.form) return;
+    known.last_group = &one, known.last_shape = origin.form;
+    known.origins.insert(std::ranges::upper_bound(known.origins, origin.anchor(), {}, &fork_origin::anchor),
+                         origin);
+  }
+
+  table<word_pair, namesakes> by_place_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+namespace profcore::inline v1::coverage::detail {
+
+/// The most that a line's marks hold.
+enum class marked : std::uint8_t { nothing, punctuation, code };
+
+/// A line's text, with what never ran in `mark` elements.
+template <class = void>
+marked put_marked_line(byte_buffer& out, std::string_view text, const line_segments& here) {
+  bool is_open = here.starts_missed();
+  marked most = marked::nothing;
+  std::size_t done = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+  const auto put_until = [&](std::size_t end) {
+    std::string_view part = text.substr(done, end - done);
+    done = end;
+    const std::size_t blanks = is_open ? part.size() - trim_left(part).size() : part.size();
+    put_markup_text(out, part.substr(0, blanks));
+    if (blanks == part.size()) return;
+    most = std::max(most, is_punctuation(part) ? marked::punctuation : marked::code);
+    out.put("<mark>");
+    put_markup_text(out, part.substr(blanks));
+    out.put("</mark>");
+  };
+  for (const segment& each : here.own) {
+    const bool opens = is_missed(each) && (is_open || !each.is_gap);
+    if (opens == is_open) continue;
+    put_until(std::clamp<std::size_t>(each.start.column - 1, done, text.size()));
+    is_open = opens;
+  }
+  put_until(text.size());
+  return most;
+}
+
+}  // namespace profcore::inline v1::coverage::detail
 
 // The tables of `llvm-cov report`.
 
@@ -46194,6 +46821,429 @@ class table_writer {
 };
 
 }  // namespace profcore::inline v1::coverage::detail
+
+namespace profcore::inline v1::coverage::detail {
+
+/// How many ASCII characters two texts start with alike. Names run to thousands, so it takes eight at a time.
+inline std::size_t shared_ascii(std::string_view a, std::string_view b) noexcept {
+  const std::size_t most = std::min(a.size(), b.size());
+  std::size_t at = 0;
+  for (; most - at >= 8; at += 8) {
+    const auto word = profcore::detail::load<std::uint64_t>(&a[at]);
+    if ((word & 0x8080808080808080) != 0 || word != profcore::detail::load<std::uint64_t>(&b[at])) break;
+  }
+  while (at < most && a[at] == b[at] && static_cast<unsigned char>(a[at]) < 0x80) ++at;
+  return at;
+}
+
+/// An instantiation that ran, and missed a line or a part of it.
+struct instance_gap {
+  std::uint32_t view = 0;
+  bool is_whole_line = false;
+};
+
+struct line_details {
+  byte_buffer branches, decisions, uses, instances;  // JSON
+  figure arms, conditions, runs;
+  std::string missed_arm;  // As markup, the words for one that has a name.
+  std::size_t copies = 0;  // Of a function that has only one instantiation.
+  bool has_missed_macro = false;
+  std::vector<instance_gap> gaps;
+  std::uint32_t head = 0, instances_run = 0;  // The first line of the function that has those, and how many ran.
+
+  bool can_unfold() const noexcept {
+    return !branches.empty() || !decisions.empty() || !uses.empty() || !instances.empty() || !gaps.empty();
+  }
+};
+
+template <class = void>
+class details_builder {
+ public:
+  details_builder(const project<>& all, std::uint32_t index, const file& whole, const write_options& options,
+                  source_cache<>& sources, const edit_judge<>& edits)
+      : all_(all),
+        index_(index),
+        whole_(whole),
+        options_(options),
+        sources_(sources),
+        edits_(edits),
+        counter_(all, sources),
+        conditions_(sources),
+        origins_(whole.compiled.get()) {
+    for (const branch& each : whole.branches) add_branch(each);
+    for (const decision& each : whole.decisions) add_decision(each);
+    for (const region& each : whole.regions) {
+      if (each.count == 0 && (each.path != whole.path || each.range.begin.line != each.line))
+        by_line[each.line].has_missed_macro = true;
+    }
+    whole.compiled ? add_groups(*whole.compiled) : add_functions();
+  }
+
+  table<std::uint32_t, line_details> by_line;
+
+  /// Deflated, in base64.
+  std::string packed() const {
+    byte_buffer text, deflated;
+    compact_json json(text);
+    json.begin_object().key("texts").begin_array();
+    for (const std::string_view each : texts_.all()) json.value(each);
+    json.end_array().key("views").begin_array();
+    for (const std::string_view each : views_.all()) json.splice(each);
+    json.end_array().key("details").begin_object();
+    for (const auto& [number, each] : by_line) {
+      if (!each.can_unfold()) continue;
+      json.escaped_key(concat({number})).begin_array();
+      for (const byte_buffer* const list : {&each.branches, &each.decisions, &each.uses, &each.instances})
+        json.begin_array().splice(list->text()).end_array();
+      if (!each.gaps.empty()) json.value(each.head);
+      table<std::uint32_t, bool> is_listed;
+      for (const instance_gap& gap : each.gaps) {
+        if (!std::exchange(is_listed[gap.view], true)) json.value(gap.view);
+      }
+      json.end_array();
+    }
+    json.end_object().end_object();
+    constexpr unsigned tries_for_a_match = 3;
+    deflate_zlib(text.bytes(), deflated, tries_for_a_match);
+    return to_base64(deflated.text());
+  }
+
+ private:
+  struct line_gap {
+    std::uint32_t line = 0;
+    bool is_whole_line = false;
+  };
+
+  struct listed_view {
+    std::uint32_t index = 0;
+    std::vector<line_gap> gaps = {};
+  };
+
+  /// Each unit has its own copy of a static function, and each build of a crate has one of all its functions.
+  struct instance_copies {
+    std::vector<const listed_view*> views;  // Of those that ran.
+    bool has_run = false;
+  };
+
+  struct named_instance {
+    std::string name;
+    std::uint64_t count = 0;
+    const instance* compiled = nullptr;
+  };
+
+  static compact_json next_item(byte_buffer& list) noexcept { return compact_json(list, !list.empty()); }
+
+  /// The index of a piece of markup.
+  std::uint32_t text_index() {
+    const std::uint32_t index = texts_.intern(markup_.text());
+    markup_.clear();
+    return index;
+  }
+
+  std::uint32_t excerpt(std::string_view text, std::size_t longest) {
+    std::size_t shown = 0;
+    while (shown < std::min(text.size(), longest))
+      shown += std::max<std::size_t>(utf8_length(text.substr(shown)), 1);
+    put_markup_text(markup_, text.substr(0, shown));
+    if (text.size() > shown) markup_.put(" &hellip;");
+    return text_index();
+  }
+
+  std::uint32_t file_of(std::string_view path) const {
+    const std::uint32_t found = path == whole_.path ? index_ : all_.files.find(path);
+    return found != no_index ? found : index_;
+  }
+
+  /// The page's own notice does not cover the text that it quotes from other files.
+  const char* doubt_of(std::uint32_t file) const {
+    return file != index_ && edits_.sign_of(file) != edit_sign::none ? ", whose file was saved after the build"
+                                                                     : "";
+  }
+
+  /// Begins an array with its kind, its text and a note on where it is.
+  compact_json begin_condition(byte_buffer& to, const condition_text& found, std::uint32_t file, position at) {
+    const std::uint32_t text = excerpt(found.text, condition_reader<>::longest);
+    if (found.text.empty() && found.kind != fork_kind::without_columns) {
+      put_all(markup_, {"at column ", at.column, " of line ", at.line, file != index_ ? " in " : ""});
+      if (file != index_) put_markup_text(markup_, base_name(all_.files[file].path));
+    } else if (!found.macro.empty()) {
+      markup_.put("in ");
+      put_markup_text(markup_, found.macro);
+      markup_.put(doubt_of(file));
+    }
+    compact_json json = next_item(to);
+    json.begin_array({static_cast<unsigned>(found.kind), text, text_index()});
+    return json;
+  }
+
+  void put_branch(byte_buffer& to, const branch& each, const condition_text& found, std::uint32_t file) {
+    compact_json json = begin_condition(to, found, file, each.range.begin);
+    for (std::size_t arm = 0; arm < each.arms(); ++arm)
+      each.is_folded(arm) ? json.null() : json.value(each.count(arm));
+    json.end_array();
+  }
+
+  /// For a branch of which one arm is missed. It is empty if the words could mislead.
+  static std::string words_for(const branch& each, const condition_text& found, bool is_alone) {
+    constexpr std::size_t longest = 40;
+    const bool lacks_true = each.true_count == 0 && !each.is_true_folded;
+    if (found.kind == fork_kind::range_for) return lacks_true ? "loop never entered" : "loop never ran to its end";
+    if (found.kind != fork_kind::condition || !found.macro.empty() || each.arms() != 2 ||
+        (!is_alone && (found.text.empty() || found.text.size() > longest)))
+      return {};
+    byte_buffer words;
+    if (!is_alone) put_markup_text(words, found.text + ": ");
+    const bool is_label = starts_with_word(found.text, "case") || starts_with_word(found.text, "default");
+    words.put(is_label ? (lacks_true ? "never taken" : "always taken") : lacks_true ? "never true" : "never false");
+    return std::string(words.text());
+  }
+
+  void add_branch(const branch& each) {
+    const std::uint32_t file = file_of(each.path);
+    const fork_origin* const origin = origins_.take(each.line, file, each.range, false);
+    const figure arms = figure_of(each);
+    if (arms.total == 0) return;
+    const condition_text found =
+        origin != nullptr ? conditions_.read(*origin->form, *origin->region) : conditions_.read(file, each.range);
+    line_details& to = by_line[each.line];
+    put_branch(to.branches, each, found, file);
+    const bool is_last = &each == &whole_.branches.back() || (&each)[1].line != each.line;
+    if (arms.missed() == 1) to.missed_arm = words_for(each, found, to.arms.total == 0 && is_last);
+    to.arms += arms;
+  }
+
+  /// For each condition, what follows if it is false and if it is true: a column, or -1 and -2 for those results.
+  static std::vector<std::array<std::int64_t, 2>> successors_in(const decision_graph& graph) {
+    std::vector<std::array<std::int64_t, 2>> next(graph.columns.size(), {-1, -2});
+    for (std::uint32_t column = 0; column < next.size(); ++column) {
+      for (const decision_graph::edge& each : graph.columns[column].incoming) next[each.from][each.value] = column;
+    }
+    return next;
+  }
+
+  void add_decision(const decision& whole) {
+    const fork_origin* origin = origins_.take(whole.line, file_of(whole.path), whole.range, true);
+    if (origin != nullptr && origin->graph->columns.size() != whole.conditions.size()) origin = nullptr;
+    const auto next = origin != nullptr ? successors_in(*origin->graph) : decltype(successors_in({}))();
+    byte_buffer operands;
+    for (std::size_t i = 0; i < whole.conditions.size(); ++i) {
+      const condition& each = whole.conditions[i];
+      const std::uint32_t file = file_of(each.path);
+      const mapped_region* const region =
+          origin != nullptr ? &origin->form->regions[origin->graph->columns[i].region] : nullptr;
+      const condition_text found =
+          region != nullptr ? conditions_.read(*origin->form, *region) : conditions_.read(file, each.range);
+      compact_json json = begin_condition(operands, found, file, each.range.begin);
+      json.value(each.is_folded).value(each.false_vector).value(each.true_vector);
+      json.value(each.has_decided_false).value(each.has_decided_true);
+      if (region != nullptr) {
+        json.begin_array();
+        each.is_folded && region->is_false_folded ? json.null() : json.value(next[i][0]);
+        each.is_folded && region->is_folded ? json.null() : json.value(next[i][1]);
+        json.end_array();
+      }
+      json.end_array();
+    }
+    line_details& to = by_line[whole.line];
+    compact_json json = next_item(to.decisions);
+    json.begin_array().begin_array().splice(operands.text()).end_array().begin_array();
+    for (const test_vector& each : whole.vectors) json.value(concat({each.values, each.result ? "T" : "F"}));
+    json.end_array().end_array();
+    to.conditions += figure_of(whole);
+  }
+
+  /// A function's or a macro's lines with these counts. Most instantiations and uses are like an
+  /// earlier one, which shows in a key of all that their lines depend on.
+  const listed_view& view_of(const counted_shape& code, std::uint32_t index) {
+    const shape& form = *code.shape;
+    const mapped_view& view = form.views[index];
+    const std::size_t start = keys_.size();
+    const bool is_macro = view.site != no_index;
+    keys_.insert(keys_.end(), {view.file, form.is_all_zero, is_macro,
+                               is_macro ? code.counts[form.regions[view.site].count_at] : 0});
+    for (const mapped_region& each : form.regions_of(view)) {
+      const std::uint64_t more = each.is_branch() ? code.counts[each.count_at + 1]
+                                 : each.kind == region_kind::expansion && !each.is_excluded
+                                     ? view_of(code, each.expanded_view).index
+                                     : 0;
+      const unsigned traits = 8U * static_cast<unsigned>(each.kind) + 4U * each.is_folded +
+                              2U * each.is_false_folded + each.is_excluded;
+      for (const std::uint64_t word : {key_of(each.range.begin), key_of(each.range.end), std::uint64_t{traits},
+                                       code.counts[each.count_at], more})
+        keys_.push_back(word);
+    }
+    const std::uint32_t key = seen_views_.intern(as_text(std::as_bytes(std::span(keys_).subspan(start))));
+    keys_.resize(start);
+    if (key == view_of_key_.size()) view_of_key_.push_back(add_view(code, index));
+    return view_of_key_[key];
+  }
+
+  /// The views under it have been added.
+  listed_view add_view(const counted_shape& code, std::uint32_t index) {
+    const shape& form = *code.shape;
+    const mapped_view& view = form.views[index];
+    byte_buffer text, nested;
+    for (const mapped_region& each : form.regions_of(view)) {
+      if (each.kind == region_kind::expansion && !each.is_excluded) put_use(nested, {code, &each});
+    }
+    counter_.count(code, index);
+    const std::vector<segment>& segments = counter_.segments;
+    auto counted = counter_.lines.begin();
+    put_markup_text(markup_, view.file == index_ ? "" : base_name(all_.files[view.file].path));
+    markup_.put(doubt_of(view.file));
+    const std::uint32_t first = segments.empty() ? 1 : segments.front().start.line;
+    compact_json json(text);
+    json.begin_array({text_index(), first}).begin_array();
+    listed_view listed;
+    line_walker walker(segments);
+    const source_text<>& source = sources_[view.file];
+    for (std::uint32_t number = first; !walker.is_done() && number <= source.lines.size(); ++number) {
+      const marked missed = put_marked_line(markup_, source.line(number), walker.at(number));
+      while (counted != counter_.lines.end() && counted->number < number) ++counted;
+      const bool has_count = counted != counter_.lines.end() && counted->number == number;
+      (has_count ? json.value(counted->count) : json.value(-1)).value(text_index());
+      if (has_count && missed == marked::code) listed.gaps.push_back({number, counted->count == 0});
+    }
+    byte_buffer branches;
+    for (const mapped_region& each : form.regions_of(view)) {
+      if (each.is_branch() && !each.is_excluded && !each.is_constant())
+        put_branch(branches, branch_of({}, code, each), conditions_.read(view.file, each.range), view.file);
+    }
+    json.end_array().begin_array().splice(branches.text()).end_array();
+    json.begin_array().splice(nested.text()).end_array().end_array();
+    listed.index = views_.intern(text.text());
+    return listed;
+  }
+
+  void put_use(byte_buffer& to, const macro_use& use) {
+    constexpr std::size_t longest = 60;
+    const std::uint32_t file = use.code.shape->views[use.site->view].file;
+    const std::uint32_t name = excerpt(conditions_.use_at(file, use.site->range), longest);
+    const std::uint32_t view = view_of(use.code, use.site->expanded_view).index;
+    next_item(to).begin_array({name, view, use.code.counts[use.site->count_at]}).end_array();
+  }
+
+  /// Lists them under the function's first line, and notes the lines that those which ran have missed.
+  void add_instances(std::uint32_t head, std::vector<named_instance> named) {
+    if (named.size() < 2) return;
+    // Those that never ran come first.
+    stable_sort_by(named, [](const named_instance& a, const named_instance& b) {
+      return (a.count == 0) != (b.count == 0) ? a.count == 0 : a.name < b.name;
+    });
+    table<std::string_view, instance_copies> distinct;
+    line_details& to = by_line[head];
+    std::string_view previous;
+    for (const named_instance& each : named) {
+      // Neighbours share most of their names. The script counts in UTF-16, so only ASCII is shared.
+      const std::size_t shared = shared_ascii(each.name, std::exchange(previous, each.name));
+      compact_json json = next_item(to.instances);
+      json.begin_array({shared, each.count}).value(std::string_view(each.name).substr(shared));
+      instance_copies& copies = distinct[name_without_unit(each)];
+      copies.has_run = copies.has_run || each.count != 0;
+      if (each.compiled != nullptr) {
+        const counted_shape code = whole_.compiled->counted(*each.compiled);
+        const listed_view& view = view_of(code, code.shape->main_view);
+        json.value(view.index);
+        if (each.count != 0) copies.views.push_back(&view);
+      }
+      json.end_array();
+    }
+    if (distinct.size() == 1) return void(to.copies += named.size());
+    std::uint32_t instances_run = 0;
+    for (const auto& [name, copies] : distinct) to.runs.count(copies.has_run), instances_run += copies.has_run;
+    for (const auto& [name, copies] : distinct) add_gaps(copies.views, head, instances_run);
+  }
+
+  static std::string_view name_without_unit(const named_instance& each) {
+    const std::string_view readable = each.name, stored = each.compiled != nullptr ? each.compiled->name : "";
+    const std::string_view unit = stored.substr(0, stored.size() - local_name::split_either(stored).name.size());
+    return readable.starts_with(unit) ? readable.substr(unit.size()) : readable;
+  }
+
+  /// An instantiation has missed the lines that all of its copies have.
+  void add_gaps(const std::vector<const listed_view*>& copies, std::uint32_t head, std::uint32_t instances_run) {
+    if (copies.empty()) return;
+    for (const line_gap& gap : copies.front()->gaps) {
+      bool is_whole_line = true;
+      const auto has_it = [&](const listed_view* copy) {
+        const auto found = std::ranges::lower_bound(copy->gaps, gap.line, {}, &line_gap::line);
+        if (found == copy->gaps.end() || found->line != gap.line) return false;
+        is_whole_line = is_whole_line && found->is_whole_line;
+        return true;
+      };
+      if (!std::ranges::all_of(copies, has_it)) continue;
+      line_details& missed = by_line[gap.line];
+      // A function within another speaks for its lines.
+      if (missed.head != head || missed.instances_run != instances_run) missed.gaps.clear();
+      missed.head = head, missed.instances_run = instances_run;
+      missed.gaps.push_back({copies.front()->index, is_whole_line});
+    }
+  }
+
+  void add_groups(const compiled_code& code) {
+    for (const group& one : code.groups) {
+      if (options_.source.instantiations && one.instances.size() > 1 &&
+          !all_.files[index_].excluded.contains(one.range.begin.line)) {
+        std::vector<named_instance> named;
+        for (const std::uint32_t index : one.instances) {
+          const instance& each = code.instances[index];
+          if (!code.bodies[each.body].is_shadowed)
+            named.push_back({readable_name(options_, each.name), each.count, &each});
+        }
+        add_instances(one.range.begin.line, std::move(named));
+      }
+      for (const std::uint32_t index : one.bodies) {
+        const shape& form = *code.bodies[index].shape;
+        for (const mapped_region& each : form.regions_of(form.views[form.main_view])) {
+          if (each.kind == region_kind::expansion && !each.is_excluded && has_logic(form, each.expanded_view))
+            put_use(by_line[each.range.begin.line].uses, {code.bodies[index], &each});
+        }
+      }
+    }
+  }
+
+  /// Without compiled code, an instantiation has only its number of calls.
+  void add_functions() {
+    for (const function& each : whole_.functions) {
+      if (!options_.source.instantiations || each.instantiations.size() < 2) continue;
+      // GCC makes several functions of one constructor or destructor.
+      table<std::string, std::uint64_t> counts;
+      for (const instantiation& made : each.instantiations)
+        add_weighted(counts[readable_name(options_, made.name)], made.count, 1);
+      std::vector<named_instance> named;
+      for (const auto& [name, count] : counts) named.push_back({name, count});
+      add_instances(each.range.begin.line, std::move(named));
+    }
+  }
+
+  /// A macro that is one plain region, such as a constant, has nothing to show.
+  static bool has_logic(const shape& form, std::uint32_t view) noexcept {
+    const std::span<const mapped_region> regions = form.regions_of(form.views[view]);
+    return regions.size() > 1 || (regions.size() == 1 && regions[0].kind == region_kind::expansion &&
+                                  has_logic(form, regions[0].expanded_view));
+  }
+
+  const project<>& all_;
+  std::uint32_t index_;
+  const file& whole_;
+  const write_options& options_;
+  source_cache<>& sources_;
+  const edit_judge<>& edits_;
+  view_counter<> counter_;
+  condition_reader<> conditions_;
+  fork_origins<> origins_;
+  string_pool texts_, views_, seen_views_;  // Markup, JSON and keys.
+  std::deque<listed_view> view_of_key_;
+  std::vector<std::uint64_t> keys_;  // Those of the views that are being looked up, the innermost last.
+  byte_buffer markup_;
+};
+
+}  // namespace profcore::inline v1::coverage::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -46582,42 +47632,13 @@ class source_writer {
 
 namespace profcore::inline v1::coverage::detail {
 
-/// A line's text, with what never ran in `mark` elements. Returns whether there is one.
-template <class = void>
-bool put_marked_line(byte_buffer& out, std::string_view text, const line_segments& here) {
-  bool is_open = here.starts_missed(), has_mark = false;
-  std::size_t done = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
-  const auto put_until = [&](std::size_t end) {
-    std::string_view part = text.substr(done, end - done);
-    done = end;
-    const std::size_t blanks = is_open ? part.size() - trim_left(part).size() : part.size();
-    put_markup_text(out, part.substr(0, blanks));
-    if (blanks == part.size()) return;
-    has_mark = true;
-    out.put("<mark>");
-    put_markup_text(out, part.substr(blanks));
-    out.put("</mark>");
-  };
-  for (const segment& each : here.own) {
-    const bool opens = is_missed(each) && (is_open || !each.is_gap);
-    if (opens == is_open) continue;
-    put_until(std::clamp<std::size_t>(each.start.column - 1, done, text.size()));
-    is_open = opens;
-  }
-  put_until(text.size());
-  return has_mark;
-}
-
-/// How many ASCII characters two texts start with alike. Names run to thousands, so it takes eight at a time.
-inline std::size_t shared_ascii(std::string_view a, std::string_view b) noexcept {
-  const std::size_t most = std::min(a.size(), b.size());
-  std::size_t at = 0;
-  for (; most - at >= 8; at += 8) {
-    const auto word = profcore::detail::load<std::uint64_t>(&a[at]);
-    if ((word & 0x8080808080808080) != 0 || word != profcore::detail::load<std::uint64_t>(&b[at])) break;
-  }
-  while (at < most && a[at] == b[at] && static_cast<unsigned char>(a[at]) < 0x80) ++at;
-  return at;
+/// Which syntax tools/pages/coverage-syntax.js colours, if any.
+constexpr const char* syntax_of(std::string_view path) noexcept {
+  if (has_extension(path, {".rs"})) return "rust";
+  if (has_extension(path, {".swift", ".go", ".java", ".kt", ".cs", ".js", ".ts", ".dart"})) return "braces";
+  const bool is_c = is_translation_unit(path) || is_header(path) || has_extension(path, {".inc", ".def", ".y"}) ||
+                    base_name(path).find('.') == std::string_view::npos;
+  return is_c ? "c" : "";
 }
 
 template <class = void>
@@ -46625,12 +47646,13 @@ class file_page {
  public:
   /// `anchor` precedes the number in the id of a line.
   file_page(const project<>& all, std::uint32_t index, const write_options& options, source_cache<>& sources,
-            std::string anchor)
+            const edit_judge<>& edits, std::string anchor)
       : all_(all),
         index_(index),
         source_(all.files[index]),
         options_(options),
         sources_(sources),
+        edits_(edits),
         anchor_(std::move(anchor)),
         whole_(build_file(all, index,
                           {.summary = !all.has_patch,
@@ -46639,7 +47661,7 @@ class file_page {
                            .records = true,
                            .instance_counts = true,
                            .ignores_patch = true})),
-        counter_(all, sources) {
+        edit_(edits.sign_of(index, whole_, sources[index])) {
     if (options.changes == nullptr) return;
     const std::vector<file_change>& changes = options.changes->files;
     const auto found = std::ranges::lower_bound(changes, source_.path, {}, &file_change::path);
@@ -46651,247 +47673,70 @@ class file_page {
   summary figures() const {
     return all_.has_patch ? build_file(all_, index_, {.summary = true}).summary : whole_.summary;
   }
+  edit_sign edit() const noexcept { return edit_; }
 
   void write(byte_buffer& out) {
-    gather_details();
-    put_notices(out);
-    put_all(out, {"<div class=source data-anchor=\"", anchor_, "\" style=\"tab-size:", options_.tab_size, "\">"});
-    put_lines(out);
-    byte_buffer text, packed;
-    compact_json json(text);
-    json.begin_object().key("texts").begin_array();
-    for (const std::string_view each : texts_.all()) json.value(each);
-    json.end_array().key("views").begin_array();
-    for (const std::string_view each : views_.all()) json.splice(each);
-    json.end_array().key("details").begin_object();
-    for (const auto& [number, each] : details_) {
-      json.escaped_key(concat({number})).begin_array();
-      for (const byte_buffer* const list : {&each.branches, &each.decisions, &each.uses, &each.instances})
-        json.begin_array().splice(list->text()).end_array();
-      json.end_array();
-    }
-    json.end_object().end_object();
-    constexpr unsigned tries_for_a_match = 3;
-    deflate_zlib(text.bytes(), packed, tries_for_a_match);
-    put_all(out, {"</div><script type=text/plain>", to_base64(packed.text()), "</script>\n"});
+    details_builder<> details(all_, index_, whole_, options_, sources_, edits_);
+    put_doubts(out);
+    put_unused(out);
+    put_edit(out);
+    put_all(out, {"<div class=source data-anchor=\"", anchor_, "\" data-syntax=\"", syntax_of(source_.path),
+                  "\" style=\"tab-size:", options_.tab_size, "\">"});
+    put_lines(out, details.by_line);
+    put_all(out, {"</div><script type=text/plain>", details.packed(), "</script>\n"});
   }
 
  private:
-  struct line_details {
-    byte_buffer branches, decisions, uses, instances;
-    figure arms, conditions, runs;
-    bool has_missed_macro = false;
-  };
-
-  static compact_json next_item(byte_buffer& list) noexcept { return compact_json(list, !list.empty()); }
-
-  /// The index of a piece of markup.
-  std::uint32_t text_index() {
-    const std::uint32_t index = texts_.intern(markup_.text());
-    markup_.clear();
-    return index;
-  }
-
-  /// The first line of a range, as markup.
-  std::uint32_t excerpt(std::uint32_t file, const source_range& range) {
-    constexpr std::size_t longest = 100;
-    std::string_view text = sources_[file].line(range.begin.line);
-    if (range.end.line == range.begin.line) text = text.substr(0, range.end.column - 1);
-    if (range.begin.column == 0) text = trim(text);
-    text.remove_prefix(std::min<std::size_t>(std::max(range.begin.column, 1U) - 1, text.size()));
-    std::size_t shown = 0;
-    while (shown < std::min(text.size(), longest))
-      shown += std::max<std::size_t>(utf8_length(text.substr(shown)), 1);
-    put_markup_text(markup_, text.substr(0, shown));
-    if (text.size() > shown || range.end.line != range.begin.line) markup_.put(" &hellip;");
-    if (text.empty()) put_all(markup_, {range.begin.line, ":", range.begin.column});
-    return text_index();
-  }
-  std::uint32_t excerpt(std::string_view path, const source_range& range) {
-    return excerpt(path == whole_.path ? index_ : all_.files.find(path), range);
-  }
-
-  void put_branch(byte_buffer& to, const branch& each) {
-    compact_json json = next_item(to);
-    json.begin_array({excerpt(each.path, range_of(each))});
-    each.is_true_folded ? json.null() : json.value(each.true_count);
-    each.is_false_folded ? json.null() : json.value(each.false_count);
-    json.value(each.line).value(has_named_arms(each));
-    for (const std::uint64_t count : each.more_arms) json.value(count);
-    json.end_array();
-  }
-
-  void put_decision(byte_buffer& to, const decision& whole) {
-    compact_json json = next_item(to);
-    json.begin_array().begin_array();
-    for (const condition& each : whole.conditions)
-      json.begin_array({excerpt(each.path, each.range), each.is_folded, each.false_vector, each.true_vector,
-                        each.has_decided_false, each.has_decided_true})
-          .end_array();
-    json.end_array().begin_array();
-    for (const test_vector& each : whole.vectors) json.value(concat({each.values, each.result ? "T" : "F"}));
-    json.end_array().end_array();
-  }
-
-  /// The index of a function's or a macro's lines with these counts. Most instantiations and uses are like an
-  /// earlier one, which shows in a key of all that their lines depend on.
-  std::uint32_t view_index(const counted_shape& code, std::uint32_t index) {
-    const shape& form = *code.shape;
-    const mapped_view& view = form.views[index];
-    const std::size_t start = keys_.size();
-    const bool is_macro = view.site != no_index;
-    keys_.insert(keys_.end(), {view.file, form.is_all_zero, is_macro,
-                               is_macro ? code.counts[form.regions[view.site].count_at] : 0});
-    for (const mapped_region& each : form.regions_of(view)) {
-      const std::uint64_t more = each.is_branch() ? code.counts[each.count_at + 1]
-                                 : each.kind == region_kind::expansion && !each.is_excluded
-                                     ? view_index(code, each.expanded_view)
-                                     : 0;
-      const unsigned traits = 8U * static_cast<unsigned>(each.kind) + 4U * each.is_folded +
-                              2U * each.is_false_folded + each.is_excluded;
-      for (const std::uint64_t word : {key_of(each.range.begin), key_of(each.range.end), std::uint64_t{traits},
-                                       code.counts[each.count_at], more})
-        keys_.push_back(word);
-    }
-    const std::uint32_t key = seen_views_.intern(as_text(std::as_bytes(std::span(keys_).subspan(start))));
-    keys_.resize(start);
-    if (key == view_of_key_.size()) view_of_key_.push_back(add_view(code, index));
-    return view_of_key_[key];
-  }
-
-  /// The views under it have been added.
-  std::uint32_t add_view(const counted_shape& code, std::uint32_t index) {
-    const shape& form = *code.shape;
-    const mapped_view& view = form.views[index];
-    byte_buffer text, nested;
-    for (const mapped_region& each : form.regions_of(view)) {
-      if (each.kind == region_kind::expansion && !each.is_excluded) put_use(nested, {code, &each});
-    }
-    counter_.count(code, index);
-    const std::vector<segment>& segments = counter_.segments;
-    auto counted = counter_.lines.begin();
-    put_markup_text(markup_, view.file == index_ ? "" : base_name(all_.files[view.file].path));
-    const std::uint32_t first = segments.empty() ? 1 : segments.front().start.line;
-    compact_json json(text);
-    json.begin_array({text_index(), first}).begin_array();
-    line_walker walker(segments);
-    for (std::uint32_t number = first; !walker.is_done() && number <= sources_[view.file].lines.size(); ++number) {
-      const line_segments here = walker.at(number);
-      put_marked_line(markup_, sources_[view.file].line(number), here);
-      while (counted != counter_.lines.end() && counted->number < number) ++counted;
-      const bool has_count = counted != counter_.lines.end() && counted->number == number;
-      (has_count ? json.value(counted->count) : json.value(-1)).value(text_index());
-    }
-    byte_buffer branches;
-    for (const mapped_region& each : form.regions_of(view)) {
-      if (each.is_branch() && !each.is_excluded)
-        put_branch(branches, branch_of(all_.files[view.file].path, code, each));
-    }
-    json.end_array().begin_array().splice(branches.text()).end_array();
-    json.begin_array().splice(nested.text()).end_array().end_array();
-    return views_.intern(text.text());
-  }
-
-  void put_use(byte_buffer& to, const macro_use& use) {
-    const std::uint32_t name = excerpt(use.code.shape->views[use.site->view].file, use.site->range);
-    const std::uint32_t view = view_index(use.code, use.site->expanded_view);
-    next_item(to).begin_array({name, view, use.code.counts[use.site->count_at]}).end_array();
-  }
-
-  void add_instances(const group& one) {
-    std::vector<std::pair<std::string, const instance*>> named;
-    for (const std::uint32_t index : one.instances)
-      named.emplace_back(readable_name(options_, whole_.compiled->instances[index].name),
-                         &whole_.compiled->instances[index]);
-    // Those that never ran come first.
-    stable_sort_by(named, [](const auto& a, const auto& b) {
-      return (a.second->count == 0) != (b.second->count == 0) ? a.second->count == 0 : a.first < b.first;
-    });
-    line_details& to = details_[one.range.begin.line];
-    std::string_view previous;
-    for (const auto& [name, each] : named) {
-      const counted_shape code = whole_.compiled->counted(*each);
-      const std::uint32_t view = view_index(code, code.shape->main_view);
-      // Neighbours share most of their names. The script counts in UTF-16, so only ASCII is shared.
-      const std::size_t shared = shared_ascii(name, previous);
-      compact_json json = next_item(to.instances);
-      json.begin_array({shared}).value(std::string_view(name).substr(shared)).value(view).value(each->count);
-      json.end_array();
-      to.runs.count(each->count != 0);
-      previous = name;
-    }
-  }
-
-  void gather_details() {
-    for (const branch& each : whole_.branches) {
-      if (figure_of(each).total == 0) continue;
-      put_branch(details_[each.line].branches, each);
-      details_[each.line].arms += figure_of(each);
-    }
-    for (const decision& each : whole_.decisions) {
-      put_decision(details_[each.line].decisions, each);
-      details_[each.line].conditions += figure_of(each);
-    }
-    for (const region& each : whole_.regions) {
-      if (each.count == 0 && (each.path != whole_.path || each.range.begin.line != each.line))
-        details_[each.line].has_missed_macro = true;
-    }
-    if (!whole_.compiled) return;
-    for (const group& one : whole_.compiled->groups) {
-      if (options_.source.instantiations && one.instances.size() > 1 &&
-          !source_.excluded.contains(one.range.begin.line))
-        add_instances(one);
-      for (const std::uint32_t index : one.bodies) {
-        const shape& form = *whole_.compiled->bodies[index].shape;
-        for (const mapped_region& each : form.regions_of(form.views[form.main_view])) {
-          if (each.kind == region_kind::expansion && !each.is_excluded && has_logic(form, each.expanded_view))
-            put_use(details_[each.range.begin.line].uses, {whole_.compiled->bodies[index], &each});
-        }
-      }
-    }
-  }
-
-  /// A macro that is one plain region, such as a constant, has nothing to show.
-  static bool has_logic(const shape& form, std::uint32_t view) noexcept {
-    const std::span<const mapped_region> regions = form.regions_of(form.views[view]);
-    return regions.size() > 1 || (regions.size() == 1 && regions[0].kind == region_kind::expansion &&
-                                  has_logic(form, regions[0].expanded_view));
-  }
-
-  static void put_button(byte_buffer& out, const line_details& each) {
-    out.put("<button aria-expanded=false>");
-    const auto put = [&](const figure& part, const char* label) {
-      if (part.total != 0)
-        put_all(out, {part.missed() != 0 ? "<b>" : "<span>", part.covered, "/", part.total, label,
-                      part.missed() != 0 ? "</b>" : "</span>"});
-    };
-    put(each.arms, " branches");
-    put(each.conditions, " MC/DC");
-    put(each.runs, " instantiations");
-    if (!each.uses.empty()) out.put(each.has_missed_macro ? "<b>macro</b>" : "<span>macro</span>");
-    out.put("</button>");
-  }
-
-  void put_notices(byte_buffer& out) {
-    if (!source_.has_source) {
+  /// The account's entries for this file.
+  PROFCORE_DETAIL_COLD void put_doubts(byte_buffer& out) const {
+    if (!source_.has_source)
       out.put("<p class=notice>The source could not be read, so only its counts are shown.</p>");
-    } else if (source_.is_changed ||
-               (!whole_.lines.empty() && whole_.lines.back().number > sources_[index_].lines.size())) {
-      out.put("<p class=notice>The source has changed since it was compiled, so its counts may be misplaced.</p>");
+    const auto functions =
+        std::ranges::equal_range(all_.account.functions, source_.path, {},
+                                 [](const function_report& each) { return std::string_view(each.path); });
+    for (const function_fate_text& text : function_fate_texts) {
+      byte_buffer items;
+      std::size_t count = 0;
+      for (const function_report& each : functions) {
+        if (&text_of(each.fate) == &text) ++count, put_function(items, each.name, each.lines.first);
+      }
+      if (count != 0) put_list(out, concat({counted(count, "function"), " ", text.what}), text.advice, items);
     }
-    std::size_t missed = 0;
+  }
+
+  void put_unused(byte_buffer& out) const {
+    byte_buffer items;
+    std::size_t count = 0;
     for (const function& each : whole_.functions) {
-      if (each.count != 0 || !all_.shows_function(source_, each.range)) continue;
-      ++missed;
-      put_all(markup_, {"<li><a href=#", anchor_, each.range.begin.line, ">"});
-      put_markup_text(markup_, readable_name(options_, each.name));
-      markup_.put("</a>");
+      if (each.count == 0 && all_.shows_function(source_, each.range))
+        ++count, put_function(items, each.name, each.range.begin.line);
     }
-    if (missed != 0) {
-      put_all(out, {"<details class=unused><summary>", counted(missed, "function"), " never ran</summary><ul>",
-                    markup_.text(), "</ul></details>"});
-    }
-    markup_.clear();
+    if (count != 0) put_list(out, concat({counted(count, "function"), " never ran"}), {}, items);
+  }
+
+  void put_function(byte_buffer& out, std::string_view name, std::uint32_t line) const {
+    put_all(out, {"<li><a href=#", anchor_, line, ">"});
+    put_markup_text(out, name.empty() ? concat({"line ", line}) : readable_name(options_, name));
+    out.put("</a>");
+  }
+
+  static void put_list(byte_buffer& out, std::string_view title, std::string_view cause, const byte_buffer& items) {
+    put_all(out, {"<details class=functions><summary>", title, "</summary>", cause.empty() ? "" : "<p>Why: ", cause,
+                  cause.empty() ? "" : ".", "<ul>", items.text(), "</ul></details>"});
+  }
+
+  /// The style sheet hides the counts that follow, unless the box is ticked.
+  void put_edit(byte_buffer& out) const {
+    if (edit_ == edit_sign::none) return;
+    const bool is_sure = edit_ == edit_sign::changed;
+    put_all(
+        out,
+        {"<p class=\"edited", is_sure ? "" : " perhaps", "\" role=note><b>",
+         is_sure ? "This source has changed since the build.</b> Its counts belong to another text, so build and "
+                   "test again."
+                 : "This source was saved after the build.</b> If its text changed, the counts may be misplaced.",
+         " <label><input type=checkbox autocomplete=off", is_sure ? "" : " checked", "> Show the counts",
+         is_sure ? " anyway" : "", "</label></p>"});
   }
 
   void put_count(byte_buffer& out, const line* counted) const {
@@ -46901,12 +47746,81 @@ class file_page {
     put_all(out, {"<i title=", count, ">", short_count(count), "</i>"});
   }
 
-  void put_lines(byte_buffer& out) {
+  /// What a line has, and in bold what it lacks. Returns whether it lacks anything in the sum of all
+  /// instantiations.
+  static bool put_reasons(byte_buffer& out, const line_details& each) {
+    const auto put = [&](const figure& part, const char* one, const char* several, const char* lack) {
+      if (part.missed() != 0) {
+        put_all(out, {"<b>", part.missed(), " of ", part.total, part.total == 1 ? one : several, lack, "</b> "});
+      } else if (part.total != 0) {
+        put_all(out, {"<span>", part.total, part.total == 1 ? one : several, "</span> "});
+      }
+    };
+    if (each.arms.missed() == 1 && !each.missed_arm.empty()) {
+      put_all(out, {"<b>", each.missed_arm, "</b> "});
+    } else {
+      put(each.arms, " branch", " branches", " missed");
+    }
+    put(each.conditions, " MC/DC condition", " MC/DC conditions", " missed");
+    if (each.has_missed_macro) out.put("<b>code in a macro never ran</b> ");
+    if (!each.has_missed_macro && !each.uses.empty()) out.put("<span>macro</span> ");
+    put(each.runs, " instantiation", " instantiations", " never ran");
+    if (each.copies != 0) put_all(out, {"<span>", each.copies, " copies</span> "});
+    if (!each.gaps.empty()) {
+      put_all(out, {std::ranges::all_of(each.gaps, &instance_gap::is_whole_line) ? "<b>" : "<b>partly ",
+                    "missed by ", each.gaps.size(), " of ", each.instances_run, " instantiations</b>"});
+    }
+    return each.arms.missed() != 0 || each.conditions.missed() != 0 || each.has_missed_macro;
+  }
+
+  /// Leaves in `reasons_` what stands after the line's text, and returns its class.
+  const char* judge_line(const line& counted, bool has_mark, line_details* more) {
+    bool is_explained = false, lacks_instance = false;
+    if (more != nullptr) {
+      // What all instantiations missed is not theirs to explain.
+      std::erase_if(more->gaps, [&](const instance_gap& gap) {
+        return counted.count == 0 || (has_mark && !gap.is_whole_line);
+      });
+      is_explained = put_reasons(reasons_, *more);
+      lacks_instance = !more->gaps.empty() || more->runs.missed() != 0;
+    }
+    if (counted.count == 0) return "miss";
+    if (has_mark && !is_explained) reasons_.put(" <b>the marked code never ran</b>");
+    return has_mark || is_explained ? "part" : lacks_instance ? "some" : "hit";
+  }
+
+  void put_line(byte_buffer& out, std::uint32_t number, const line* counted, const line_segments& segments,
+                line_details* more) {
+    const bool has_mark = put_marked_line(markup_, sources_[index_].line(number), segments) != marked::nothing;
+    if (counted == nullptr && more != nullptr) put_reasons(reasons_, *more);
+    const char* const state = counted != nullptr                  ? judge_line(*counted, has_mark, more)
+                              : source_.excluded.contains(number) ? "excluded"
+                                                                  : "";
+    const char* const age = source_.added.contains(number) ? " new" : "";
+    const char* const change = counted == nullptr         ? ""
+                               : gained_.contains(number) ? " gained"
+                               : lost_.contains(number)   ? " lost"
+                                                          : "";
+    put_all(out, {"<div id=", anchor_, number});
+    if (*state != '\0' || *age != '\0') put_all(out, {" class=\"", state, age, change, "\""});
+    put_all(out, {"><a href=#", anchor_, number, ">", number, "</a>"});
+    put_count(out, counted);
+    // Without the break, an empty line would be missing from a copy.
+    put_all(out, {"<code>", markup_.empty() && reasons_.empty() ? "<br>" : markup_.text(), "</code>"});
+    if (!reasons_.empty()) {
+      const bool can_unfold = more != nullptr && more->can_unfold();
+      put_all(out, {can_unfold ? "<button aria-expanded=false>" : "<small>", trim(reasons_.text()),
+                    can_unfold ? "</button>" : "</small>"});
+    }
+    out.put("</div>\n");
+    markup_.clear(), reasons_.clear();
+  }
+
+  void put_lines(byte_buffer& out, table<std::uint32_t, line_details>& details) {
     // The browser lays out only the blocks in view.
     constexpr std::uint32_t block_size = 200;
-    const source_text<>& text = sources_[index_];
-    const auto last = static_cast<std::uint32_t>(
-        std::max<std::size_t>(text.lines.size(), whole_.lines.empty() ? 0 : whole_.lines.back().number));
+    const auto last = static_cast<std::uint32_t>(std::max<std::size_t>(
+        sources_[index_].lines.size(), whole_.lines.empty() ? 0 : whole_.lines.back().number));
     line_walker walker(whole_.segments);
     auto next = whole_.lines.begin();
     for (std::uint32_t number = 1; number <= last; ++number) {
@@ -46914,30 +47828,7 @@ class file_page {
         put_all(out, {number == 1 ? "" : "</div>",
                       "<div class=block style=\"--lines:", std::min(block_size, last - number + 1), "\">"});
       const line* const counted = next != whole_.lines.end() && next->number == number ? &*next++ : nullptr;
-      const line_details* const more = details_.find(number);
-      const bool has_mark = put_marked_line(markup_, text.line(number), walker.at(number));
-      const bool is_partial =
-          has_mark || (more != nullptr &&
-                       (more->arms.missed() != 0 || more->conditions.missed() != 0 || more->has_missed_macro));
-      const char* const state = counted == nullptr    ? (source_.excluded.contains(number) ? "excluded" : "")
-                                : counted->count == 0 ? "miss"
-                                : is_partial          ? "part"
-                                                      : "hit";
-      const char* const age = source_.added.contains(number) ? " new" : "";
-      const char* const change = counted == nullptr         ? ""
-                                 : gained_.contains(number) ? " gained"
-                                 : lost_.contains(number)   ? " lost"
-                                                            : "";
-      put_all(out, {"<p id=", anchor_, number});
-      if (*state != '\0' || *age != '\0') put_all(out, {" class=\"", state, age, change, "\""});
-      put_all(out, {"><a href=#", anchor_, number, ">", number, "</a>"});
-      put_count(out, counted);
-      put_all(out, {"<code>", markup_.text(), "</code>"});
-      markup_.clear();
-      if (more != nullptr &&
-          (more->arms.total + more->conditions.total + more->runs.total != 0 || !more->uses.empty()))
-        put_button(out, *more);
-      out.put("</p>\n");
+      put_line(out, number, counted, walker.at(number), details.find(number));
     }
     if (last != 0) out.put("</div>");
   }
@@ -46947,15 +47838,12 @@ class file_page {
   const source_file& source_;
   const write_options& options_;
   source_cache<>& sources_;
+  const edit_judge<>& edits_;
   std::string anchor_;
   file whole_;
-  view_counter<> counter_;
+  edit_sign edit_;
   line_set gained_, lost_;
-  string_pool texts_, views_, seen_views_;  // Markup, JSON and keys.
-  std::vector<std::uint32_t> view_of_key_;
-  std::vector<std::uint64_t> keys_;  // Those of the views that are being looked up, the innermost last.
-  table<std::uint32_t, line_details> details_;
-  byte_buffer markup_;
+  byte_buffer markup_, reasons_;
 };
 
 }  // namespace profcore::inline v1::coverage::detail
@@ -47197,7 +48085,8 @@ kbd { padding: 0 .3em; border: 1px solid var(--rule); border-radius: 3px; }
 
 /* table.js */
 .table { padding: 1rem; }
-.table > input { width: min(100%, 28rem); padding: .35rem .6rem; border: 1px solid var(--rule); border-radius: 5px; background: none; }
+.table > input { width: min(100%, 28rem); margin-right: 1rem; padding: .35rem .6rem; border: 1px solid var(--rule); border-radius: 5px; background: none; }
+.table > label { display: inline-block; margin-top: .5rem; white-space: nowrap; }
 .table > div { margin-top: .75rem; overflow-x: auto; }
 .table > button { margin-top: .75rem; color: var(--link); }
 .table table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
@@ -47211,92 +48100,361 @@ kbd { padding: 0 .3em; border: 1px solid var(--rule); border-radius: 3px; }
 [aria-expanded=true]::before { content: "\25be"; }
 )page";
 
-inline constexpr std::string_view coverage_css = R"page(/* Coverage pages. Each state of a line has a sign as well as a colour. */
-.share { min-width: 8rem; }
-.share > small { float: left; margin-right: 1ch; line-height: 1.75; }
-.index header > p { margin: .5rem 0 0; }
-.failed, .unused > summary { color: var(--bad); font-weight: bold; }
-.unused { padding: .4rem 1rem; border-bottom: 1px solid var(--rule); overflow-wrap: anywhere; }
-summary { cursor: pointer; }
-nav { position: fixed; inset: auto 0 0; z-index: 2; display: flex; flex-wrap: wrap; gap: 0 1rem; padding: 0 1rem; border-top: 1px solid var(--rule); background: var(--panel); font-size: .85em; }
-nav > * { padding: .4rem 0; }
-nav > output { margin-left: auto; color: var(--faint); }
-html:has(nav) { scroll-padding-bottom: 4.5rem; }
-body:has(> nav) { padding-bottom: 4.5rem; }
-.map { position: fixed; inset: 0 0 2.5rem auto; width: 8px; pointer-events: none; }
-.map > div { position: absolute; width: 100%; height: 3px; background: var(--bad); }
+inline constexpr std::string_view coverage_conditions_js = R"page(
+// What the records leave open of a condition: its operands, where the compiler gave them no places of their own, and
+// the runs that MC/DC still needs. A decision's graph has, for each operand, what follows if it is false and if it is
+// true: another operand's index, a result, or null if a constant never has that value.
 
-/* The number and the count lie in a line's padding, so that tab stops start at the code. */
-.source { --number: 7ch; --count: 9ch; font: 13px/20px var(--mono); }
-.block { content-visibility: auto; contain-intrinsic-height: auto calc(20px * var(--lines)); }
-.source p { position: relative; min-height: 20px; margin: 0; padding: 0 1ch 0 calc(var(--number) + var(--count) + 1ch); white-space: pre-wrap; overflow-wrap: anywhere; scroll-margin: 30vh 0; }
-.source p > a, .source p > i { position: absolute; inset-block: 0; padding-right: 1ch; color: var(--faint); font-style: normal; text-align: right; white-space: pre; user-select: none; }
-.source p > a { left: 0; width: var(--number); }
-.source p > i { left: var(--number); width: var(--count); border-right: 1px solid var(--rule); }
-.source p > *::before { float: left; }
-.source .hit > i { background: var(--good-paper); color: var(--good); }
-.source .miss, .source .part > i { background: var(--bad-paper); }
-.source .miss > i, .source .part > i { color: var(--bad); font-weight: bold; }
-.source .miss > i::before { content: "\2717"; content: "\2717" / "missed"; padding-left: .5ch; }
-.source .part > i::before { content: "\25d0"; content: "\25d0" / "partly missed"; padding-left: .5ch; }
-.source .excluded > i::before { content: "excluded"; }
-.source .excluded > code, .patched .block > p:not(.new, .gained, .lost) > code { color: var(--faint); }
-.patched .block > .miss:not(.new, .lost) { background: none; }
-.patched .block > p:not(.new, .lost) mark { background: var(--bad-paper); }
-.source .new > a { background: var(--text); color: var(--paper); }
-.source .new > a::before { content: "+"; content: "+" / "changed"; padding-left: .5ch; }
-.source .gained::after, .source .lost::after { margin-left: 2ch; font-weight: bold; white-space: pre; }
-.source .gained::after { content: "\25b2  gained"; color: var(--good); }
-.source .lost::after { content: "\25bc  lost"; color: var(--bad); }
-.source p:target, .source p:focus { z-index: 1; outline: 2px solid var(--link); outline-offset: 0; }
-::highlight(comment) { color: var(--faint); }
-::highlight(keyword) { color: light-dark(#6b2fb3, #cfb0ff); }
-::highlight(string) { color: light-dark(#0a6660, #7fd6cc); }
-.source code { unicode-bidi: isolate; }
-mark { background: var(--bad-mark); color: inherit; text-decoration: underline dotted; }
-.source p > button { margin-left: 2ch; color: var(--faint); font: 12px/18px system-ui, sans-serif; text-align: left; user-select: none; }
-.source p > button > * { margin-right: 1ch; }
-.source b { color: var(--bad); }
-.folded { width: fit-content; margin: .3rem 1rem .5rem calc(var(--number) + var(--count) + 1ch); padding: .3rem .6rem; overflow-x: auto; border: 1px solid var(--rule); border-radius: 5px; background: var(--panel); }
-.folded summary { overflow-wrap: anywhere; }
-.folded table { margin: .3rem 0; border-collapse: collapse; }
-.folded > table { display: inline-table; margin-right: 3ch; vertical-align: top; }
-.folded th, .folded td { padding: 0 1ch; border-bottom: 1px solid var(--rule); text-align: left; }
-.folded details > :not(summary) { margin-left: 2ch; }
-@media (max-width: 600px) {
-  .source { --number: 5.5ch; --count: 7ch; font-size: 12px; }
-  .source .excluded > i::before { content: "excl."; }
-  .source p > a, .source p > i { padding-right: .5ch; }
-  .folded { max-width: calc(100vw - 1rem); margin-inline: .5rem; }
-  .share { min-width: 0; }
-  .share > small { display: none; }
-  .index .table .text { min-width: 8rem; }
+const [endsFalse, endsTrue] = [-1, -2];
+
+// The index after the bracket that closes the one at `open`, or -1.
+function endOfGroup(bare, open) {
+  for (let at = open, depth = 0; at < bare.length; ++at) {
+    if ("([{".includes(bare[at])) ++depth;
+    if (")]}".includes(bare[at]) && --depth === 0) return at + 1;
+  }
+  return -1;
+}
+
+// The [from, to] of the parts between the matches of `separator` that are in no brackets.
+function partsOf(bare, from, to, separator) {
+  const [parts, pattern] = [[], new RegExp(separator, "y")];
+  for (let at = from; at < to; ) {
+    pattern.lastIndex = at;
+    if (pattern.test(bare)) parts.push([from, at]), (from = at = pattern.lastIndex);
+    else at = "([{".includes(bare[at]) ? Math.max(endOfGroup(bare, at), at + 1) : at + 1;
+  }
+  return [...parts, [from, to]];
+}
+
+// The operands of the `&&` and `||` in an expression, as [{text, next, isNegated}...], or none if it has a `?` or the
+// like. As in GCC, the `!` of `!(a && b)` goes to each operand.
+function operandsOf(text) {
+  const bare = bareText(text, tokensOf(text, "c"));
+  const operands = [];
+  let isPlain = !bare.includes("?");
+  function parse(from, to, isNegated) {
+    while (from < to && /\s/.test(bare[from])) ++from;
+    while (from < to && /\s/.test(bare[to - 1])) --to;
+    const hasLogic = /&&|\|\||\b(?:and|or)\b/.test(bare.slice(from, to));
+    if (hasLogic && partsOf(bare, from, to, "[,;]|(?<![=!<>])=(?!=)").length > 1) isPlain = false;
+    for (const [separator, isAnd] of [[String.raw`\|\||\bor\b`, false], [String.raw`&&|\band\b`, true]]) {
+      const parts = partsOf(bare, from, to, separator);
+      if (parts.length > 1) return { first: operands.length, isAnd: isAnd !== isNegated, parts: parts.map((part) => parse(...part, isNegated)) };
+    }
+    const open = bare[from] === "!" ? from + 1 : from;
+    if (hasLogic && bare[open] === "(" && endOfGroup(bare, open) === to) return parse(open + 1, to - 1, isNegated !== open > from);
+    if (hasLogic || from === to) isPlain = false;
+    const own = text.slice(from, to).replace(/\s+/g, " ");
+    return { first: operands.push({ text: own, isNegated }) - 1 };
+  }
+  function link({ first, isAnd, parts }, ifFalse, ifTrue) {
+    if (!parts) operands[first].next = [ifFalse, ifTrue];
+    parts?.forEach((part, index) => {
+      const following = parts[index + 1]?.first;
+      link(part, isAnd ? ifFalse : following ?? ifFalse, isAnd ? following ?? ifTrue : ifTrue);
+    });
+  }
+  link(parse(0, text.length, false), endsFalse, endsTrue);
+  return isPlain ? operands : [];
+}
+
+// The operands of what a line tests or computes, if it has just one such expression. `isOneLine` says that it ends there.
+function operandsOnLine({ text, bare, starts }, number) {
+  const [start, end] = [starts[number - 1], starts[Math.min(number + 30, starts.length - 1)]];
+  const rest = bare.slice(start, end);
+  const [line] = rest.split("\n", 1);
+  const heads = [...line.matchAll(/\b(if|while|for|switch)\s*\(/g)];
+  const value = /^\s*return\b|^[\w\s:.*&>-]+(?<!>)=(?!=)/.exec(line);
+  if (start === undefined || heads.length > 1 || (heads.length === 0 && !value)) return [];
+  const from = heads.length === 1 ? heads[0].index + heads[0][0].length : value[0].length;
+  const to = heads.length === 1 ? endOfGroup(rest, from - 1) - 1 : partsOf(rest, from, rest.length, ";")[0][1];
+  if (to < from || /\?|&&|\|\|/.test(line.slice(0, from) + line.slice(to))) return [];
+  const clauses = partsOf(rest, from, to, ";");
+  const isOneLine = to <= line.length;
+  const cut = (first, last) => text.slice(start + first, start + last).replace(/\/\/[^\n"]*\n/g, "\n");
+  if (heads[0]?.[1] === "switch" || (heads[0]?.[1] === "for" && clauses.length !== 3))
+    return [{ text: cut(heads[0].index, to + 1).replace(/\s+/g, " "), next: [endsFalse, endsTrue], isOneLine, isHead: true }];
+  const operands = operandsOf(cut(...clauses[Math.min(1, clauses.length - 1)]));
+  return heads.length === 0 && operands.length < 2 ? [] : operands.map((each) => ({ ...each, isOneLine }));
+}
+
+// How often the result was false and true, if operands with these [true, false] counts could have been evaluated so.
+function resultsOf(operands, counts) {
+  const reached = new Map();
+  for (const [index, { next }] of operands.entries()) {
+    const [yes, no] = counts[index].map(Number);
+    if (index !== 0 && yes + no !== reached.get(index)) return null;
+    [no, yes].forEach((count, value) => reached.set(next[value], (reached.get(next[value]) ?? 0) + count));
+  }
+  return [reached.get(endsFalse), reached.get(endsTrue)];
+}
+
+// How often the `if`, `while` or `for` of a line entered its body, if that starts with a plain statement on a line of its own.
+function entriesOfBody({ bare, starts, codes }, number) {
+  const head = /\b(?:if|while|for)\s*\(/.exec(bare.slice(starts[number - 1], starts[number]));
+  const end = head ? endOfGroup(bare, starts[number - 1] + head.index + head[0].length - 1) : -1;
+  const body = end >= 0 && Object.assign(/(\s*\{?\s*)(\S[^\n]*)/y, { lastIndex: end }).exec(bare);
+  if (!body || !body[1].includes("\n") || /\b(?:for|while|do|case|default)\b|^\w+\s*:(?!:)|^[#};]/.test(body[2])) return undefined;
+  if (!/^if\b.*\)\s*\{?\s*$|^[^{}]*;\s*$/.test(body[2])) return undefined;
+  const count = codes[starts.findIndex((start) => start > end + body[1].length) - 1].previousElementSibling;
+  return count.textContent === "" ? undefined : Number(count.title || count.textContent);
+}
+
+// GCC and tracefiles do not say which arm of a branch is the true one. This tries each order against the flow between
+// the operands and into the body. It gives each operand's [true, false], or null if that stays open.
+function orientations(operands, counts, timesTrue) {
+  const fitting = [];
+  for (let swaps = 0; counts.length <= 10 && swaps < 2 ** counts.length; ++swaps) {
+    const tried = counts.map((pair, index) => ((swaps >> index) & 1 ? pair.toReversed() : pair));
+    const results = resultsOf(operands, tried);
+    if (results && (timesTrue === undefined || results[1] === timesTrue)) fitting.push(tried);
+  }
+  return operands.map(({ isNegated }, index) => {
+    const pair = fitting[0]?.[index];
+    return !pair || fitting.some((other) => other[index][0] !== pair[0]) ? null : isNegated ? pair.toReversed() : pair;
+  });
+}
+
+// The numbers of the lines in the body of the first `switch` on a line, without those of a `switch` within it.
+function linesOfSwitch({ bare, starts }, number) {
+  const heads = Object.assign(/\bswitch\s*\(/g, { lastIndex: starts[number - 1] });
+  const endOfNext = () => (heads.lastIndex = Math.max(heads.lastIndex, endOfGroup(bare, bare.indexOf("{", endOfGroup(bare, heads.lastIndex - 1)))));
+  if (!heads.test(bare)) return [];
+  const [inside, end] = [heads.lastIndex, endOfNext()];
+  const nested = [];
+  heads.lastIndex = inside;
+  for (let head; (head = heads.exec(bare)) && head.index < end; ) nested.push([head.index, endOfNext()]);
+  const lines = [];
+  for (let line = number; starts[line - 1] < end; ++line) {
+    if (!nested.some(([from, to]) => from < starts[line - 1] && starts[line - 1] < to)) lines.push(line);
+  }
+  return lines;
+}
+
+// Two runs with different results that differ only in the operand `index`, such as ["TF-F", "TTTT"]; or null. The first
+// has that operand false. If `known` is given, it is one of the two.
+function pairFor(graph, index, known) {
+  const heights = new Map();
+  const heightOf = (node) => node === null || node < 0 ? 0
+    : heights.get(node) ?? heights.set(node, 1 + Math.max(...graph[node].map(heightOf))).get(node);
+  const runs = [0, 1].map(() => graph.map(() => "-"));
+  const knownSide = known && "FT".indexOf(known[index]);
+  // A value that decides is tried first, which keeps the runs short.
+  const valuesOf = (node, isBound) => [0, 1]
+    .filter((value) => graph[node][value] !== null && (!isBound || known[node] === "FT"[value]))
+    .sort((a, b) => heightOf(graph[node][a]) - heightOf(graph[node][b]));
+  const tried = new Set();
+  const isNew = (key) => !tried.has(key) && tried.add(key);
+  const reach = (node) => node === index || (node >= 0 && isNew(node) &&
+    valuesOf(node, known).some((value) => reach(graph[node][value]) && (runs[0][node] = runs[1][node] = "FT"[value])));
+  // The run that is further from its end goes first. If the two meet, they end alike.
+  function diverge(nodes) {
+    if (nodes[0] === nodes[1] || !isNew(nodes.join())) return false;
+    if (nodes.every((node) => node < 0)) return nodes.map((node, side) => runs[side].push(node === endsTrue ? "T" : "F"));
+    const side = heightOf(nodes[0]) >= heightOf(nodes[1]) ? 0 : 1;
+    return valuesOf(nodes[side], side === knownSide).some((value) =>
+      diverge(nodes.with(side, graph[nodes[side]][value])) && (runs[side][nodes[side]] = "FT"[value]));
+  }
+  [runs[0][index], runs[1][index]] = "FT";
+  return knownSide !== -1 && !graph[index].includes(null) && reach(0) && diverge(graph[index]) ? runs.map((run) => run.join("")) : null;
+}
+
+// The pair that needs the fewest runs besides `runs`, of which the first `made` were made.
+function cheapestPair(graph, index, runs, made) {
+  const costOf = (pair) => pair.reduce((sum, run) => sum + (!runs.includes(run) ? 3 : runs.indexOf(run) >= made ? 1 : 0), 0);
+  const pairs = [...runs, undefined].map((known) => pairFor(graph, index, known)).filter(Boolean);
+  return pairs.sort((a, b) => costOf(a) - costOf(b))[0];
 }
 )page";
 
-inline constexpr std::string_view coverage_js = R"page(
-// The index and the source of a coverage report. Each section ends in its data, as JSON. A file's is deflated, in base64.
+inline constexpr std::string_view coverage_details_js = R"page(
+// What is folded under a line. A file's section ends in its data: JSON, deflated, in base64. It has `texts`, which are
+// markup that the writer has escaped, and `views`. The rest refers to both by index.
 //
-// The index has `files`: [path, address, covered and total of each metric..., gained, lost].
-//
-// A file has `texts`, which are markup that the writer has escaped, and which the rest refers to by index:
-//   details   by line: [branches, decisions, uses, instantiations]
-//   branch    [text, true count, false count, line, whether the first arm is the true one, further arms...]; the count of a constant arm is null
-//   decision  [[[text, is constant, false vector, true vector, has decided as false, as true]...], [values and result, such as "T-F"...]]
+//   details   by line: [branches, decisions, uses, instantiations, first line of its function, views that missed it...]
+//   branch    [kind, text, note, true count, false count, further arms...]; the count of a constant arm is null
+//   decision  [conditions, [values and result, such as "T-F"...]]
+//   condition [kind, text, note, is constant, false run, true run, has decided as false, as true, row of the graph]
 //   use       of a macro: [text, view, count]
 //   view      [text of its file's name, first line, [count or -1, text, ...], branches, uses]
-//   instantiation  [length shared with the name before, rest of the name, view, count]
+//   instantiation  [length shared with the name before, count, rest of the name, view]
+//
+// GCC and tracefiles give no graph and no views.
 
-const dataOf = (section) => section.querySelector("script").textContent;
+const forkKinds = ["condition", "without columns", "switch", "range for", "system macro"];
 
 function unpack(text) {
   const packed = new Blob([Uint8Array.from(atob(text), (character) => character.charCodeAt(0))]);
   return new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
+function detailsOf({ texts, views, details }, source, line) {
+  const code = (text) => make("code", { innerHTML: texts[text] });
+  const bold = (text) => make("b", {}, text);
+  const remark = (text) => make("p", {}, text);
+  const countOf = (count) => (count === null ? "constant" : count === 0 ? bold("never") : count.toLocaleString("en"));
+  const nameOf = ({ text, note }) => make("span", {}, make("code", {}, text), text && note ? " " : "", note ? make("small", {}, note) : "");
+  const row = (tag, cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, cell)));
+  const table = (titles, rows) => make("div", { className: "grid" }, make("table", {}, row("th", titles), ...rows.map((cells) => row("td", cells))));
+  const forkOf = ([kind, text, note, ...rest]) => ({ kind: forkKinds[kind], text: code(text).textContent, note: code(note).textContent, rest });
+
+  // The operands of what a macro was given all have one place. Returns those neighbours, with the operands of their text.
+  function namesakesIn(forks) {
+    const groups = [];
+    for (const fork of forks) {
+      const last = groups.at(-1)?.[0];
+      const isAlike = fork.text !== "" && last?.text === fork.text && last.note === fork.note && (fork.note !== "" || fork.kind === "system macro");
+      isAlike ? groups.at(-1).push(fork) : groups.push([fork]);
+    }
+    return groups.filter((group) => group.length > 1).map((group) => {
+      const [{ kind, text, note }] = group;
+      const [, macro, argument] = (kind === "system macro" && /^(\w+)\s*\((.*)\)$/.exec(text)) || [];
+      const operands = operandsOf(argument ?? text);
+      const rename = (fork, name) => Object.assign(fork, { text: name, note: note || `in ${macro}` });
+      group.forEach((fork, index) => (fork.note = `${index + 1} of ${group.length} ${note || "in this macro"}`));
+      return { group, rename, whole: argument ?? text, operands: operands.some((each) => each.isNegated) ? [] : operands };
+    });
+  }
+
+  // The names are used only if the counts bear them out. The whole may have a branch too, before or after its operands.
+  function nameOperands(branches) {
+    for (const { group, rename, whole, operands } of namesakesIn(branches)) {
+      const spare = group.length - operands.length;
+      for (const skipped of operands.length < 2 || spare > 1 || spare < 0 ? [] : [0, spare]) {
+        const own = group.slice(skipped, skipped + operands.length);
+        const other = group.find((fork) => !own.includes(fork));
+        const results = resultsOf(operands, own.map((fork) => fork.rest));
+        if (!results || (other && (Number(other.rest[1]) !== results[0] || Number(other.rest[0]) !== results[1]))) continue;
+        own.forEach((fork, index) => rename(fork, operands[index].text));
+        if (other) rename(other, whole);
+        break;
+      }
+    }
+  }
+
+  // Clang's releases differ on which arm of a `switch` stands for its cases. Their counts tell.
+  function orientSwitch(fork) {
+    const cases = linesOfSwitch(textOf(source), line).flatMap((number) => details[number]?.[0] ?? []).map(forkOf);
+    const matched = cases.reduce((sum, { text, rest }) => sum + (/^case\b/.test(text) ? rest[0] : 0), 0);
+    if (fork.rest[0] !== matched) fork.rest.reverse();
+    if (fork.rest[0] === matched) Object.assign(fork, { kind: "condition", note: "true if a case matches" });
+  }
+
+  // Branches without columns are the operands that the line's text shows, if there are as many.
+  function placeBranches(branches) {
+    const operands = operandsOnLine(textOf(source), line);
+    if (operands.length !== branches.length || (operands.length > 1 && !operands[0].isOneLine)) return;
+    branches.forEach((fork, index) => (fork.text = operands[index].text));
+    if (operands[0].isHead || branches.some(({ rest }) => rest.length !== 2 || rest.includes(null))) return;
+    orientations(operands, branches.map((fork) => fork.rest), entriesOfBody(textOf(source), line)).forEach((rest, index) => {
+      if (rest) Object.assign(branches[index], { kind: "condition", rest });
+    });
+  }
+
+  function branchTables(listed, isOfLine) {
+    const branches = listed.map(forkOf);
+    nameOperands(branches);
+    for (const fork of branches) {
+      if (fork.kind === "switch" && isOfLine) orientSwitch(fork);
+      if (fork.kind === "range for") fork.note = "true for each element";
+    }
+    if (isOfLine && branches.length > 0 && branches.every((fork) => fork.kind === "without columns")) placeBranches(branches);
+    const hasArms = (fork) => fork.kind === "without columns" || fork.kind === "switch";
+    const [named, unnamed] = [branches.filter((fork) => !hasArms(fork)), branches.filter(hasArms)];
+    const armsOf = (fork) => make("span", {}, ...fork.rest.filter((count) => count !== null).flatMap((count) => [", ", countOf(count)]).slice(1));
+    return [
+      named.length === 0 ? "" : table(["Condition", "True", "False"], named.map((fork) => [nameOf(fork), ...fork.rest.map(countOf)])),
+      unnamed.length === 0 ? "" : table(["Branch", "Counts, in no known order"], unnamed.map((fork) => [
+        fork.text ? nameOf(fork) : `branch ${branches.indexOf(fork) + 1}`, armsOf(fork)])),
+    ];
+  }
+
+  function decisionTables([listed, made], _, all) {
+    const conditions = listed.map(forkOf);
+    let graph = conditions.map(({ rest }) => rest[5]);
+    const hasRuns = conditions[0]?.kind !== "without columns";
+    for (const { group, rename, operands } of namesakesIn(conditions)) {
+      const first = conditions.indexOf(group[0]);
+      const fits = ({ next }, index) => next.every((node, value) => node < 0 || [null, first + node].includes(graph[first + index]?.[value]));
+      if (operands.length === group.length && operands.every(fits)) group.forEach((fork, index) => rename(fork, operands[index].text));
+    }
+    const operands = !hasRuns && all.length === 1 ? operandsOnLine(textOf(source), line) : [];
+    if (operands.length === conditions.length) {
+      conditions.forEach((fork, index) => (fork.text = operands[index].isNegated ? `!(${operands[index].text})` : operands[index].text));
+      graph = operands.map(({ next }) => next);
+    }
+    const runs = [...made];
+    const numberFor = (run) => (runs.includes(run) ? runs.indexOf(run) + 1 : runs.push(run));
+    function verdict({ rest: [isConstant, no, yes, asFalse, asTrue] }, index) {
+      if (isConstant) return "constant";
+      if (yes !== 0) return `runs ${Math.min(no, yes)} and ${Math.max(no, yes)}`;
+      if (asFalse && asTrue) return "as true and as false";
+      const pair = graph[0] && cheapestPair(graph, index, runs, made.length);
+      if (!hasRuns) {
+        const needed = pair?.filter((run, value) => ![asFalse, asTrue][value]).map(numberFor);
+        return bold((asFalse ? "never as true" : asTrue ? "never as false" : "never") + (needed ? `: needs run ${needed.join(" and run ")}` : ""));
+      }
+      if (!pair) return bold(graph[0] ? "never: a constant hides it" : "never");
+      const [low, high] = pair.map(numberFor).sort((a, b) => a - b);
+      return bold(low > made.length ? `needs runs ${low} and ${high}` : `needs run ${high}, to pair with ${low}`);
+    }
+    const names = conditions.map((fork, index) => `C${index + 1}`);
+    const verdicts = conditions.map((fork, index) => [names[index], fork.text || fork.note ? nameOf(fork) : `operand ${index + 1}`, verdict(fork, index)]);
+    const runRow = (run, index) => (index < made.length ? [index + 1, ...run] : [`${index + 1}, missing`, ...run].map(bold));
+    return [table(["MC/DC", "Condition", "Decided alone"], verdicts), runs.length === 0 ? "" : table(["Run", ...names, "Result"], runs.map(runRow))];
+  }
+
+  function viewElements([file, first, lines, branches, uses]) {
+    const view = make("div", { className: "view" });
+    for (let at = 0; at < lines.length; at += 2) {
+      const [count, text] = [lines[at], lines[at + 1]];
+      const className = count < 0 ? "" : count === 0 ? "miss" : texts[text].includes("<mark>") ? "part" : "hit";
+      const shown = count < 0 ? "" : count.toLocaleString("en", { notation: "compact" });
+      view.append(make("div", { className }, make("a", {}, first + at / 2), make("i", { title: count < 0 ? "" : count }, shown), code(text)));
+    }
+    return [texts[file] === "" ? "" : make("p", {}, "in ", code(file)), view, ...branchTables(branches, false), ...uses.map(useElement)];
+  }
+
+  function foldedView(title, view, count) {
+    const heading = [count === 0 ? bold("never ran") : `ran ${countOf(count)}\u00d7`, ": ", title];
+    if (view === undefined) return make("div", {}, ...heading);
+    const element = make("details", {}, make("summary", {}, ...heading));
+    element.addEventListener("toggle", () => element.append(...viewElements(views[view])), { once: true });
+    return element;
+  }
+  const useElement = ([text, view, count]) => foldedView(code(text), view, count);
+  const instantiationElement = ({ name, view, count }) => foldedView(name, view, count);
+
+  function instantiationsAt(number) {
+    let name = "";
+    return details[number][3].map(([shared, count, rest, view]) => ({ name: (name = name.slice(0, shared) + rest), count, view }));
+  }
+
+  const [branches, decisions, uses, , head, ...gaps] = details[line];
+  const missing = head ? instantiationsAt(head).filter(({ view, count }) => count !== 0 && gaps.includes(view)) : [];
+  const instantiations = instantiationsAt(line);
+  const parts = [
+    ...branchTables(branches, true),
+    ...decisions.flatMap(decisionTables),
+    ...uses.map(useElement),
+    ...(missing.length === 0 ? [] : [remark("Missed by:"), ...missing.map(instantiationElement)]),
+    ...(missing.length === 0 || instantiations.length === 0 ? [] : [remark("All instantiations:")]),
+    ...instantiations.map(instantiationElement),
+  ];
+  const panel = make("aside", { className: "folded", tabIndex: -1 });
+  for (const part of parts) panel.append(part);
+  return panel;
+}
+)page";
+
+inline constexpr std::string_view coverage_index_js = R"page(
+// The index of a coverage report. Its section ends in JSON with `files`:
+// [path, address, sign of an edit, covered and total of each metric..., gained, lost].
+
 function directoryTree(files) {
   const root = { path: "", children: [], directories: new Map() };
-  for (const [path, address, ...figures] of files) {
+  for (const [path, address, edit, ...figures] of files) {
     const parts = path.split(/(?<=.[/\\])/);
     const name = parts.pop();
     let directory = root;
@@ -47309,7 +48467,7 @@ function directoryTree(files) {
       directory = directory.directories.get(part);
       figures.forEach((figure, index) => (directory.figures[index] += figure));
     }
-    directory.children.push({ name, path, address, figures });
+    directory.children.push({ name, path, address, edit, figures });
   }
   // A directory that holds only another is shown as one with it.
   const shorten = (row) => {
@@ -47322,10 +48480,12 @@ function directoryTree(files) {
 }
 
 function showIndex(section) {
-  const { baseline, files } = JSON.parse(dataOf(section));
+  const { baseline, files } = JSON.parse(section.querySelector("script").textContent);
   const metric = (title, at) => ({
     title,
     value: ({ figures }) => (figures[at + 1] === 0 ? null : figures[at] / figures[at + 1]),
+    isLeastFirst: true,
+    tieBreak: ({ figures }) => figures[at + 1] - figures[at],
     cell({ figures }) {
       const [covered, total] = figures.slice(at);
       if (total === 0) return "-";
@@ -47340,141 +48500,312 @@ function showIndex(section) {
       title: "File",
       isText: true,
       value: (row) => row.path,
-      cell: (row, isFiltered) => (row.children ? row.name : make("a", { href: row.address }, isFiltered ? row.path : row.name)),
+      cell(row, isFlat) {
+        if (row.children) return row.name;
+        const link = make("a", { href: row.address }, ...(isFlat ? row.path : row.name).split(/(?<=[/\\])/).flatMap((part) => [part, make("wbr")]));
+        return row.edit === 0 ? link : make("span", {}, link, " ", make("small", { className: row.edit === 1 ? "" : "failed" }, row.edit === 1 ? "saved after the build" : "changed"));
+      },
     },
     metric("Lines", 0),
     { title: "Missed lines", value: ({ figures }) => figures[1] - figures[0] },
   ];
   ["Functions", "Regions", "Branches", "MC/DC"].forEach((title, index) => {
-    if (files.some((file) => file[5 + 2 * index] !== 0)) columns.push(metric(title, 2 + 2 * index));
+    if (files.some((file) => file[6 + 2 * index] !== 0)) columns.push(metric(title, 2 + 2 * index));
   });
   if (baseline) columns.push({ title: "Gained", value: (row) => row.figures[10] }, { title: "Lost", value: (row) => row.figures[11] });
   const [label, keepAs] = ["Filter files (/)", location.pathname];
-  section.append(sortableTable({ columns, rows: directoryTree(files), name: (row) => row.path, label, keepAs }));
+  section.append(sortableTable({ columns, rows: directoryTree(files), name: (row) => row.path, label, keepAs, groupLabel: "By directory" }));
 }
+)page";
 
-// What is folded under a line.
-function detailsOf({ texts, views, details }, line) {
-  const code = (text) => make("code", { innerHTML: texts[text] });
-  const countOf = (count) => (count === null ? "constant" : count === 0 ? make("b", {}, "never") : String(count));
-  const table = (titles, rows) =>
-    make("table", {}, ...[titles, ...rows].map((cells, index) =>
-      make("tr", {}, ...cells.map((cell) => make(index === 0 ? "th" : "td", {}, cell)))));
+inline constexpr std::string_view coverage_syntax_js = R"page(
+// Comments, literals and keywords. A file is read whole, since a comment or a raw string can span any number of lines.
 
-  function branchTable(branches) {
-    const rows = branches.map(([text, yes, no, , , ...more]) => [code(text), ...[yes, no, ...more].map(countOf)]);
-    const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
-    const arms = width > 3 || branches.some((each) => !each[4]) ? Array.from({ length: width - 1 }, (_, index) => `Arm ${index + 1}`) : ["True", "False"];
-    return table(["Condition", ...arms], rows);
-  }
-
-  function decisionTables([conditions, vectors]) {
-    const names = conditions.map((_, index) => `C${index + 1}`);
-    const proof = (isConstant, no, yes, asFalse, asTrue) =>
-      isConstant ? "constant"
-      : yes !== 0 ? `tests ${no} and ${yes}`
-      : asFalse && asTrue ? "both ways"
-      : make("b", {}, asFalse ? "only as false" : asTrue ? "only as true" : "not shown");
-    return [
-      table(["MC/DC", "Condition", "Decides alone"], conditions.map(([text, ...rest], index) => [names[index], code(text), proof(...rest)])),
-      vectors.length === 0 ? "" : table(["Test", ...names, "Result"], vectors.map((values, index) => [index + 1, ...values])),
-    ];
-  }
-
-  function viewElements([file, first, lines, branches, uses]) {
-    const elements = texts[file] === "" ? [] : [make("div", {}, "in ", code(file))];
-    for (let at = 0; at < lines.length; at += 2) {
-      const [count, text] = [lines[at], lines[at + 1]];
-      const className = count < 0 ? "" : count === 0 ? "miss" : texts[text].includes("<mark>") ? "part" : "hit";
-      elements.push(make("p", { className }, make("a", {}, first + at / 2), make("i", {}, count < 0 ? "" : count), code(text)));
-    }
-    return [...elements, branches.length === 0 ? "" : branchTable(branches), ...uses.map(useElement)];
-  }
-
-  function foldedView(title, view, count) {
-    const element = make("details", {}, make("summary", {}, count === 0 ? make("b", {}, "never ran") : `ran ${count}\u00d7`, ": ", title));
-    element.addEventListener("toggle", () => element.append(...viewElements(views[view])), { once: true });
-    return element;
-  }
-  const useElement = ([text, view, count]) => foldedView(code(text), view, count);
-
-  const [branches, decisions, uses, instantiations] = details[line];
-  let name = "";
-  return make("div", { className: "folded" },
-    branches.length === 0 ? "" : branchTable(branches),
-    ...decisions.flatMap(decisionTables),
-    ...uses.map(useElement),
-    ...instantiations.map(([shared, rest, view, count]) => foldedView((name = name.slice(0, shared) + rest), view, count)));
-}
-
-// Colours the syntax that C, C++, Rust and Swift share. Highlights leave the elements, and so the text, as they are.
 const keywords = `break case catch class const constexpr continue default do else enum fn for func goto if impl let loop match
   mut namespace pub return static struct switch template throw trait try typedef typename union use using var while`;
-const tokens = new RegExp(
-  String.raw`(?<comment>//.*|/\*[^]*?(?:\*/|$))|(?<string>"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]*|[^'\\\n])')` +
-  String.raw`|(?<keyword>\b(?:${keywords.split(/\s+/).join("|")})\b|#[a-z]+\b)`, "g");
 
-function highlight(block) {
-  const nodes = [];
-  let text = "";
-  for (const code of block.querySelectorAll(":scope > p > code")) {
-    for (const node of code.childNodes) {
-      nodes.push({ node: node.firstChild ?? node, start: text.length, end: (text += node.textContent).length });
-    }
-    text += "\n";
+// A number is matched so that its digit separators start no literal.
+const syntaxOf = (lineComment, ...literals) => new RegExp(
+  String.raw`(?<comment>${lineComment}|/\*[^]*?(?:\*/|$))|(?<string>${literals.join("|")})|\b\d(?:'?\w)*` +
+  String.raw`|(?<keyword>\b(?:${keywords.split(/\s+/).join("|")})\b|#[a-z]+\b)`, "gu");
+const quoted = (quote) => String.raw`${quote}[^${quote}\\\n]*(?:\\[^][^${quote}\\\n]*)*${quote}`;
+const syntaxes = {
+  c: syntaxOf(String.raw`//[^\n]*(?:(?<=\\)\n[^\n]*)*`,
+    String.raw`\b(?:u8|[uUL])?R"(?<fence>[^\s()\\]{0,16})\([^]*?(?:\)\k<fence>"|$)`, quoted('"'), quoted("'")),
+  rust: syntaxOf(String.raw`//[^\n]*`,
+    String.raw`\b[bc]?r(?<fence>#*)"[^]*?(?:"\k<fence>|$)`, String.raw`"[^"\\]*(?:\\[^][^"\\]*)*"`, String.raw`'(?:\\[^\n][^'\n]*|[^'\\\n])'`),
+  braces: syntaxOf(String.raw`//[^\n]*`, String.raw`"""[^]*?"""`, "`[^`]*`", quoted('"'), quoted("'")),
+};
+
+function endOfNestedComment(text, start) {
+  const marks = Object.assign(/\/\*|\*\//g, { lastIndex: start });
+  for (let depth = 0, mark; (mark = marks.exec(text)); ) {
+    if ((depth += mark[0] === "/*" ? 1 : -1) === 0) return marks.lastIndex;
   }
-  let first = 0;
-  for (const { 0: token, index, groups } of text.matchAll(tokens)) {
-    const kind = Object.keys(groups).find((name) => groups[name]);
-    if (!CSS.highlights.has(kind)) CSS.highlights.set(kind, new Highlight());
-    while (nodes[first].end <= index) ++first;
-    for (let at = first; nodes[at]?.start < index + token.length; ++at) {
-      const { node, start, end } = nodes[at];
-      const [startOffset, endOffset] = [Math.max(index, start) - start, Math.min(index + token.length, end) - start];
-      CSS.highlights.get(kind).add(new StaticRange({ startContainer: node, startOffset, endContainer: node, endOffset }));
+  return text.length;
+}
+
+// [{kind, start, end}...]
+function tokensOf(text, syntax) {
+  const [pattern, tokens] = [syntaxes[syntax], []];
+  for (let match; (match = pattern?.exec(text)); ) {
+    if (syntax === "rust" && match[0].startsWith("/*")) pattern.lastIndex = endOfNestedComment(text, match.index);
+    const kind = ["comment", "string", "keyword"].find((name) => match.groups[name]);
+    if (kind) tokens.push({ kind, start: match.index, end: pattern.lastIndex });
+  }
+  return tokens;
+}
+
+// A text of the same length in which comments are blanks and literals are words, so that its brackets can be paired.
+function bareText(text, tokens) {
+  let bare = "";
+  for (const { kind, start, end } of tokens.filter((token) => token.kind !== "keyword"))
+    bare += text.slice(bare.length, start) + text.slice(start, end).replace(/[^\n]/g, kind === "comment" ? " " : "_");
+  return bare + text.slice(bare.length);
+}
+
+// The text of a file's `.source` element. `starts` has the offset of each line, from line 1 at index 0, and of the end.
+const readSources = new Map();
+function textOf(source) {
+  if (readSources.has(source)) return readSources.get(source);
+  const codes = [...source.querySelectorAll(".block > div > code")];
+  const starts = [0];
+  let text = "";
+  for (const code of codes) starts.push((text += code.textContent + "\n").length);
+  const tokens = tokensOf(text, source.dataset.syntax);
+  let bare;
+  return readSources.set(source, { codes, starts, text, tokens, get bare() { return (bare ??= bareText(text, tokens)); } }).get(source);
+}
+
+// Highlights leave the elements, and so the text, as they are.
+function highlight(block) {
+  const { codes, starts, tokens } = textOf(block.parentElement);
+  const [first, last] = [block.firstElementChild, block.querySelector(":scope > div:last-of-type")].map(numberOf);
+  let next = tokens.findIndex((token) => token.end > starts[first - 1]);
+  for (let line = first - 1; line < last; ++line) {
+    let from = starts[line];
+    for (const child of codes[line].childNodes) {
+      const [node, to] = [child.firstChild ?? child, from + child.textContent.length];
+      while (tokens[next]?.end <= from) ++next;
+      for (let at = next; from < to && tokens[at]?.start < to; ++at) {
+        const { kind, start, end } = tokens[at];
+        const [startOffset, endOffset] = [Math.max(start, from) - from, Math.min(end, to) - from];
+        if (!CSS.highlights.has(kind)) CSS.highlights.set(kind, new Highlight());
+        CSS.highlights.get(kind).add(new StaticRange({ startContainer: node, startOffset, endContainer: node, endOffset }));
+      }
+      from = to;
     }
   }
 }
+
+const numberOf = (line) => Number(line.firstChild.textContent);
 
 const highlighter = new IntersectionObserver((entries) => {
   for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
     highlighter.unobserve(target);
     highlight(target);
   }
-});
+}, { rootMargin: "100%" });
+)page";
+
+inline constexpr std::string_view coverage_css = R"page(/* Coverage pages. Each state of a line has a sign as well as a colour. */
+.share { min-width: 8rem; }
+.share > small { float: left; margin-right: 1ch; line-height: 1.75; }
+.index header > p, .account { margin: .5rem 0 0; overflow-wrap: anywhere; }
+.remark { padding-left: .6rem; border-left: 3px solid var(--bad-mark); }
+p.account, .account > summary { color: var(--faint); }
+.account h2 { margin: .75rem 0 .25rem; font-size: 1em; }
+.account ul { max-height: 12rem; margin: 0; padding-left: 1.5rem; overflow-y: auto; }
+.failed, .functions > summary { color: var(--bad); font-weight: bold; }
+.functions { padding: .4rem 1rem; border-bottom: 1px solid var(--rule); overflow-wrap: anywhere; }
+.edited { position: sticky; top: 0; z-index: 2; margin: 0; padding: .5rem 1rem; border-bottom: 2px solid var(--bad); background: var(--bad-paper); }
+.edited > b { color: var(--bad); }
+.edited.perhaps { border-color: var(--bad-mark); background: var(--panel); }
+.edited.perhaps > b { color: inherit; }
+.edited > label { margin-left: 1ch; white-space: nowrap; }
+summary, label { cursor: pointer; }
+nav { position: fixed; inset: auto 0 0; z-index: 2; display: flex; flex-wrap: wrap; gap: 0 1rem; padding: 0 1rem; border-top: 1px solid var(--rule); background: var(--panel); font-size: .85em; user-select: none; }
+nav > * { padding: .4rem 0; }
+nav > output { margin-left: auto; color: var(--faint); }
+nav > output:empty { display: none; }
+html:has(nav) { scroll-padding-bottom: 4.5rem; }
+body:has(> nav) { padding-bottom: 4.5rem; }
+.map { position: fixed; inset: 0 0 2.5rem auto; width: 8px; pointer-events: none; }
+.map > div { position: absolute; width: 100%; height: 3px; background: var(--bad); }
+
+/* The number and the count lie in a line's padding, so that tab stops start at the code. */
+.source { --number: 7ch; --count: 9ch; font: 13px/20px var(--mono); }
+.block { content-visibility: auto; contain-intrinsic-height: auto calc(20px * var(--lines)); }
+:where(.block, .view) > div { position: relative; min-height: 20px; padding: 0 1ch 0 calc(var(--number) + var(--count) + 1ch); white-space: pre-wrap; overflow-wrap: anywhere; scroll-margin: 30vh 0; }
+:where(.block, .view) > div > :is(a, i) { position: absolute; inset-block: 0; padding-right: 1ch; color: var(--faint); font-style: normal; text-align: right; white-space: pre; user-select: none; }
+:where(.block, .view) > div > a { left: 0; width: var(--number); }
+:where(.block, .view) > div > i { left: var(--number); width: var(--count); border-right: 1px solid var(--rule); }
+:where(.block, .view) > div > :is(a, i)::before { float: left; padding-left: .5ch; }
+.hit > i, .some > i { background: var(--good-paper); color: var(--good); }
+.miss, .part > i { background: var(--bad-paper); }
+.miss > i, .part > i { color: var(--bad); font-weight: bold; }
+.miss > i::before { content: "\2717"; content: "\2717" / "missed"; }
+.part > i::before { content: "\25d0"; content: "\25d0" / "partly missed"; }
+.some > i::before { content: "\25c7"; content: "\25c7" / "missed by an instantiation"; color: var(--bad); font-weight: bold; }
+.excluded > i::before { content: "excluded"; }
+.excluded > code, .patched .block > div:not(.new, .gained, .lost) > code { color: var(--faint); }
+.patched .block > .miss:not(.new, .lost) { background: none; }
+.patched .block > div:not(.new, .lost) mark { background: var(--bad-paper); }
+.new > a { background: var(--text); color: var(--paper); }
+.new > a::before { content: "+"; content: "+" / "changed"; }
+.gained::after, .lost::after { margin-left: 2ch; font-weight: bold; white-space: pre; }
+.gained::after { content: "\25b2  gained"; color: var(--good); }
+.lost::after { content: "\25bc  lost"; color: var(--bad); }
+.block > div:is(:target, :focus) { z-index: 1; outline: 2px solid var(--link); outline-offset: -1px; }
+::highlight(comment) { color: var(--faint); }
+::highlight(keyword) { color: light-dark(#6b2fb3, #cfb0ff); }
+::highlight(string) { color: light-dark(#0a6660, #7fd6cc); }
+.source code { unicode-bidi: isolate; }
+mark { background: var(--bad-mark); color: inherit; text-decoration: underline dotted; }
+.block > div > :is(button, small) { margin-left: 2ch; color: var(--faint); font: 12px/18px system-ui, sans-serif; text-align: left; white-space: normal; user-select: none; }
+.block > div > :is(button, small) > * { margin-right: 1ch; }
+.source b { color: var(--bad); }
+.miss > :is(button, small) > b { color: inherit; font-weight: normal; }
+
+/* A selection across lines takes only their code. */
+.folded { width: fit-content; margin: .3rem 1rem .5rem calc(var(--number) + var(--count) + 1ch); padding: .3rem .6rem; border: 1px solid var(--rule); border-radius: 5px; outline: none; background: var(--panel); overflow-wrap: anywhere; }
+.folded:not(:hover, :focus-within) { user-select: none; }
+.folded p { margin: .3rem 0 0; color: var(--faint); }
+.folded details > :not(summary) { margin-left: 2ch; }
+.grid { display: inline-block; max-width: 100%; margin: .3rem 0; padding-right: 2ch; overflow-x: auto; overflow-wrap: normal; vertical-align: top; }
+.grid table { border-collapse: collapse; }
+.grid :is(th, td) { padding: 0 1ch; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top; }
+.grid th:first-child { white-space: nowrap; }
+.grid code { overflow-wrap: anywhere; }
+.grid td:has(code) { min-width: 16ch; }
+
+/* The counts of an edited source. */
+.edited:has(input:not(:checked)) + .source :is(.block > div > :is(i, button, small), .folded) { display: none; }
+.edited:has(input:not(:checked)) + .source :is(.block > div, mark) { background: none; text-decoration: none; }
+.edited:has(input:not(:checked)) + .source .block > div::after { content: none; }
+
+@media (max-width: 600px) {
+  .source { --number: 5.5ch; --count: 7ch; font-size: 12px; }
+  .excluded > i::before { content: "excl."; }
+  :where(.block, .view) > div > :is(a, i) { padding-right: .5ch; }
+  .folded { max-width: calc(100vw - 2rem); margin-inline: .5rem; }
+  .folded details > :not(summary) { margin-left: 0; }
+  .grid { padding-right: 0; }
+  .grid :is(th, td) { padding: 0 1.5ch 0 0; }
+  .edited { font-size: .85em; }
+  nav { gap: 0 .6rem; padding: 0 .5rem; }
+  .share { min-width: 0; }
+  .share > small { display: none; }
+  .index .table { padding-inline: .5rem; font-size: .87em; }
+  .index .table :is(th, td) { padding-inline: .4rem; }
+  .index .table > input { margin-right: 0; }
+  .figures { column-gap: 1rem; font-size: .87em; }
+  .index .table th { white-space: normal; vertical-align: bottom; }
+  .index .table th button { text-align: inherit; }
+  .index .table .text { min-width: calc(100vw - 10.5rem); }
+  .index .table td:first-child { padding-left: calc(.4rem + .6rem * var(--depth, 0)); }
+}
+)page";
+
+inline constexpr std::string_view coverage_js = R"page(
+// The files of a coverage report, and the ways through them.
 
 function showFile(section) {
   const source = section.querySelector(".source");
-  if (CSS.highlights) source.querySelectorAll(".block").forEach((block) => highlighter.observe(block));
+  if (CSS.highlights && source.dataset.syntax) source.querySelectorAll(".block").forEach((block) => highlighter.observe(block));
   let data;
   source.addEventListener("click", async (event) => {
     const button = event.target.closest("button");
     if (!button) return;
-    const details = await (data ??= unpack(dataOf(section)));
+    const details = await (data ??= unpack(section.querySelector("script").textContent));
     const line = button.parentElement;
     const wasOpen = button.ariaExpanded === "true";
     button.ariaExpanded = !wasOpen;
     if (wasOpen) line.nextElementSibling.remove();
-    else line.after(detailsOf(details, line.id.slice(source.dataset.anchor.length)));
+    else line.after(detailsOf(details, source, numberOf(line)));
   });
+}
+
+// A copy of several lines has only their code. Left to itself, Chromium adds a line for each unfolded panel.
+function copyCode(event) {
+  const selection = getSelection();
+  if (selection.rangeCount === 0) return;
+  // Firefox splits a selection at whatever can't be selected.
+  const [head, tail] = [selection.getRangeAt(0), selection.getRangeAt(selection.rangeCount - 1)];
+  const [first, last] = [head.startContainer, tail.endContainer].map((node) => (node.closest ? node : node.parentElement).closest(".block > div"));
+  const source = first?.closest(".source");
+  if (!source?.contains(last) || first === last) return;
+  const { text, starts, codes } = textOf(source);
+  function offsetOf(line, node, offset) {
+    const [code, before] = [codes[numberOf(line) - 1], new Range()];
+    before.selectNodeContents(code);
+    if (before.comparePoint(node, offset) <= 0) before.setEnd(node, offset);
+    return starts[numberOf(line) - 1] + before.toString().length;
+  }
+  event.clipboardData.setData("text/plain", text.slice(offsetOf(first, head.startContainer, head.startOffset), offsetOf(last, tail.endContainer, tail.endOffset)));
+  event.preventDefault();
 }
 
 // The first line of each stretch of lines that a key leads to. Under a patch, only changed and lost lines are misses.
 function stopsOf(kind) {
-  const isMiss = (line) => line.matches(".miss, .part") && (line.matches(".new, .lost") || !line.closest(".patched"));
+  const isMiss = (line) => !line.matches(".hit") && (line.matches(".new, .lost") || !line.closest(".patched"));
+  const continuesMiss = (line, before) => isMiss(before) && [".miss", ".some"].some((state) => line.matches(state) && before.matches(state));
   const [selector, isWanted, continues] = kind === "miss"
-    ? [".block > :is(.hit, .part, .miss)", isMiss, (line, before) => line.matches(".miss") && before.matches(".miss") && isMiss(before)]
-    : [".block > .new", () => true, (line, before) => Number(line.firstChild.textContent) === Number(before.firstChild.textContent) + 1];
-  const lines = [...document.querySelectorAll(selector)];
-  const sameFile = (a, b) => a.closest("section") === b?.closest("section");
-  return lines.filter((line, index) => isWanted(line) && !(sameFile(line, lines[index - 1]) && continues(line, lines[index - 1])));
+    ? [".block > :is(.hit, .some, .part, .miss)", isMiss, continuesMiss]
+    : [".block > .new", () => true, (line, before) => numberOf(line) === numberOf(before) + 1];
+  const shown = [...files].filter((file) => !file.querySelector(":scope > .edited input:not(:checked)"));
+  return shown.flatMap((file) => [...file.querySelectorAll(selector)]
+    .filter((line, index, lines) => isWanted(line) && !(index > 0 && continues(line, lines[index - 1]))));
 }
 
-// The chosen line, or else the one at the top of the window. It is null above the first line.
+function isInView(element) {
+  const box = element?.getBoundingClientRect();
+  return box?.bottom > 0 && box.top < innerHeight;
+}
+
+// The chosen line, or else the one at the top of the window. It is null in the index.
 function currentLine() {
-  const chosen = document.activeElement.closest(".block > p") ?? document.querySelector(":target");
-  const box = chosen?.getBoundingClientRect();
-  return box?.bottom > 0 && box.top < innerHeight ? chosen : document.elementFromPoint(1, 1)?.closest(".block > *, section.file > header");
+  const chosen = [document.activeElement.closest(".block > div"), document.querySelector(":target")].find(isInView);
+  const top = chosen ?? document.elementsFromPoint(1, 1).find((each) => each.matches(".block > *, .file > :is(header, details), .block"));
+  return top?.matches(".block") ? [...top.children].find(isInView) : top?.matches("aside") ? top.previousElementSibling : top;
+}
+
+// Blocks out of view have a guessed height, which is far off where lines wrap. Each that is laid out moves the page, so
+// this follows the element until it has come to rest.
+let revealing;
+function reveal(element, top) {
+  cancelAnimationFrame(revealing);
+  let [frames, atRest] = [0, 0];
+  (function follow() {
+    const before = scrollY;
+    if (top === undefined) element.scrollIntoView();
+    else scrollBy(0, element.getBoundingClientRect().top - top);
+    atRest = Math.abs(scrollY - before) < 1 ? atRest + 1 : 0;
+    if (atRest < 4 && ++frames < 60) revealing = requestAnimationFrame(follow);
+  })();
+}
+
+// A browser restores a place by its distance from the top, which those heights make wrong. This does it by its line.
+function keepPlace() {
+  const key = "place in " + location.pathname;
+  addEventListener("pagehide", () => withStorage((storage) => {
+    const line = currentLine();
+    storage.setItem(key, JSON.stringify({ hash: location.hash, id: line?.id, top: line?.getBoundingClientRect().top }));
+  }));
+  const revealTarget = () => {
+    const target = location.hash && document.getElementById(location.hash.slice(1));
+    if (target) reveal(target);
+  };
+  addEventListener("hashchange", revealTarget);
+  addEventListener("load", () => {
+    const isReturn = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+    const saved = isReturn && withStorage((storage) => JSON.parse(storage.getItem(key)));
+    if (saved?.hash !== location.hash) return revealTarget();
+    const line = saved.id && document.getElementById(saved.id);
+    if (line) reveal(line, saved.top);
+  });
+  for (const type of ["wheel", "touchstart", "pointerdown", "keydown"])
+    addEventListener(type, () => cancelAnimationFrame(revealing), { capture: true, passive: true });
 }
 
 function showNavigation() {
@@ -47483,40 +48814,47 @@ function showNavigation() {
   function go(kind, direction) {
     const here = currentLine();
     const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-    const order = direction > 0 ? stops[kind] : [...stops[kind]].reverse();
+    const order = direction > 0 ? stops[kind] : stops[kind].toReversed();
     const next = order.find((line) => !here || here.compareDocumentPosition(line) & side) ?? order[0];
     if (!next) return;
     next.tabIndex = -1;
     location.replace("#" + next.id);
     next.focus();
-    status.value = `${kind} ${stops[kind].indexOf(next) + 1} of ${stops[kind].length}`;
+    const file = index ? next.closest("section").querySelector("h1 span").textContent.split(/[/\\]/).pop() + ", " : "";
+    status.value = `${file}${kind} ${stops[kind].indexOf(next) + 1} of ${stops[kind].length}`;
   }
   const commands = [
     ["n", "next miss", () => go("miss", 1), stops.miss.length],
     ["p", "previous", () => go("miss", -1), stops.miss.length],
     ["c", "next change", () => go("change", 1), stops.change.length],
-    ["o", "unfold", () => currentLine()?.querySelector("p > button")?.click(), document.querySelector(".block button")],
+    ["o", "unfold", () => currentLine()?.querySelector(":scope > button")?.click(), document.querySelector(".block button")],
     ["u", "index", () => document.querySelector(".file h1 a").click(), true],
   ].filter(([, , , applies]) => applies);
-  onKeys(Object.fromEntries(commands.map(([key, , action]) => [key, action])));
   const buttons = commands.map(([key, label, onclick]) => make("button", { onclick }, make("kbd", {}, key), " ", label));
+  document.querySelectorAll("body > :is(nav, .map)").forEach((earlier) => earlier.remove());
   document.body.prepend(make("nav", {}, ...buttons, status));
-  return stops.miss;
+  if (!index) showMap(stops.miss);
 }
 
 // Shows beside the scroll bar where in a long file the misses are.
 function showMap(misses) {
-  const lines = document.querySelector(".block:last-child > p:last-of-type")?.id.slice(1);
+  const lines = document.querySelector(".block:last-child > div:last-of-type")?.id.slice(1);
   if (!(lines > 100)) return;
-  const places = new Set(misses.map((line) => Math.floor((200 * line.id.slice(1)) / lines) / 2));
+  const places = new Set(misses.map((line) => Math.floor((200 * numberOf(line)) / lines) / 2));
   document.body.append(make("div", { className: "map" }, ...[...places].map((place) => make("div", { style: `top: ${place}%` }))));
 }
 
 const [index, files] = [document.querySelector("section.index"), document.querySelectorAll("section.file")];
 if (index) showIndex(index);
-files.forEach(showFile);
-const misses = files.length > 0 ? showNavigation() : [];
-if (files.length > 0 && !index) showMap(misses);
+if (files.length > 0) {
+  files.forEach(showFile);
+  showNavigation();
+  for (const box of document.querySelectorAll(".edited input")) box.onchange = showNavigation;
+  const press = (key) => [...document.querySelectorAll("nav kbd")].find((each) => each.textContent === key)?.click();
+  onKeys(Object.fromEntries([..."npcou"].map((key) => [key, () => press(key)])));
+  keepPlace();
+  document.addEventListener("copy", copyCode);
+}
 )page";
 
 inline constexpr std::string_view flame_graph_js = R"page("use strict";
@@ -48103,28 +49441,41 @@ function onKeys(actions) {
   });
 }
 
+function withStorage(use) {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return null; // A browser may deny a page its storage.
+  }
+}
+
 // A table that sorts by any column and filters as you type. It returns the element to put on the page.
 //
-//   columns  {title, value(row), cell(row), isText}. Rows are sorted by `value`, and those for which it is null come
-//            last. `cell` gives text or an element, and is `value` by default.
-//   rows     Any objects. One that has `children` is a group, which is folded unless it has `isOpen`.
+//   columns  {title, value(row), cell(row, isFlat), isText, isLeastFirst, tieBreak(row)}. Rows are sorted by `value`,
+//            and those for which it is null come last; then by `tieBreak`, the largest first. `cell` gives text or
+//            an element, and is `value` by default.
+//   rows     Any objects. One that has `children` is a group, which is folded unless it has `isOpen`. Sorting by a
+//            number ranks the rows of all groups together, until the box with `groupLabel` is ticked again.
 //   name     Gives the text of a row that the filter searches.
 //   sortBy   The index of the column to start with.
 //   keepAs   If given, the order, the filter and the open groups outlast a visit to another page, under this key.
 //            Groups then need a `name` too.
 //
 // Only the first rows are made into elements, so that a table of any length opens at once.
-function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keepAs }) {
+function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keepAs, groupLabel }) {
   const step = 400;
   let limit = step;
-  let direction = columns[sortBy].isText ? 1 : -1;
+  const firstDirection = (column) => (column.isText || column.isLeastFirst ? 1 : -1);
+  let direction = firstDirection(columns[sortBy]);
+  const grouped = make("input", { type: "checkbox", checked: true, onchange: draw });
   const filter = make("input", { type: "search", placeholder: label, ariaLabel: label });
   const body = make("tbody");
   const more = make("button", { onclick: () => { limit *= 2; draw(); } });
   const nothing = make("p", { className: "notice" }, "Nothing matches.");
   const heads = columns.map((column, index) => {
     const onclick = () => {
-      direction = index === sortBy ? -direction : column.isText ? 1 : -1;
+      direction = index === sortBy ? -direction : firstDirection(column);
+      if (column.isText !== columns[sortBy].isText) grouped.checked = Boolean(column.isText);
       sortBy = index;
       draw();
     };
@@ -48132,25 +49483,26 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keep
   });
 
   function sorted(list) {
-    const keyed = list.map((row) => [columns[sortBy].value(row), row]);
-    keyed.sort(([a], [b]) => (a === null) - (b === null) || direction * ((a > b) - (a < b)));
-    return keyed.map(([, row]) => row);
+    const { value, tieBreak = () => 0 } = columns[sortBy];
+    const keyed = list.map((row) => [value(row), tieBreak(row), row]);
+    keyed.sort(([a, x], [b, y]) => (a === null) - (b === null) || direction * ((a > b) - (a < b)) || y - x);
+    return keyed.map(([, , row]) => row);
   }
 
   function unfolded(list, depth) {
     return sorted(list).flatMap((row) => [{ row, depth }, ...(row.isOpen ? unfolded(row.children, depth + 1) : [])]);
   }
 
-  // A filter lists the rows of all groups together, so that they can be compared.
+  // The rows of all groups together, so that they can be compared.
   function matching(words) {
     const leaves = (list) => list.flatMap((row) => (row.children ? leaves(row.children) : [row]));
     const matches = (row) => words.every((word) => name(row).toLowerCase().includes(word));
     return sorted(leaves(rows).filter(matches)).map((row) => ({ row, depth: 0 }));
   }
 
-  function rowElement({ row, depth }, index, isFiltered) {
+  function rowElement({ row, depth }, index, isFlat) {
     const cells = columns.map((column) =>
-      make("td", { className: column.isText ? "text" : "" }, (column.cell ?? column.value)(row, isFiltered) ?? ""));
+      make("td", { className: column.isText ? "text" : "" }, (column.cell ?? column.value)(row, isFlat) ?? ""));
     cells[0].style.setProperty("--depth", depth);
     if (row.children) {
       const onclick = () => {
@@ -48165,33 +49517,26 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keep
 
   const groups = (list) => list.flatMap((row) => (row.children ? [row, ...groups(row.children)] : []));
 
-  function withStorage(use) {
-    try {
-      if (keepAs) use(sessionStorage);
-    } catch {
-      // A browser may deny a page its storage.
-    }
-  }
-
   function save(storage) {
     const open = groups(rows).filter((row) => row.isOpen).map(name);
-    storage.setItem(keepAs, JSON.stringify({ title: columns[sortBy].title, direction, words: filter.value, open }));
+    storage.setItem(keepAs, JSON.stringify({ title: columns[sortBy].title, direction, words: filter.value, isGrouped: grouped.checked, open }));
   }
 
   function restore(storage) {
     const saved = JSON.parse(storage.getItem(keepAs));
     const column = columns.findIndex(({ title }) => title === saved?.title);
     if (column < 0) return;
-    [sortBy, direction, filter.value] = [column, saved.direction, saved.words];
+    [sortBy, direction, filter.value, grouped.checked] = [column, saved.direction, saved.words, saved.isGrouped];
     const open = new Set(saved.open);
     for (const row of groups(rows)) row.isOpen = open.has(name(row));
   }
 
   function draw() {
-    withStorage(save);
+    if (keepAs) withStorage(save);
     const words = filter.value.toLowerCase().split(" ").filter(Boolean);
-    const listed = words.length > 0 ? matching(words) : unfolded(rows, 0);
-    body.replaceChildren(...listed.slice(0, limit).map((each, index) => rowElement(each, index, words.length > 0)));
+    const isFlat = words.length > 0 || !grouped.checked;
+    const listed = isFlat ? matching(words) : unfolded(rows, 0);
+    body.replaceChildren(...listed.slice(0, limit).map((each, index) => rowElement(each, index, isFlat)));
     heads.forEach((head, index) => (head.ariaSort = index !== sortBy ? null : direction > 0 ? "ascending" : "descending"));
     more.hidden = listed.length <= limit;
     more.textContent = `Show more of the other ${listed.length - limit} rows`;
@@ -48200,10 +49545,11 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keep
 
   filter.oninput = () => { limit = step; draw(); };
   onKeys({ "/": () => filter.focus() });
-  withStorage(restore);
+  if (keepAs) withStorage(restore);
   draw();
   const table = make("table", {}, make("thead", {}, make("tr", {}, ...heads)), body);
-  return make("div", { className: "table" }, filter, make("div", {}, table), nothing, more);
+  const choice = groups(rows).length === 0 ? "" : make("label", {}, grouped, " ", groupLabel);
+  return make("div", { className: "table" }, filter, choice, make("div", {}, table), nothing, more);
 }
 )page";
 
@@ -48242,6 +49588,7 @@ class html_writer {
       : all_(all),
         options_(options),
         title_(options.title.empty() ? "Coverage" : options.title),
+        edits_(all),
         files_(all.reported) {
     // A patch can cost coverage in files that it leaves alone.
     for (std::size_t i = 0; all.has_patch && options.changes != nullptr && i < options.changes->files.size(); ++i) {
@@ -48252,12 +49599,19 @@ class html_writer {
     }
     common_ = common_directory(all, files_).size();
     figures_.resize(files_.size());
+    signs_.resize(files_.size());
+    for (std::size_t i = 0; i < files_.size(); ++i) ++namesakes_[shown_path(i)];
   }
 
   result<void> write_one_page(output& out, executor_ref threads) {
     const page_part styles[] = {{page_files::common_css}, {page_files::coverage_css}};
-    const page_part scripts[] = {{page_files::table_js}, {page_files::coverage_js}};
-    figures_ = summaries_of(all_, files_, threads);
+    const std::string script = script_text();
+    const page_part scripts[] = {{script}};
+    // The index comes first, and needs what the files' sections would find.
+    share_out(threads, files_.size(), [&](std::size_t i) {
+      source_cache<> sources(all_);
+      open_file(i, sources, {});
+    });
     begin_page(out, title_, styles);
     put_index(out, true);
     PROFCORE_DETAIL_TRY(write_each_file(all_, files_, threads, out, [&](std::size_t i, output& to) {
@@ -48280,12 +49634,12 @@ class html_writer {
       return save_page(directory + "/" + address_of(i), concat({base_name(path_of(i)), " - ", title_}), "../",
                        [&](byte_buffer& out) { put_file(out, i, sources[lane], false); });
     }));
-    const auto save_text = [&](const char* name, std::string_view first, std::string_view second) {
+    const auto save_text = [&](const char* name, const std::string& text) {
       return save_output(directory + name, options_.on_warning,
-                         [&](output& out) { return put_all(out, {first, second}), result<void>{}; });
+                         [&](output& out) { return out.put(text), result<void>{}; });
     };
-    PROFCORE_DETAIL_TRY(save_text("/style.css", page_files::common_css, page_files::coverage_css));
-    PROFCORE_DETAIL_TRY(save_text("/script.js", page_files::table_js, page_files::coverage_js));
+    PROFCORE_DETAIL_TRY(save_text("/style.css", concat({page_files::common_css, page_files::coverage_css})));
+    PROFCORE_DETAIL_TRY(save_text("/script.js", script_text()));
     return save_page(directory + "/index.html", title_, "", [&](byte_buffer& out) { put_index(out, false); });
   }
 
@@ -48293,13 +49647,31 @@ class html_writer {
   std::string_view shown_path(std::size_t i) const noexcept { return all_.files[files_[i]].shown_path; }
   std::string_view path_of(std::size_t i) const noexcept { return all_.files[files_[i]].path; }
 
-  /// Whatever a path holds, its page has a plain name of its own, the same from run to run.
-  std::string address_of(std::size_t i) const {
-    std::string name(base_name(path_of(i)).substr(0, 60));
+  static std::string script_text() {
+    return concat({page_files::table_js, page_files::coverage_index_js, page_files::coverage_syntax_js,
+                   page_files::coverage_conditions_js, page_files::coverage_details_js, page_files::coverage_js});
+  }
+
+  /// Whatever a path holds, it has a plain name of its own, whichever other files there are and wherever the
+  /// project lies.
+  std::string name_of(std::size_t i, std::size_t letters, std::size_t digits) const {
+    std::string name(base_name(path_of(i)).substr(0, letters));
     for (char& c : name) {
       if (!is_alphanumeric(c) && c != '-') c = '_';
     }
-    return concat({"files/", name, "-", concat({hex{name_hash(path_of(i))}}).substr(2), ".html"});
+    // Where a source is missing, its relative and its absolute path are two files that are shown alike.
+    const std::string_view key = *namesakes_.find(shown_path(i)) > 1 ? path_of(i) : shown_path(i);
+    return concat({name, "-", concat({hex{name_hash(key)}}).substr(2, digits)});
+  }
+
+  std::string address_of(std::size_t i) const { return concat({"files/", name_of(i, 60, 16), ".html"}); }
+  /// In one page each line repeats it twice, so it is shorter.
+  std::string section_of(std::size_t i) const { return name_of(i, 20, 10); }
+
+  /// From the index. Line 0 is the top.
+  std::string link_to(std::size_t i, std::uint32_t line, bool has_sections) const {
+    const std::string file = has_sections ? "#" + section_of(i) : address_of(i);
+    return line == 0 ? file : concat({file, has_sections ? "-L" : "#L", line});
   }
 
   static result<void> save_page(const std::string& path, std::string_view title, const std::string& up,
@@ -48327,20 +49699,52 @@ class html_writer {
     out.put("</dl>");
   }
 
-  void put_file(byte_buffer& out, std::size_t i, source_cache<>& sources, bool is_section) {
-    file_page<> page(all_, files_[i], options_, sources, is_section ? concat({"F", i, "L"}) : "L");
+  /// Also notes what the index says of it.
+  file_page<> open_file(std::size_t i, source_cache<>& sources, std::string anchor) {
+    file_page<> page(all_, files_[i], options_, sources, edits_, std::move(anchor));
     figures_[i] = page.figures();
-    put_all(out, {"<section class=\"file", all_.has_patch ? " patched" : "", "\" id=F", i,
+    signs_[i] = page.edit();
+    return page;
+  }
+
+  void put_file(byte_buffer& out, std::size_t i, source_cache<>& sources, bool is_section) {
+    file_page<> page = open_file(i, sources, is_section ? section_of(i) + "-L" : "L");
+    put_all(out, {"<section class=\"file", all_.has_patch ? " patched" : "", "\" id=", section_of(i),
                   "><header><h1><a href=\"", is_section ? "#" : "../index.html", "\">"});
     put_markup_text(out, title_);
-    out.put("</a> / ");
+    out.put("</a> / <span>");
     put_markup_text(out, shown_path(i).substr(common_));
-    out.put("</h1>");
+    out.put("</span></h1>");
     put_figures(out, figures_[i]);
     out.put("</header>\n");
     page.write(out);
     out.put("</section>");
     sources.forget(files_[i]);
+  }
+
+  /// With the edits that only the pages have found, of which it also warns.
+  PROFCORE_DETAIL_COLD void put_account(byte_buffer& out, bool has_sections) const {
+    account inputs = all_.account;
+    warning_list<> changed;
+    std::vector<std::string_view> newer;
+    table<std::string_view, std::size_t> pages;
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      const source_file& source = all_.files[files_[i]];
+      pages[source.path] = i;
+      if (signs_[i] == edit_sign::newer) newer.push_back(source.path);
+      if (signs_[i] != edit_sign::changed || source.is_changed) continue;
+      inputs.sources.push_back({std::string(source.path), source_fate::changed});
+      changed.add(std::string(source.path));
+    }
+    changed.report(options_.on_warning, errc::stale, "source", "changed since the build", {rebuild_advice});
+    const auto put_path = [&](byte_buffer& to, std::string_view path, std::uint32_t line) {
+      const std::size_t* const page = pages.find(path);
+      if (page != nullptr) put_all(to, {"<a href=\"", link_to(*page, line, has_sections), "\">"});
+      put_markup_text(to, page != nullptr ? shown_path(*page).substr(common_) : all_.shown_path(path));
+      if (line != 0) put_all(to, {":", line});
+      if (page != nullptr) to.put("</a>");
+    };
+    account_panel<>(out, put_path).write(inputs, newer);
   }
 
   PROFCORE_DETAIL_COLD void put_index(byte_buffer& out, bool has_sections) const {
@@ -48355,14 +49759,10 @@ class html_writer {
       put_markup_text(out, to_string(each));
       out.put("</p>");
     }
-    for (const std::string& notice : notices_of(all_.account)) {
-      out.put("<p class=notice>");
-      put_markup_text(out, notice);
-      out.put("</p>");
-    }
     if (options_.changes != nullptr)
       put_all(out, {"<p>Against the baseline, ", change_text(*options_.changes), ".</p>"});
-    const auto link = [&](std::size_t i) { return has_sections ? concat({"#F", i}) : address_of(i); };
+    put_account(out, has_sections);
+    const auto link = [&](std::size_t i) { return link_to(i, 0, has_sections); };
     out.put("</header>\n<noscript><ul>");
     for (std::size_t i = 0; i < files_.size(); ++i) {
       put_all(out, {"<li><a href=\"", link(i), "\">"});
@@ -48377,6 +49777,7 @@ class html_writer {
       changes[options_.changes->files[i].path] = &options_.changes->files[i];
     for (std::size_t i = 0; i < files_.size(); ++i) {
       json.break_line().begin_array().value(shown_path(i).substr(common_)).value(link(i));
+      json.value(static_cast<unsigned>(signs_[i]));
       for (figure summary::* const which : metric_figures)
         json.value((figures_[i].*which).covered).value((figures_[i].*which).total);
       const file_change* const change = changes[path_of(i)];
@@ -48390,8 +49791,11 @@ class html_writer {
   const project<>& all_;
   const write_options& options_;
   std::string title_;
+  edit_judge<> edits_;
   std::vector<std::uint32_t> files_;
   std::vector<summary> figures_;
+  std::vector<edit_sign> signs_;
+  table<std::string_view, std::uint32_t> namesakes_;  // How many files have each shown path.
   std::size_t common_ = 0;
 };
 

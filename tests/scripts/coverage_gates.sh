@@ -88,7 +88,7 @@ for combine in union llvm; do
   quietly profcore cov show "${marked[@]}"
   holds out '   17|       |' '   21|       |' '   24|      1|'
   quietly profcore cov html "${marked[@]}" -o -
-  holds out '<p id=F0L21 class="excluded">' '12 of 15'
+  holds out '-L21 class="excluded">' '12 of 15'
   quietly profcore cov report "${marked[@]}" --missed --fail-under=lines=80,functions=100
   equal src/price.cpp:13-16 "$(<out)"
 done

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "profcore/detail/coverage/compiled_code.hpp"
 #include "profcore/detail/coverage/select/source_scope.hpp"
 #include "profcore/detail/io/files/file_identity.hpp"
+#include "profcore/detail/io/files/file_times.hpp"
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -38,6 +40,12 @@ struct indexed_item {
 /// Whether a source was compiled as it is now. Of several binaries' answers, the largest holds.
 enum class source_version : std::uint8_t { current, unknown, outdated };
 
+/// What the binaries with a mapping of a source show of the text that they were compiled from.
+struct source_build {
+  source_version version = source_version::unknown;  // By checksums alone.
+  file_time time = {};                               // Of the oldest.
+};
+
 struct source_file {
   std::string_view path = {};
   std::string shown_path = {};  // For people: from the project's root, if it lies there. Only wanted files have it.
@@ -53,6 +61,10 @@ struct source_file {
   bool has_source = false, is_changed = false;
   bool is_mapped = false;  // Some input describes it, though all of that may have been left out.
   bool is_wanted = false;
+  bool has_gcc_notes = false;
+  file_time recorded_at = {};  // Of the oldest notes or tracefile that have it.
+
+  void note_record(file_time time) noexcept { recorded_at = earlier_known(recorded_at, time); }
 };
 
 /// Gives each source file one index, by whatever path it is reached.
@@ -143,6 +155,8 @@ struct project {
   limits bounds;
   file_index<> files;
   std::vector<file_reader> readers;
+  /// Fills in one for each file. It reads the binaries again, so only pages call it. It may be empty.
+  std::function<void(std::span<source_build>)> describe_builds;
   std::vector<std::uint32_t> selected;  // Files.
   std::vector<std::uint32_t> reported;  // Those of them that a patch leaves.
   coverage::account account;

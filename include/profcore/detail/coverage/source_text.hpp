@@ -26,11 +26,12 @@ struct source_text {
   source_text(const std::string& path, const limits& bounds) {
     if (!os::status(path).is_regular) return;
     if (result<mapped_file> opened = mapped_file::open(path, bounds)) content.emplace(*std::move(opened));
-    const bool has_returns = text().find('\r') != std::string_view::npos;
+    const bool has_returns =
+        !path.ends_with(".rs") && !path.ends_with(".go") && text().find('\r') != std::string_view::npos;
     for (std::string_view rest = text(); !rest.empty();) {
       std::string_view one = take_until(rest, '\n');
       if (one.ends_with('\r')) one.remove_suffix(1);
-      // For a compiler a lone carriage return ends a line too.
+      // A lone carriage return ends a line too, except for Rust's compiler and Go's.
       while (has_returns && one.find('\r') != std::string_view::npos) lines.push_back(take_until(one, '\r'));
       lines.push_back(one);
     }

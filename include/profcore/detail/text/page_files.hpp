@@ -43,7 +43,8 @@ kbd { padding: 0 .3em; border: 1px solid var(--rule); border-radius: 3px; }
 
 /* table.js */
 .table { padding: 1rem; }
-.table > input { width: min(100%, 28rem); padding: .35rem .6rem; border: 1px solid var(--rule); border-radius: 5px; background: none; }
+.table > input { width: min(100%, 28rem); margin-right: 1rem; padding: .35rem .6rem; border: 1px solid var(--rule); border-radius: 5px; background: none; }
+.table > label { display: inline-block; margin-top: .5rem; white-space: nowrap; }
 .table > div { margin-top: .75rem; overflow-x: auto; }
 .table > button { margin-top: .75rem; color: var(--link); }
 .table table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
@@ -57,92 +58,361 @@ kbd { padding: 0 .3em; border: 1px solid var(--rule); border-radius: 3px; }
 [aria-expanded=true]::before { content: "\25be"; }
 )page";
 
-inline constexpr std::string_view coverage_css = R"page(/* Coverage pages. Each state of a line has a sign as well as a colour. */
-.share { min-width: 8rem; }
-.share > small { float: left; margin-right: 1ch; line-height: 1.75; }
-.index header > p { margin: .5rem 0 0; }
-.failed, .unused > summary { color: var(--bad); font-weight: bold; }
-.unused { padding: .4rem 1rem; border-bottom: 1px solid var(--rule); overflow-wrap: anywhere; }
-summary { cursor: pointer; }
-nav { position: fixed; inset: auto 0 0; z-index: 2; display: flex; flex-wrap: wrap; gap: 0 1rem; padding: 0 1rem; border-top: 1px solid var(--rule); background: var(--panel); font-size: .85em; }
-nav > * { padding: .4rem 0; }
-nav > output { margin-left: auto; color: var(--faint); }
-html:has(nav) { scroll-padding-bottom: 4.5rem; }
-body:has(> nav) { padding-bottom: 4.5rem; }
-.map { position: fixed; inset: 0 0 2.5rem auto; width: 8px; pointer-events: none; }
-.map > div { position: absolute; width: 100%; height: 3px; background: var(--bad); }
+inline constexpr std::string_view coverage_conditions_js = R"page(
+// What the records leave open of a condition: its operands, where the compiler gave them no places of their own, and
+// the runs that MC/DC still needs. A decision's graph has, for each operand, what follows if it is false and if it is
+// true: another operand's index, a result, or null if a constant never has that value.
 
-/* The number and the count lie in a line's padding, so that tab stops start at the code. */
-.source { --number: 7ch; --count: 9ch; font: 13px/20px var(--mono); }
-.block { content-visibility: auto; contain-intrinsic-height: auto calc(20px * var(--lines)); }
-.source p { position: relative; min-height: 20px; margin: 0; padding: 0 1ch 0 calc(var(--number) + var(--count) + 1ch); white-space: pre-wrap; overflow-wrap: anywhere; scroll-margin: 30vh 0; }
-.source p > a, .source p > i { position: absolute; inset-block: 0; padding-right: 1ch; color: var(--faint); font-style: normal; text-align: right; white-space: pre; user-select: none; }
-.source p > a { left: 0; width: var(--number); }
-.source p > i { left: var(--number); width: var(--count); border-right: 1px solid var(--rule); }
-.source p > *::before { float: left; }
-.source .hit > i { background: var(--good-paper); color: var(--good); }
-.source .miss, .source .part > i { background: var(--bad-paper); }
-.source .miss > i, .source .part > i { color: var(--bad); font-weight: bold; }
-.source .miss > i::before { content: "\2717"; content: "\2717" / "missed"; padding-left: .5ch; }
-.source .part > i::before { content: "\25d0"; content: "\25d0" / "partly missed"; padding-left: .5ch; }
-.source .excluded > i::before { content: "excluded"; }
-.source .excluded > code, .patched .block > p:not(.new, .gained, .lost) > code { color: var(--faint); }
-.patched .block > .miss:not(.new, .lost) { background: none; }
-.patched .block > p:not(.new, .lost) mark { background: var(--bad-paper); }
-.source .new > a { background: var(--text); color: var(--paper); }
-.source .new > a::before { content: "+"; content: "+" / "changed"; padding-left: .5ch; }
-.source .gained::after, .source .lost::after { margin-left: 2ch; font-weight: bold; white-space: pre; }
-.source .gained::after { content: "\25b2  gained"; color: var(--good); }
-.source .lost::after { content: "\25bc  lost"; color: var(--bad); }
-.source p:target, .source p:focus { z-index: 1; outline: 2px solid var(--link); outline-offset: 0; }
-::highlight(comment) { color: var(--faint); }
-::highlight(keyword) { color: light-dark(#6b2fb3, #cfb0ff); }
-::highlight(string) { color: light-dark(#0a6660, #7fd6cc); }
-.source code { unicode-bidi: isolate; }
-mark { background: var(--bad-mark); color: inherit; text-decoration: underline dotted; }
-.source p > button { margin-left: 2ch; color: var(--faint); font: 12px/18px system-ui, sans-serif; text-align: left; user-select: none; }
-.source p > button > * { margin-right: 1ch; }
-.source b { color: var(--bad); }
-.folded { width: fit-content; margin: .3rem 1rem .5rem calc(var(--number) + var(--count) + 1ch); padding: .3rem .6rem; overflow-x: auto; border: 1px solid var(--rule); border-radius: 5px; background: var(--panel); }
-.folded summary { overflow-wrap: anywhere; }
-.folded table { margin: .3rem 0; border-collapse: collapse; }
-.folded > table { display: inline-table; margin-right: 3ch; vertical-align: top; }
-.folded th, .folded td { padding: 0 1ch; border-bottom: 1px solid var(--rule); text-align: left; }
-.folded details > :not(summary) { margin-left: 2ch; }
-@media (max-width: 600px) {
-  .source { --number: 5.5ch; --count: 7ch; font-size: 12px; }
-  .source .excluded > i::before { content: "excl."; }
-  .source p > a, .source p > i { padding-right: .5ch; }
-  .folded { max-width: calc(100vw - 1rem); margin-inline: .5rem; }
-  .share { min-width: 0; }
-  .share > small { display: none; }
-  .index .table .text { min-width: 8rem; }
+const [endsFalse, endsTrue] = [-1, -2];
+
+// The index after the bracket that closes the one at `open`, or -1.
+function endOfGroup(bare, open) {
+  for (let at = open, depth = 0; at < bare.length; ++at) {
+    if ("([{".includes(bare[at])) ++depth;
+    if (")]}".includes(bare[at]) && --depth === 0) return at + 1;
+  }
+  return -1;
+}
+
+// The [from, to] of the parts between the matches of `separator` that are in no brackets.
+function partsOf(bare, from, to, separator) {
+  const [parts, pattern] = [[], new RegExp(separator, "y")];
+  for (let at = from; at < to; ) {
+    pattern.lastIndex = at;
+    if (pattern.test(bare)) parts.push([from, at]), (from = at = pattern.lastIndex);
+    else at = "([{".includes(bare[at]) ? Math.max(endOfGroup(bare, at), at + 1) : at + 1;
+  }
+  return [...parts, [from, to]];
+}
+
+// The operands of the `&&` and `||` in an expression, as [{text, next, isNegated}...], or none if it has a `?` or the
+// like. As in GCC, the `!` of `!(a && b)` goes to each operand.
+function operandsOf(text) {
+  const bare = bareText(text, tokensOf(text, "c"));
+  const operands = [];
+  let isPlain = !bare.includes("?");
+  function parse(from, to, isNegated) {
+    while (from < to && /\s/.test(bare[from])) ++from;
+    while (from < to && /\s/.test(bare[to - 1])) --to;
+    const hasLogic = /&&|\|\||\b(?:and|or)\b/.test(bare.slice(from, to));
+    if (hasLogic && partsOf(bare, from, to, "[,;]|(?<![=!<>])=(?!=)").length > 1) isPlain = false;
+    for (const [separator, isAnd] of [[String.raw`\|\||\bor\b`, false], [String.raw`&&|\band\b`, true]]) {
+      const parts = partsOf(bare, from, to, separator);
+      if (parts.length > 1) return { first: operands.length, isAnd: isAnd !== isNegated, parts: parts.map((part) => parse(...part, isNegated)) };
+    }
+    const open = bare[from] === "!" ? from + 1 : from;
+    if (hasLogic && bare[open] === "(" && endOfGroup(bare, open) === to) return parse(open + 1, to - 1, isNegated !== open > from);
+    if (hasLogic || from === to) isPlain = false;
+    const own = text.slice(from, to).replace(/\s+/g, " ");
+    return { first: operands.push({ text: own, isNegated }) - 1 };
+  }
+  function link({ first, isAnd, parts }, ifFalse, ifTrue) {
+    if (!parts) operands[first].next = [ifFalse, ifTrue];
+    parts?.forEach((part, index) => {
+      const following = parts[index + 1]?.first;
+      link(part, isAnd ? ifFalse : following ?? ifFalse, isAnd ? following ?? ifTrue : ifTrue);
+    });
+  }
+  link(parse(0, text.length, false), endsFalse, endsTrue);
+  return isPlain ? operands : [];
+}
+
+// The operands of what a line tests or computes, if it has just one such expression. `isOneLine` says that it ends there.
+function operandsOnLine({ text, bare, starts }, number) {
+  const [start, end] = [starts[number - 1], starts[Math.min(number + 30, starts.length - 1)]];
+  const rest = bare.slice(start, end);
+  const [line] = rest.split("\n", 1);
+  const heads = [...line.matchAll(/\b(if|while|for|switch)\s*\(/g)];
+  const value = /^\s*return\b|^[\w\s:.*&>-]+(?<!>)=(?!=)/.exec(line);
+  if (start === undefined || heads.length > 1 || (heads.length === 0 && !value)) return [];
+  const from = heads.length === 1 ? heads[0].index + heads[0][0].length : value[0].length;
+  const to = heads.length === 1 ? endOfGroup(rest, from - 1) - 1 : partsOf(rest, from, rest.length, ";")[0][1];
+  if (to < from || /\?|&&|\|\|/.test(line.slice(0, from) + line.slice(to))) return [];
+  const clauses = partsOf(rest, from, to, ";");
+  const isOneLine = to <= line.length;
+  const cut = (first, last) => text.slice(start + first, start + last).replace(/\/\/[^\n"]*\n/g, "\n");
+  if (heads[0]?.[1] === "switch" || (heads[0]?.[1] === "for" && clauses.length !== 3))
+    return [{ text: cut(heads[0].index, to + 1).replace(/\s+/g, " "), next: [endsFalse, endsTrue], isOneLine, isHead: true }];
+  const operands = operandsOf(cut(...clauses[Math.min(1, clauses.length - 1)]));
+  return heads.length === 0 && operands.length < 2 ? [] : operands.map((each) => ({ ...each, isOneLine }));
+}
+
+// How often the result was false and true, if operands with these [true, false] counts could have been evaluated so.
+function resultsOf(operands, counts) {
+  const reached = new Map();
+  for (const [index, { next }] of operands.entries()) {
+    const [yes, no] = counts[index].map(Number);
+    if (index !== 0 && yes + no !== reached.get(index)) return null;
+    [no, yes].forEach((count, value) => reached.set(next[value], (reached.get(next[value]) ?? 0) + count));
+  }
+  return [reached.get(endsFalse), reached.get(endsTrue)];
+}
+
+// How often the `if`, `while` or `for` of a line entered its body, if that starts with a plain statement on a line of its own.
+function entriesOfBody({ bare, starts, codes }, number) {
+  const head = /\b(?:if|while|for)\s*\(/.exec(bare.slice(starts[number - 1], starts[number]));
+  const end = head ? endOfGroup(bare, starts[number - 1] + head.index + head[0].length - 1) : -1;
+  const body = end >= 0 && Object.assign(/(\s*\{?\s*)(\S[^\n]*)/y, { lastIndex: end }).exec(bare);
+  if (!body || !body[1].includes("\n") || /\b(?:for|while|do|case|default)\b|^\w+\s*:(?!:)|^[#};]/.test(body[2])) return undefined;
+  if (!/^if\b.*\)\s*\{?\s*$|^[^{}]*;\s*$/.test(body[2])) return undefined;
+  const count = codes[starts.findIndex((start) => start > end + body[1].length) - 1].previousElementSibling;
+  return count.textContent === "" ? undefined : Number(count.title || count.textContent);
+}
+
+// GCC and tracefiles do not say which arm of a branch is the true one. This tries each order against the flow between
+// the operands and into the body. It gives each operand's [true, false], or null if that stays open.
+function orientations(operands, counts, timesTrue) {
+  const fitting = [];
+  for (let swaps = 0; counts.length <= 10 && swaps < 2 ** counts.length; ++swaps) {
+    const tried = counts.map((pair, index) => ((swaps >> index) & 1 ? pair.toReversed() : pair));
+    const results = resultsOf(operands, tried);
+    if (results && (timesTrue === undefined || results[1] === timesTrue)) fitting.push(tried);
+  }
+  return operands.map(({ isNegated }, index) => {
+    const pair = fitting[0]?.[index];
+    return !pair || fitting.some((other) => other[index][0] !== pair[0]) ? null : isNegated ? pair.toReversed() : pair;
+  });
+}
+
+// The numbers of the lines in the body of the first `switch` on a line, without those of a `switch` within it.
+function linesOfSwitch({ bare, starts }, number) {
+  const heads = Object.assign(/\bswitch\s*\(/g, { lastIndex: starts[number - 1] });
+  const endOfNext = () => (heads.lastIndex = Math.max(heads.lastIndex, endOfGroup(bare, bare.indexOf("{", endOfGroup(bare, heads.lastIndex - 1)))));
+  if (!heads.test(bare)) return [];
+  const [inside, end] = [heads.lastIndex, endOfNext()];
+  const nested = [];
+  heads.lastIndex = inside;
+  for (let head; (head = heads.exec(bare)) && head.index < end; ) nested.push([head.index, endOfNext()]);
+  const lines = [];
+  for (let line = number; starts[line - 1] < end; ++line) {
+    if (!nested.some(([from, to]) => from < starts[line - 1] && starts[line - 1] < to)) lines.push(line);
+  }
+  return lines;
+}
+
+// Two runs with different results that differ only in the operand `index`, such as ["TF-F", "TTTT"]; or null. The first
+// has that operand false. If `known` is given, it is one of the two.
+function pairFor(graph, index, known) {
+  const heights = new Map();
+  const heightOf = (node) => node === null || node < 0 ? 0
+    : heights.get(node) ?? heights.set(node, 1 + Math.max(...graph[node].map(heightOf))).get(node);
+  const runs = [0, 1].map(() => graph.map(() => "-"));
+  const knownSide = known && "FT".indexOf(known[index]);
+  // A value that decides is tried first, which keeps the runs short.
+  const valuesOf = (node, isBound) => [0, 1]
+    .filter((value) => graph[node][value] !== null && (!isBound || known[node] === "FT"[value]))
+    .sort((a, b) => heightOf(graph[node][a]) - heightOf(graph[node][b]));
+  const tried = new Set();
+  const isNew = (key) => !tried.has(key) && tried.add(key);
+  const reach = (node) => node === index || (node >= 0 && isNew(node) &&
+    valuesOf(node, known).some((value) => reach(graph[node][value]) && (runs[0][node] = runs[1][node] = "FT"[value])));
+  // The run that is further from its end goes first. If the two meet, they end alike.
+  function diverge(nodes) {
+    if (nodes[0] === nodes[1] || !isNew(nodes.join())) return false;
+    if (nodes.every((node) => node < 0)) return nodes.map((node, side) => runs[side].push(node === endsTrue ? "T" : "F"));
+    const side = heightOf(nodes[0]) >= heightOf(nodes[1]) ? 0 : 1;
+    return valuesOf(nodes[side], side === knownSide).some((value) =>
+      diverge(nodes.with(side, graph[nodes[side]][value])) && (runs[side][nodes[side]] = "FT"[value]));
+  }
+  [runs[0][index], runs[1][index]] = "FT";
+  return knownSide !== -1 && !graph[index].includes(null) && reach(0) && diverge(graph[index]) ? runs.map((run) => run.join("")) : null;
+}
+
+// The pair that needs the fewest runs besides `runs`, of which the first `made` were made.
+function cheapestPair(graph, index, runs, made) {
+  const costOf = (pair) => pair.reduce((sum, run) => sum + (!runs.includes(run) ? 3 : runs.indexOf(run) >= made ? 1 : 0), 0);
+  const pairs = [...runs, undefined].map((known) => pairFor(graph, index, known)).filter(Boolean);
+  return pairs.sort((a, b) => costOf(a) - costOf(b))[0];
 }
 )page";
 
-inline constexpr std::string_view coverage_js = R"page(
-// The index and the source of a coverage report. Each section ends in its data, as JSON. A file's is deflated, in base64.
+inline constexpr std::string_view coverage_details_js = R"page(
+// What is folded under a line. A file's section ends in its data: JSON, deflated, in base64. It has `texts`, which are
+// markup that the writer has escaped, and `views`. The rest refers to both by index.
 //
-// The index has `files`: [path, address, covered and total of each metric..., gained, lost].
-//
-// A file has `texts`, which are markup that the writer has escaped, and which the rest refers to by index:
-//   details   by line: [branches, decisions, uses, instantiations]
-//   branch    [text, true count, false count, line, whether the first arm is the true one, further arms...]; the count of a constant arm is null
-//   decision  [[[text, is constant, false vector, true vector, has decided as false, as true]...], [values and result, such as "T-F"...]]
+//   details   by line: [branches, decisions, uses, instantiations, first line of its function, views that missed it...]
+//   branch    [kind, text, note, true count, false count, further arms...]; the count of a constant arm is null
+//   decision  [conditions, [values and result, such as "T-F"...]]
+//   condition [kind, text, note, is constant, false run, true run, has decided as false, as true, row of the graph]
 //   use       of a macro: [text, view, count]
 //   view      [text of its file's name, first line, [count or -1, text, ...], branches, uses]
-//   instantiation  [length shared with the name before, rest of the name, view, count]
+//   instantiation  [length shared with the name before, count, rest of the name, view]
+//
+// GCC and tracefiles give no graph and no views.
 
-const dataOf = (section) => section.querySelector("script").textContent;
+const forkKinds = ["condition", "without columns", "switch", "range for", "system macro"];
 
 function unpack(text) {
   const packed = new Blob([Uint8Array.from(atob(text), (character) => character.charCodeAt(0))]);
   return new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
+function detailsOf({ texts, views, details }, source, line) {
+  const code = (text) => make("code", { innerHTML: texts[text] });
+  const bold = (text) => make("b", {}, text);
+  const remark = (text) => make("p", {}, text);
+  const countOf = (count) => (count === null ? "constant" : count === 0 ? bold("never") : count.toLocaleString("en"));
+  const nameOf = ({ text, note }) => make("span", {}, make("code", {}, text), text && note ? " " : "", note ? make("small", {}, note) : "");
+  const row = (tag, cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, cell)));
+  const table = (titles, rows) => make("div", { className: "grid" }, make("table", {}, row("th", titles), ...rows.map((cells) => row("td", cells))));
+  const forkOf = ([kind, text, note, ...rest]) => ({ kind: forkKinds[kind], text: code(text).textContent, note: code(note).textContent, rest });
+
+  // The operands of what a macro was given all have one place. Returns those neighbours, with the operands of their text.
+  function namesakesIn(forks) {
+    const groups = [];
+    for (const fork of forks) {
+      const last = groups.at(-1)?.[0];
+      const isAlike = fork.text !== "" && last?.text === fork.text && last.note === fork.note && (fork.note !== "" || fork.kind === "system macro");
+      isAlike ? groups.at(-1).push(fork) : groups.push([fork]);
+    }
+    return groups.filter((group) => group.length > 1).map((group) => {
+      const [{ kind, text, note }] = group;
+      const [, macro, argument] = (kind === "system macro" && /^(\w+)\s*\((.*)\)$/.exec(text)) || [];
+      const operands = operandsOf(argument ?? text);
+      const rename = (fork, name) => Object.assign(fork, { text: name, note: note || `in ${macro}` });
+      group.forEach((fork, index) => (fork.note = `${index + 1} of ${group.length} ${note || "in this macro"}`));
+      return { group, rename, whole: argument ?? text, operands: operands.some((each) => each.isNegated) ? [] : operands };
+    });
+  }
+
+  // The names are used only if the counts bear them out. The whole may have a branch too, before or after its operands.
+  function nameOperands(branches) {
+    for (const { group, rename, whole, operands } of namesakesIn(branches)) {
+      const spare = group.length - operands.length;
+      for (const skipped of operands.length < 2 || spare > 1 || spare < 0 ? [] : [0, spare]) {
+        const own = group.slice(skipped, skipped + operands.length);
+        const other = group.find((fork) => !own.includes(fork));
+        const results = resultsOf(operands, own.map((fork) => fork.rest));
+        if (!results || (other && (Number(other.rest[1]) !== results[0] || Number(other.rest[0]) !== results[1]))) continue;
+        own.forEach((fork, index) => rename(fork, operands[index].text));
+        if (other) rename(other, whole);
+        break;
+      }
+    }
+  }
+
+  // Clang's releases differ on which arm of a `switch` stands for its cases. Their counts tell.
+  function orientSwitch(fork) {
+    const cases = linesOfSwitch(textOf(source), line).flatMap((number) => details[number]?.[0] ?? []).map(forkOf);
+    const matched = cases.reduce((sum, { text, rest }) => sum + (/^case\b/.test(text) ? rest[0] : 0), 0);
+    if (fork.rest[0] !== matched) fork.rest.reverse();
+    if (fork.rest[0] === matched) Object.assign(fork, { kind: "condition", note: "true if a case matches" });
+  }
+
+  // Branches without columns are the operands that the line's text shows, if there are as many.
+  function placeBranches(branches) {
+    const operands = operandsOnLine(textOf(source), line);
+    if (operands.length !== branches.length || (operands.length > 1 && !operands[0].isOneLine)) return;
+    branches.forEach((fork, index) => (fork.text = operands[index].text));
+    if (operands[0].isHead || branches.some(({ rest }) => rest.length !== 2 || rest.includes(null))) return;
+    orientations(operands, branches.map((fork) => fork.rest), entriesOfBody(textOf(source), line)).forEach((rest, index) => {
+      if (rest) Object.assign(branches[index], { kind: "condition", rest });
+    });
+  }
+
+  function branchTables(listed, isOfLine) {
+    const branches = listed.map(forkOf);
+    nameOperands(branches);
+    for (const fork of branches) {
+      if (fork.kind === "switch" && isOfLine) orientSwitch(fork);
+      if (fork.kind === "range for") fork.note = "true for each element";
+    }
+    if (isOfLine && branches.length > 0 && branches.every((fork) => fork.kind === "without columns")) placeBranches(branches);
+    const hasArms = (fork) => fork.kind === "without columns" || fork.kind === "switch";
+    const [named, unnamed] = [branches.filter((fork) => !hasArms(fork)), branches.filter(hasArms)];
+    const armsOf = (fork) => make("span", {}, ...fork.rest.filter((count) => count !== null).flatMap((count) => [", ", countOf(count)]).slice(1));
+    return [
+      named.length === 0 ? "" : table(["Condition", "True", "False"], named.map((fork) => [nameOf(fork), ...fork.rest.map(countOf)])),
+      unnamed.length === 0 ? "" : table(["Branch", "Counts, in no known order"], unnamed.map((fork) => [
+        fork.text ? nameOf(fork) : `branch ${branches.indexOf(fork) + 1}`, armsOf(fork)])),
+    ];
+  }
+
+  function decisionTables([listed, made], _, all) {
+    const conditions = listed.map(forkOf);
+    let graph = conditions.map(({ rest }) => rest[5]);
+    const hasRuns = conditions[0]?.kind !== "without columns";
+    for (const { group, rename, operands } of namesakesIn(conditions)) {
+      const first = conditions.indexOf(group[0]);
+      const fits = ({ next }, index) => next.every((node, value) => node < 0 || [null, first + node].includes(graph[first + index]?.[value]));
+      if (operands.length === group.length && operands.every(fits)) group.forEach((fork, index) => rename(fork, operands[index].text));
+    }
+    const operands = !hasRuns && all.length === 1 ? operandsOnLine(textOf(source), line) : [];
+    if (operands.length === conditions.length) {
+      conditions.forEach((fork, index) => (fork.text = operands[index].isNegated ? `!(${operands[index].text})` : operands[index].text));
+      graph = operands.map(({ next }) => next);
+    }
+    const runs = [...made];
+    const numberFor = (run) => (runs.includes(run) ? runs.indexOf(run) + 1 : runs.push(run));
+    function verdict({ rest: [isConstant, no, yes, asFalse, asTrue] }, index) {
+      if (isConstant) return "constant";
+      if (yes !== 0) return `runs ${Math.min(no, yes)} and ${Math.max(no, yes)}`;
+      if (asFalse && asTrue) return "as true and as false";
+      const pair = graph[0] && cheapestPair(graph, index, runs, made.length);
+      if (!hasRuns) {
+        const needed = pair?.filter((run, value) => ![asFalse, asTrue][value]).map(numberFor);
+        return bold((asFalse ? "never as true" : asTrue ? "never as false" : "never") + (needed ? `: needs run ${needed.join(" and run ")}` : ""));
+      }
+      if (!pair) return bold(graph[0] ? "never: a constant hides it" : "never");
+      const [low, high] = pair.map(numberFor).sort((a, b) => a - b);
+      return bold(low > made.length ? `needs runs ${low} and ${high}` : `needs run ${high}, to pair with ${low}`);
+    }
+    const names = conditions.map((fork, index) => `C${index + 1}`);
+    const verdicts = conditions.map((fork, index) => [names[index], fork.text || fork.note ? nameOf(fork) : `operand ${index + 1}`, verdict(fork, index)]);
+    const runRow = (run, index) => (index < made.length ? [index + 1, ...run] : [`${index + 1}, missing`, ...run].map(bold));
+    return [table(["MC/DC", "Condition", "Decided alone"], verdicts), runs.length === 0 ? "" : table(["Run", ...names, "Result"], runs.map(runRow))];
+  }
+
+  function viewElements([file, first, lines, branches, uses]) {
+    const view = make("div", { className: "view" });
+    for (let at = 0; at < lines.length; at += 2) {
+      const [count, text] = [lines[at], lines[at + 1]];
+      const className = count < 0 ? "" : count === 0 ? "miss" : texts[text].includes("<mark>") ? "part" : "hit";
+      const shown = count < 0 ? "" : count.toLocaleString("en", { notation: "compact" });
+      view.append(make("div", { className }, make("a", {}, first + at / 2), make("i", { title: count < 0 ? "" : count }, shown), code(text)));
+    }
+    return [texts[file] === "" ? "" : make("p", {}, "in ", code(file)), view, ...branchTables(branches, false), ...uses.map(useElement)];
+  }
+
+  function foldedView(title, view, count) {
+    const heading = [count === 0 ? bold("never ran") : `ran ${countOf(count)}\u00d7`, ": ", title];
+    if (view === undefined) return make("div", {}, ...heading);
+    const element = make("details", {}, make("summary", {}, ...heading));
+    element.addEventListener("toggle", () => element.append(...viewElements(views[view])), { once: true });
+    return element;
+  }
+  const useElement = ([text, view, count]) => foldedView(code(text), view, count);
+  const instantiationElement = ({ name, view, count }) => foldedView(name, view, count);
+
+  function instantiationsAt(number) {
+    let name = "";
+    return details[number][3].map(([shared, count, rest, view]) => ({ name: (name = name.slice(0, shared) + rest), count, view }));
+  }
+
+  const [branches, decisions, uses, , head, ...gaps] = details[line];
+  const missing = head ? instantiationsAt(head).filter(({ view, count }) => count !== 0 && gaps.includes(view)) : [];
+  const instantiations = instantiationsAt(line);
+  const parts = [
+    ...branchTables(branches, true),
+    ...decisions.flatMap(decisionTables),
+    ...uses.map(useElement),
+    ...(missing.length === 0 ? [] : [remark("Missed by:"), ...missing.map(instantiationElement)]),
+    ...(missing.length === 0 || instantiations.length === 0 ? [] : [remark("All instantiations:")]),
+    ...instantiations.map(instantiationElement),
+  ];
+  const panel = make("aside", { className: "folded", tabIndex: -1 });
+  for (const part of parts) panel.append(part);
+  return panel;
+}
+)page";
+
+inline constexpr std::string_view coverage_index_js = R"page(
+// The index of a coverage report. Its section ends in JSON with `files`:
+// [path, address, sign of an edit, covered and total of each metric..., gained, lost].
+
 function directoryTree(files) {
   const root = { path: "", children: [], directories: new Map() };
-  for (const [path, address, ...figures] of files) {
+  for (const [path, address, edit, ...figures] of files) {
     const parts = path.split(/(?<=.[/\\])/);
     const name = parts.pop();
     let directory = root;
@@ -155,7 +425,7 @@ function directoryTree(files) {
       directory = directory.directories.get(part);
       figures.forEach((figure, index) => (directory.figures[index] += figure));
     }
-    directory.children.push({ name, path, address, figures });
+    directory.children.push({ name, path, address, edit, figures });
   }
   // A directory that holds only another is shown as one with it.
   const shorten = (row) => {
@@ -168,10 +438,12 @@ function directoryTree(files) {
 }
 
 function showIndex(section) {
-  const { baseline, files } = JSON.parse(dataOf(section));
+  const { baseline, files } = JSON.parse(section.querySelector("script").textContent);
   const metric = (title, at) => ({
     title,
     value: ({ figures }) => (figures[at + 1] === 0 ? null : figures[at] / figures[at + 1]),
+    isLeastFirst: true,
+    tieBreak: ({ figures }) => figures[at + 1] - figures[at],
     cell({ figures }) {
       const [covered, total] = figures.slice(at);
       if (total === 0) return "-";
@@ -186,141 +458,312 @@ function showIndex(section) {
       title: "File",
       isText: true,
       value: (row) => row.path,
-      cell: (row, isFiltered) => (row.children ? row.name : make("a", { href: row.address }, isFiltered ? row.path : row.name)),
+      cell(row, isFlat) {
+        if (row.children) return row.name;
+        const link = make("a", { href: row.address }, ...(isFlat ? row.path : row.name).split(/(?<=[/\\])/).flatMap((part) => [part, make("wbr")]));
+        return row.edit === 0 ? link : make("span", {}, link, " ", make("small", { className: row.edit === 1 ? "" : "failed" }, row.edit === 1 ? "saved after the build" : "changed"));
+      },
     },
     metric("Lines", 0),
     { title: "Missed lines", value: ({ figures }) => figures[1] - figures[0] },
   ];
   ["Functions", "Regions", "Branches", "MC/DC"].forEach((title, index) => {
-    if (files.some((file) => file[5 + 2 * index] !== 0)) columns.push(metric(title, 2 + 2 * index));
+    if (files.some((file) => file[6 + 2 * index] !== 0)) columns.push(metric(title, 2 + 2 * index));
   });
   if (baseline) columns.push({ title: "Gained", value: (row) => row.figures[10] }, { title: "Lost", value: (row) => row.figures[11] });
   const [label, keepAs] = ["Filter files (/)", location.pathname];
-  section.append(sortableTable({ columns, rows: directoryTree(files), name: (row) => row.path, label, keepAs }));
+  section.append(sortableTable({ columns, rows: directoryTree(files), name: (row) => row.path, label, keepAs, groupLabel: "By directory" }));
 }
+)page";
 
-// What is folded under a line.
-function detailsOf({ texts, views, details }, line) {
-  const code = (text) => make("code", { innerHTML: texts[text] });
-  const countOf = (count) => (count === null ? "constant" : count === 0 ? make("b", {}, "never") : String(count));
-  const table = (titles, rows) =>
-    make("table", {}, ...[titles, ...rows].map((cells, index) =>
-      make("tr", {}, ...cells.map((cell) => make(index === 0 ? "th" : "td", {}, cell)))));
+inline constexpr std::string_view coverage_syntax_js = R"page(
+// Comments, literals and keywords. A file is read whole, since a comment or a raw string can span any number of lines.
 
-  function branchTable(branches) {
-    const rows = branches.map(([text, yes, no, , , ...more]) => [code(text), ...[yes, no, ...more].map(countOf)]);
-    const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
-    const arms = width > 3 || branches.some((each) => !each[4]) ? Array.from({ length: width - 1 }, (_, index) => `Arm ${index + 1}`) : ["True", "False"];
-    return table(["Condition", ...arms], rows);
-  }
-
-  function decisionTables([conditions, vectors]) {
-    const names = conditions.map((_, index) => `C${index + 1}`);
-    const proof = (isConstant, no, yes, asFalse, asTrue) =>
-      isConstant ? "constant"
-      : yes !== 0 ? `tests ${no} and ${yes}`
-      : asFalse && asTrue ? "both ways"
-      : make("b", {}, asFalse ? "only as false" : asTrue ? "only as true" : "not shown");
-    return [
-      table(["MC/DC", "Condition", "Decides alone"], conditions.map(([text, ...rest], index) => [names[index], code(text), proof(...rest)])),
-      vectors.length === 0 ? "" : table(["Test", ...names, "Result"], vectors.map((values, index) => [index + 1, ...values])),
-    ];
-  }
-
-  function viewElements([file, first, lines, branches, uses]) {
-    const elements = texts[file] === "" ? [] : [make("div", {}, "in ", code(file))];
-    for (let at = 0; at < lines.length; at += 2) {
-      const [count, text] = [lines[at], lines[at + 1]];
-      const className = count < 0 ? "" : count === 0 ? "miss" : texts[text].includes("<mark>") ? "part" : "hit";
-      elements.push(make("p", { className }, make("a", {}, first + at / 2), make("i", {}, count < 0 ? "" : count), code(text)));
-    }
-    return [...elements, branches.length === 0 ? "" : branchTable(branches), ...uses.map(useElement)];
-  }
-
-  function foldedView(title, view, count) {
-    const element = make("details", {}, make("summary", {}, count === 0 ? make("b", {}, "never ran") : `ran ${count}\u00d7`, ": ", title));
-    element.addEventListener("toggle", () => element.append(...viewElements(views[view])), { once: true });
-    return element;
-  }
-  const useElement = ([text, view, count]) => foldedView(code(text), view, count);
-
-  const [branches, decisions, uses, instantiations] = details[line];
-  let name = "";
-  return make("div", { className: "folded" },
-    branches.length === 0 ? "" : branchTable(branches),
-    ...decisions.flatMap(decisionTables),
-    ...uses.map(useElement),
-    ...instantiations.map(([shared, rest, view, count]) => foldedView((name = name.slice(0, shared) + rest), view, count)));
-}
-
-// Colours the syntax that C, C++, Rust and Swift share. Highlights leave the elements, and so the text, as they are.
 const keywords = `break case catch class const constexpr continue default do else enum fn for func goto if impl let loop match
   mut namespace pub return static struct switch template throw trait try typedef typename union use using var while`;
-const tokens = new RegExp(
-  String.raw`(?<comment>//.*|/\*[^]*?(?:\*/|$))|(?<string>"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]*|[^'\\\n])')` +
-  String.raw`|(?<keyword>\b(?:${keywords.split(/\s+/).join("|")})\b|#[a-z]+\b)`, "g");
 
-function highlight(block) {
-  const nodes = [];
-  let text = "";
-  for (const code of block.querySelectorAll(":scope > p > code")) {
-    for (const node of code.childNodes) {
-      nodes.push({ node: node.firstChild ?? node, start: text.length, end: (text += node.textContent).length });
-    }
-    text += "\n";
+// A number is matched so that its digit separators start no literal.
+const syntaxOf = (lineComment, ...literals) => new RegExp(
+  String.raw`(?<comment>${lineComment}|/\*[^]*?(?:\*/|$))|(?<string>${literals.join("|")})|\b\d(?:'?\w)*` +
+  String.raw`|(?<keyword>\b(?:${keywords.split(/\s+/).join("|")})\b|#[a-z]+\b)`, "gu");
+const quoted = (quote) => String.raw`${quote}[^${quote}\\\n]*(?:\\[^][^${quote}\\\n]*)*${quote}`;
+const syntaxes = {
+  c: syntaxOf(String.raw`//[^\n]*(?:(?<=\\)\n[^\n]*)*`,
+    String.raw`\b(?:u8|[uUL])?R"(?<fence>[^\s()\\]{0,16})\([^]*?(?:\)\k<fence>"|$)`, quoted('"'), quoted("'")),
+  rust: syntaxOf(String.raw`//[^\n]*`,
+    String.raw`\b[bc]?r(?<fence>#*)"[^]*?(?:"\k<fence>|$)`, String.raw`"[^"\\]*(?:\\[^][^"\\]*)*"`, String.raw`'(?:\\[^\n][^'\n]*|[^'\\\n])'`),
+  braces: syntaxOf(String.raw`//[^\n]*`, String.raw`"""[^]*?"""`, "`[^`]*`", quoted('"'), quoted("'")),
+};
+
+function endOfNestedComment(text, start) {
+  const marks = Object.assign(/\/\*|\*\//g, { lastIndex: start });
+  for (let depth = 0, mark; (mark = marks.exec(text)); ) {
+    if ((depth += mark[0] === "/*" ? 1 : -1) === 0) return marks.lastIndex;
   }
-  let first = 0;
-  for (const { 0: token, index, groups } of text.matchAll(tokens)) {
-    const kind = Object.keys(groups).find((name) => groups[name]);
-    if (!CSS.highlights.has(kind)) CSS.highlights.set(kind, new Highlight());
-    while (nodes[first].end <= index) ++first;
-    for (let at = first; nodes[at]?.start < index + token.length; ++at) {
-      const { node, start, end } = nodes[at];
-      const [startOffset, endOffset] = [Math.max(index, start) - start, Math.min(index + token.length, end) - start];
-      CSS.highlights.get(kind).add(new StaticRange({ startContainer: node, startOffset, endContainer: node, endOffset }));
+  return text.length;
+}
+
+// [{kind, start, end}...]
+function tokensOf(text, syntax) {
+  const [pattern, tokens] = [syntaxes[syntax], []];
+  for (let match; (match = pattern?.exec(text)); ) {
+    if (syntax === "rust" && match[0].startsWith("/*")) pattern.lastIndex = endOfNestedComment(text, match.index);
+    const kind = ["comment", "string", "keyword"].find((name) => match.groups[name]);
+    if (kind) tokens.push({ kind, start: match.index, end: pattern.lastIndex });
+  }
+  return tokens;
+}
+
+// A text of the same length in which comments are blanks and literals are words, so that its brackets can be paired.
+function bareText(text, tokens) {
+  let bare = "";
+  for (const { kind, start, end } of tokens.filter((token) => token.kind !== "keyword"))
+    bare += text.slice(bare.length, start) + text.slice(start, end).replace(/[^\n]/g, kind === "comment" ? " " : "_");
+  return bare + text.slice(bare.length);
+}
+
+// The text of a file's `.source` element. `starts` has the offset of each line, from line 1 at index 0, and of the end.
+const readSources = new Map();
+function textOf(source) {
+  if (readSources.has(source)) return readSources.get(source);
+  const codes = [...source.querySelectorAll(".block > div > code")];
+  const starts = [0];
+  let text = "";
+  for (const code of codes) starts.push((text += code.textContent + "\n").length);
+  const tokens = tokensOf(text, source.dataset.syntax);
+  let bare;
+  return readSources.set(source, { codes, starts, text, tokens, get bare() { return (bare ??= bareText(text, tokens)); } }).get(source);
+}
+
+// Highlights leave the elements, and so the text, as they are.
+function highlight(block) {
+  const { codes, starts, tokens } = textOf(block.parentElement);
+  const [first, last] = [block.firstElementChild, block.querySelector(":scope > div:last-of-type")].map(numberOf);
+  let next = tokens.findIndex((token) => token.end > starts[first - 1]);
+  for (let line = first - 1; line < last; ++line) {
+    let from = starts[line];
+    for (const child of codes[line].childNodes) {
+      const [node, to] = [child.firstChild ?? child, from + child.textContent.length];
+      while (tokens[next]?.end <= from) ++next;
+      for (let at = next; from < to && tokens[at]?.start < to; ++at) {
+        const { kind, start, end } = tokens[at];
+        const [startOffset, endOffset] = [Math.max(start, from) - from, Math.min(end, to) - from];
+        if (!CSS.highlights.has(kind)) CSS.highlights.set(kind, new Highlight());
+        CSS.highlights.get(kind).add(new StaticRange({ startContainer: node, startOffset, endContainer: node, endOffset }));
+      }
+      from = to;
     }
   }
 }
+
+const numberOf = (line) => Number(line.firstChild.textContent);
 
 const highlighter = new IntersectionObserver((entries) => {
   for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
     highlighter.unobserve(target);
     highlight(target);
   }
-});
+}, { rootMargin: "100%" });
+)page";
+
+inline constexpr std::string_view coverage_css = R"page(/* Coverage pages. Each state of a line has a sign as well as a colour. */
+.share { min-width: 8rem; }
+.share > small { float: left; margin-right: 1ch; line-height: 1.75; }
+.index header > p, .account { margin: .5rem 0 0; overflow-wrap: anywhere; }
+.remark { padding-left: .6rem; border-left: 3px solid var(--bad-mark); }
+p.account, .account > summary { color: var(--faint); }
+.account h2 { margin: .75rem 0 .25rem; font-size: 1em; }
+.account ul { max-height: 12rem; margin: 0; padding-left: 1.5rem; overflow-y: auto; }
+.failed, .functions > summary { color: var(--bad); font-weight: bold; }
+.functions { padding: .4rem 1rem; border-bottom: 1px solid var(--rule); overflow-wrap: anywhere; }
+.edited { position: sticky; top: 0; z-index: 2; margin: 0; padding: .5rem 1rem; border-bottom: 2px solid var(--bad); background: var(--bad-paper); }
+.edited > b { color: var(--bad); }
+.edited.perhaps { border-color: var(--bad-mark); background: var(--panel); }
+.edited.perhaps > b { color: inherit; }
+.edited > label { margin-left: 1ch; white-space: nowrap; }
+summary, label { cursor: pointer; }
+nav { position: fixed; inset: auto 0 0; z-index: 2; display: flex; flex-wrap: wrap; gap: 0 1rem; padding: 0 1rem; border-top: 1px solid var(--rule); background: var(--panel); font-size: .85em; user-select: none; }
+nav > * { padding: .4rem 0; }
+nav > output { margin-left: auto; color: var(--faint); }
+nav > output:empty { display: none; }
+html:has(nav) { scroll-padding-bottom: 4.5rem; }
+body:has(> nav) { padding-bottom: 4.5rem; }
+.map { position: fixed; inset: 0 0 2.5rem auto; width: 8px; pointer-events: none; }
+.map > div { position: absolute; width: 100%; height: 3px; background: var(--bad); }
+
+/* The number and the count lie in a line's padding, so that tab stops start at the code. */
+.source { --number: 7ch; --count: 9ch; font: 13px/20px var(--mono); }
+.block { content-visibility: auto; contain-intrinsic-height: auto calc(20px * var(--lines)); }
+:where(.block, .view) > div { position: relative; min-height: 20px; padding: 0 1ch 0 calc(var(--number) + var(--count) + 1ch); white-space: pre-wrap; overflow-wrap: anywhere; scroll-margin: 30vh 0; }
+:where(.block, .view) > div > :is(a, i) { position: absolute; inset-block: 0; padding-right: 1ch; color: var(--faint); font-style: normal; text-align: right; white-space: pre; user-select: none; }
+:where(.block, .view) > div > a { left: 0; width: var(--number); }
+:where(.block, .view) > div > i { left: var(--number); width: var(--count); border-right: 1px solid var(--rule); }
+:where(.block, .view) > div > :is(a, i)::before { float: left; padding-left: .5ch; }
+.hit > i, .some > i { background: var(--good-paper); color: var(--good); }
+.miss, .part > i { background: var(--bad-paper); }
+.miss > i, .part > i { color: var(--bad); font-weight: bold; }
+.miss > i::before { content: "\2717"; content: "\2717" / "missed"; }
+.part > i::before { content: "\25d0"; content: "\25d0" / "partly missed"; }
+.some > i::before { content: "\25c7"; content: "\25c7" / "missed by an instantiation"; color: var(--bad); font-weight: bold; }
+.excluded > i::before { content: "excluded"; }
+.excluded > code, .patched .block > div:not(.new, .gained, .lost) > code { color: var(--faint); }
+.patched .block > .miss:not(.new, .lost) { background: none; }
+.patched .block > div:not(.new, .lost) mark { background: var(--bad-paper); }
+.new > a { background: var(--text); color: var(--paper); }
+.new > a::before { content: "+"; content: "+" / "changed"; }
+.gained::after, .lost::after { margin-left: 2ch; font-weight: bold; white-space: pre; }
+.gained::after { content: "\25b2  gained"; color: var(--good); }
+.lost::after { content: "\25bc  lost"; color: var(--bad); }
+.block > div:is(:target, :focus) { z-index: 1; outline: 2px solid var(--link); outline-offset: -1px; }
+::highlight(comment) { color: var(--faint); }
+::highlight(keyword) { color: light-dark(#6b2fb3, #cfb0ff); }
+::highlight(string) { color: light-dark(#0a6660, #7fd6cc); }
+.source code { unicode-bidi: isolate; }
+mark { background: var(--bad-mark); color: inherit; text-decoration: underline dotted; }
+.block > div > :is(button, small) { margin-left: 2ch; color: var(--faint); font: 12px/18px system-ui, sans-serif; text-align: left; white-space: normal; user-select: none; }
+.block > div > :is(button, small) > * { margin-right: 1ch; }
+.source b { color: var(--bad); }
+.miss > :is(button, small) > b { color: inherit; font-weight: normal; }
+
+/* A selection across lines takes only their code. */
+.folded { width: fit-content; margin: .3rem 1rem .5rem calc(var(--number) + var(--count) + 1ch); padding: .3rem .6rem; border: 1px solid var(--rule); border-radius: 5px; outline: none; background: var(--panel); overflow-wrap: anywhere; }
+.folded:not(:hover, :focus-within) { user-select: none; }
+.folded p { margin: .3rem 0 0; color: var(--faint); }
+.folded details > :not(summary) { margin-left: 2ch; }
+.grid { display: inline-block; max-width: 100%; margin: .3rem 0; padding-right: 2ch; overflow-x: auto; overflow-wrap: normal; vertical-align: top; }
+.grid table { border-collapse: collapse; }
+.grid :is(th, td) { padding: 0 1ch; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top; }
+.grid th:first-child { white-space: nowrap; }
+.grid code { overflow-wrap: anywhere; }
+.grid td:has(code) { min-width: 16ch; }
+
+/* The counts of an edited source. */
+.edited:has(input:not(:checked)) + .source :is(.block > div > :is(i, button, small), .folded) { display: none; }
+.edited:has(input:not(:checked)) + .source :is(.block > div, mark) { background: none; text-decoration: none; }
+.edited:has(input:not(:checked)) + .source .block > div::after { content: none; }
+
+@media (max-width: 600px) {
+  .source { --number: 5.5ch; --count: 7ch; font-size: 12px; }
+  .excluded > i::before { content: "excl."; }
+  :where(.block, .view) > div > :is(a, i) { padding-right: .5ch; }
+  .folded { max-width: calc(100vw - 2rem); margin-inline: .5rem; }
+  .folded details > :not(summary) { margin-left: 0; }
+  .grid { padding-right: 0; }
+  .grid :is(th, td) { padding: 0 1.5ch 0 0; }
+  .edited { font-size: .85em; }
+  nav { gap: 0 .6rem; padding: 0 .5rem; }
+  .share { min-width: 0; }
+  .share > small { display: none; }
+  .index .table { padding-inline: .5rem; font-size: .87em; }
+  .index .table :is(th, td) { padding-inline: .4rem; }
+  .index .table > input { margin-right: 0; }
+  .figures { column-gap: 1rem; font-size: .87em; }
+  .index .table th { white-space: normal; vertical-align: bottom; }
+  .index .table th button { text-align: inherit; }
+  .index .table .text { min-width: calc(100vw - 10.5rem); }
+  .index .table td:first-child { padding-left: calc(.4rem + .6rem * var(--depth, 0)); }
+}
+)page";
+
+inline constexpr std::string_view coverage_js = R"page(
+// The files of a coverage report, and the ways through them.
 
 function showFile(section) {
   const source = section.querySelector(".source");
-  if (CSS.highlights) source.querySelectorAll(".block").forEach((block) => highlighter.observe(block));
+  if (CSS.highlights && source.dataset.syntax) source.querySelectorAll(".block").forEach((block) => highlighter.observe(block));
   let data;
   source.addEventListener("click", async (event) => {
     const button = event.target.closest("button");
     if (!button) return;
-    const details = await (data ??= unpack(dataOf(section)));
+    const details = await (data ??= unpack(section.querySelector("script").textContent));
     const line = button.parentElement;
     const wasOpen = button.ariaExpanded === "true";
     button.ariaExpanded = !wasOpen;
     if (wasOpen) line.nextElementSibling.remove();
-    else line.after(detailsOf(details, line.id.slice(source.dataset.anchor.length)));
+    else line.after(detailsOf(details, source, numberOf(line)));
   });
+}
+
+// A copy of several lines has only their code. Left to itself, Chromium adds a line for each unfolded panel.
+function copyCode(event) {
+  const selection = getSelection();
+  if (selection.rangeCount === 0) return;
+  // Firefox splits a selection at whatever can't be selected.
+  const [head, tail] = [selection.getRangeAt(0), selection.getRangeAt(selection.rangeCount - 1)];
+  const [first, last] = [head.startContainer, tail.endContainer].map((node) => (node.closest ? node : node.parentElement).closest(".block > div"));
+  const source = first?.closest(".source");
+  if (!source?.contains(last) || first === last) return;
+  const { text, starts, codes } = textOf(source);
+  function offsetOf(line, node, offset) {
+    const [code, before] = [codes[numberOf(line) - 1], new Range()];
+    before.selectNodeContents(code);
+    if (before.comparePoint(node, offset) <= 0) before.setEnd(node, offset);
+    return starts[numberOf(line) - 1] + before.toString().length;
+  }
+  event.clipboardData.setData("text/plain", text.slice(offsetOf(first, head.startContainer, head.startOffset), offsetOf(last, tail.endContainer, tail.endOffset)));
+  event.preventDefault();
 }
 
 // The first line of each stretch of lines that a key leads to. Under a patch, only changed and lost lines are misses.
 function stopsOf(kind) {
-  const isMiss = (line) => line.matches(".miss, .part") && (line.matches(".new, .lost") || !line.closest(".patched"));
+  const isMiss = (line) => !line.matches(".hit") && (line.matches(".new, .lost") || !line.closest(".patched"));
+  const continuesMiss = (line, before) => isMiss(before) && [".miss", ".some"].some((state) => line.matches(state) && before.matches(state));
   const [selector, isWanted, continues] = kind === "miss"
-    ? [".block > :is(.hit, .part, .miss)", isMiss, (line, before) => line.matches(".miss") && before.matches(".miss") && isMiss(before)]
-    : [".block > .new", () => true, (line, before) => Number(line.firstChild.textContent) === Number(before.firstChild.textContent) + 1];
-  const lines = [...document.querySelectorAll(selector)];
-  const sameFile = (a, b) => a.closest("section") === b?.closest("section");
-  return lines.filter((line, index) => isWanted(line) && !(sameFile(line, lines[index - 1]) && continues(line, lines[index - 1])));
+    ? [".block > :is(.hit, .some, .part, .miss)", isMiss, continuesMiss]
+    : [".block > .new", () => true, (line, before) => numberOf(line) === numberOf(before) + 1];
+  const shown = [...files].filter((file) => !file.querySelector(":scope > .edited input:not(:checked)"));
+  return shown.flatMap((file) => [...file.querySelectorAll(selector)]
+    .filter((line, index, lines) => isWanted(line) && !(index > 0 && continues(line, lines[index - 1]))));
 }
 
-// The chosen line, or else the one at the top of the window. It is null above the first line.
+function isInView(element) {
+  const box = element?.getBoundingClientRect();
+  return box?.bottom > 0 && box.top < innerHeight;
+}
+
+// The chosen line, or else the one at the top of the window. It is null in the index.
 function currentLine() {
-  const chosen = document.activeElement.closest(".block > p") ?? document.querySelector(":target");
-  const box = chosen?.getBoundingClientRect();
-  return box?.bottom > 0 && box.top < innerHeight ? chosen : document.elementFromPoint(1, 1)?.closest(".block > *, section.file > header");
+  const chosen = [document.activeElement.closest(".block > div"), document.querySelector(":target")].find(isInView);
+  const top = chosen ?? document.elementsFromPoint(1, 1).find((each) => each.matches(".block > *, .file > :is(header, details), .block"));
+  return top?.matches(".block") ? [...top.children].find(isInView) : top?.matches("aside") ? top.previousElementSibling : top;
+}
+
+// Blocks out of view have a guessed height, which is far off where lines wrap. Each that is laid out moves the page, so
+// this follows the element until it has come to rest.
+let revealing;
+function reveal(element, top) {
+  cancelAnimationFrame(revealing);
+  let [frames, atRest] = [0, 0];
+  (function follow() {
+    const before = scrollY;
+    if (top === undefined) element.scrollIntoView();
+    else scrollBy(0, element.getBoundingClientRect().top - top);
+    atRest = Math.abs(scrollY - before) < 1 ? atRest + 1 : 0;
+    if (atRest < 4 && ++frames < 60) revealing = requestAnimationFrame(follow);
+  })();
+}
+
+// A browser restores a place by its distance from the top, which those heights make wrong. This does it by its line.
+function keepPlace() {
+  const key = "place in " + location.pathname;
+  addEventListener("pagehide", () => withStorage((storage) => {
+    const line = currentLine();
+    storage.setItem(key, JSON.stringify({ hash: location.hash, id: line?.id, top: line?.getBoundingClientRect().top }));
+  }));
+  const revealTarget = () => {
+    const target = location.hash && document.getElementById(location.hash.slice(1));
+    if (target) reveal(target);
+  };
+  addEventListener("hashchange", revealTarget);
+  addEventListener("load", () => {
+    const isReturn = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+    const saved = isReturn && withStorage((storage) => JSON.parse(storage.getItem(key)));
+    if (saved?.hash !== location.hash) return revealTarget();
+    const line = saved.id && document.getElementById(saved.id);
+    if (line) reveal(line, saved.top);
+  });
+  for (const type of ["wheel", "touchstart", "pointerdown", "keydown"])
+    addEventListener(type, () => cancelAnimationFrame(revealing), { capture: true, passive: true });
 }
 
 function showNavigation() {
@@ -329,40 +772,47 @@ function showNavigation() {
   function go(kind, direction) {
     const here = currentLine();
     const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-    const order = direction > 0 ? stops[kind] : [...stops[kind]].reverse();
+    const order = direction > 0 ? stops[kind] : stops[kind].toReversed();
     const next = order.find((line) => !here || here.compareDocumentPosition(line) & side) ?? order[0];
     if (!next) return;
     next.tabIndex = -1;
     location.replace("#" + next.id);
     next.focus();
-    status.value = `${kind} ${stops[kind].indexOf(next) + 1} of ${stops[kind].length}`;
+    const file = index ? next.closest("section").querySelector("h1 span").textContent.split(/[/\\]/).pop() + ", " : "";
+    status.value = `${file}${kind} ${stops[kind].indexOf(next) + 1} of ${stops[kind].length}`;
   }
   const commands = [
     ["n", "next miss", () => go("miss", 1), stops.miss.length],
     ["p", "previous", () => go("miss", -1), stops.miss.length],
     ["c", "next change", () => go("change", 1), stops.change.length],
-    ["o", "unfold", () => currentLine()?.querySelector("p > button")?.click(), document.querySelector(".block button")],
+    ["o", "unfold", () => currentLine()?.querySelector(":scope > button")?.click(), document.querySelector(".block button")],
     ["u", "index", () => document.querySelector(".file h1 a").click(), true],
   ].filter(([, , , applies]) => applies);
-  onKeys(Object.fromEntries(commands.map(([key, , action]) => [key, action])));
   const buttons = commands.map(([key, label, onclick]) => make("button", { onclick }, make("kbd", {}, key), " ", label));
+  document.querySelectorAll("body > :is(nav, .map)").forEach((earlier) => earlier.remove());
   document.body.prepend(make("nav", {}, ...buttons, status));
-  return stops.miss;
+  if (!index) showMap(stops.miss);
 }
 
 // Shows beside the scroll bar where in a long file the misses are.
 function showMap(misses) {
-  const lines = document.querySelector(".block:last-child > p:last-of-type")?.id.slice(1);
+  const lines = document.querySelector(".block:last-child > div:last-of-type")?.id.slice(1);
   if (!(lines > 100)) return;
-  const places = new Set(misses.map((line) => Math.floor((200 * line.id.slice(1)) / lines) / 2));
+  const places = new Set(misses.map((line) => Math.floor((200 * numberOf(line)) / lines) / 2));
   document.body.append(make("div", { className: "map" }, ...[...places].map((place) => make("div", { style: `top: ${place}%` }))));
 }
 
 const [index, files] = [document.querySelector("section.index"), document.querySelectorAll("section.file")];
 if (index) showIndex(index);
-files.forEach(showFile);
-const misses = files.length > 0 ? showNavigation() : [];
-if (files.length > 0 && !index) showMap(misses);
+if (files.length > 0) {
+  files.forEach(showFile);
+  showNavigation();
+  for (const box of document.querySelectorAll(".edited input")) box.onchange = showNavigation;
+  const press = (key) => [...document.querySelectorAll("nav kbd")].find((each) => each.textContent === key)?.click();
+  onKeys(Object.fromEntries([..."npcou"].map((key) => [key, () => press(key)])));
+  keepPlace();
+  document.addEventListener("copy", copyCode);
+}
 )page";
 
 inline constexpr std::string_view flame_graph_js = R"page("use strict";
@@ -949,28 +1399,41 @@ function onKeys(actions) {
   });
 }
 
+function withStorage(use) {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return null; // A browser may deny a page its storage.
+  }
+}
+
 // A table that sorts by any column and filters as you type. It returns the element to put on the page.
 //
-//   columns  {title, value(row), cell(row), isText}. Rows are sorted by `value`, and those for which it is null come
-//            last. `cell` gives text or an element, and is `value` by default.
-//   rows     Any objects. One that has `children` is a group, which is folded unless it has `isOpen`.
+//   columns  {title, value(row), cell(row, isFlat), isText, isLeastFirst, tieBreak(row)}. Rows are sorted by `value`,
+//            and those for which it is null come last; then by `tieBreak`, the largest first. `cell` gives text or
+//            an element, and is `value` by default.
+//   rows     Any objects. One that has `children` is a group, which is folded unless it has `isOpen`. Sorting by a
+//            number ranks the rows of all groups together, until the box with `groupLabel` is ticked again.
 //   name     Gives the text of a row that the filter searches.
 //   sortBy   The index of the column to start with.
 //   keepAs   If given, the order, the filter and the open groups outlast a visit to another page, under this key.
 //            Groups then need a `name` too.
 //
 // Only the first rows are made into elements, so that a table of any length opens at once.
-function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keepAs }) {
+function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keepAs, groupLabel }) {
   const step = 400;
   let limit = step;
-  let direction = columns[sortBy].isText ? 1 : -1;
+  const firstDirection = (column) => (column.isText || column.isLeastFirst ? 1 : -1);
+  let direction = firstDirection(columns[sortBy]);
+  const grouped = make("input", { type: "checkbox", checked: true, onchange: draw });
   const filter = make("input", { type: "search", placeholder: label, ariaLabel: label });
   const body = make("tbody");
   const more = make("button", { onclick: () => { limit *= 2; draw(); } });
   const nothing = make("p", { className: "notice" }, "Nothing matches.");
   const heads = columns.map((column, index) => {
     const onclick = () => {
-      direction = index === sortBy ? -direction : column.isText ? 1 : -1;
+      direction = index === sortBy ? -direction : firstDirection(column);
+      if (column.isText !== columns[sortBy].isText) grouped.checked = Boolean(column.isText);
       sortBy = index;
       draw();
     };
@@ -978,25 +1441,26 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keep
   });
 
   function sorted(list) {
-    const keyed = list.map((row) => [columns[sortBy].value(row), row]);
-    keyed.sort(([a], [b]) => (a === null) - (b === null) || direction * ((a > b) - (a < b)));
-    return keyed.map(([, row]) => row);
+    const { value, tieBreak = () => 0 } = columns[sortBy];
+    const keyed = list.map((row) => [value(row), tieBreak(row), row]);
+    keyed.sort(([a, x], [b, y]) => (a === null) - (b === null) || direction * ((a > b) - (a < b)) || y - x);
+    return keyed.map(([, , row]) => row);
   }
 
   function unfolded(list, depth) {
     return sorted(list).flatMap((row) => [{ row, depth }, ...(row.isOpen ? unfolded(row.children, depth + 1) : [])]);
   }
 
-  // A filter lists the rows of all groups together, so that they can be compared.
+  // The rows of all groups together, so that they can be compared.
   function matching(words) {
     const leaves = (list) => list.flatMap((row) => (row.children ? leaves(row.children) : [row]));
     const matches = (row) => words.every((word) => name(row).toLowerCase().includes(word));
     return sorted(leaves(rows).filter(matches)).map((row) => ({ row, depth: 0 }));
   }
 
-  function rowElement({ row, depth }, index, isFiltered) {
+  function rowElement({ row, depth }, index, isFlat) {
     const cells = columns.map((column) =>
-      make("td", { className: column.isText ? "text" : "" }, (column.cell ?? column.value)(row, isFiltered) ?? ""));
+      make("td", { className: column.isText ? "text" : "" }, (column.cell ?? column.value)(row, isFlat) ?? ""));
     cells[0].style.setProperty("--depth", depth);
     if (row.children) {
       const onclick = () => {
@@ -1011,33 +1475,26 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keep
 
   const groups = (list) => list.flatMap((row) => (row.children ? [row, ...groups(row.children)] : []));
 
-  function withStorage(use) {
-    try {
-      if (keepAs) use(sessionStorage);
-    } catch {
-      // A browser may deny a page its storage.
-    }
-  }
-
   function save(storage) {
     const open = groups(rows).filter((row) => row.isOpen).map(name);
-    storage.setItem(keepAs, JSON.stringify({ title: columns[sortBy].title, direction, words: filter.value, open }));
+    storage.setItem(keepAs, JSON.stringify({ title: columns[sortBy].title, direction, words: filter.value, isGrouped: grouped.checked, open }));
   }
 
   function restore(storage) {
     const saved = JSON.parse(storage.getItem(keepAs));
     const column = columns.findIndex(({ title }) => title === saved?.title);
     if (column < 0) return;
-    [sortBy, direction, filter.value] = [column, saved.direction, saved.words];
+    [sortBy, direction, filter.value, grouped.checked] = [column, saved.direction, saved.words, saved.isGrouped];
     const open = new Set(saved.open);
     for (const row of groups(rows)) row.isOpen = open.has(name(row));
   }
 
   function draw() {
-    withStorage(save);
+    if (keepAs) withStorage(save);
     const words = filter.value.toLowerCase().split(" ").filter(Boolean);
-    const listed = words.length > 0 ? matching(words) : unfolded(rows, 0);
-    body.replaceChildren(...listed.slice(0, limit).map((each, index) => rowElement(each, index, words.length > 0)));
+    const isFlat = words.length > 0 || !grouped.checked;
+    const listed = isFlat ? matching(words) : unfolded(rows, 0);
+    body.replaceChildren(...listed.slice(0, limit).map((each, index) => rowElement(each, index, isFlat)));
     heads.forEach((head, index) => (head.ariaSort = index !== sortBy ? null : direction > 0 ? "ascending" : "descending"));
     more.hidden = listed.length <= limit;
     more.textContent = `Show more of the other ${listed.length - limit} rows`;
@@ -1046,10 +1503,11 @@ function sortableTable({ columns, rows, name, label = "Filter", sortBy = 0, keep
 
   filter.oninput = () => { limit = step; draw(); };
   onKeys({ "/": () => filter.focus() });
-  withStorage(restore);
+  if (keepAs) withStorage(restore);
   draw();
   const table = make("table", {}, make("thead", {}, make("tr", {}, ...heads)), body);
-  return make("div", { className: "table" }, filter, make("div", {}, table), nothing, more);
+  const choice = groups(rows).length === 0 ? "" : make("label", {}, grouped, " ", groupLabel);
+  return make("div", { className: "table" }, filter, choice, make("div", {}, table), nothing, more);
 }
 )page";
 

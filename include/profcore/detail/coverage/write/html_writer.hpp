@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "profcore/core/name_hash.hpp"
-#include "profcore/detail/coverage/write/file_page.hpp"
+#include "profcore/detail/coverage/write/pages/account_panel.hpp"
+#include "profcore/detail/coverage/write/pages/file_page.hpp"
 #include "profcore/detail/coverage/write/report_directory.hpp"
 #include "profcore/detail/text/page.hpp"
 #include "profcore/detail/text/page_files.hpp"
@@ -40,6 +41,7 @@ class html_writer {
       : all_(all),
         options_(options),
         title_(options.title.empty() ? "Coverage" : options.title),
+        edits_(all),
         files_(all.reported) {
     // A patch can cost coverage in files that it leaves alone.
     for (std::size_t i = 0; all.has_patch && options.changes != nullptr && i < options.changes->files.size(); ++i) {
@@ -50,12 +52,19 @@ class html_writer {
     }
     common_ = common_directory(all, files_).size();
     figures_.resize(files_.size());
+    signs_.resize(files_.size());
+    for (std::size_t i = 0; i < files_.size(); ++i) ++namesakes_[shown_path(i)];
   }
 
   result<void> write_one_page(output& out, executor_ref threads) {
     const page_part styles[] = {{page_files::common_css}, {page_files::coverage_css}};
-    const page_part scripts[] = {{page_files::table_js}, {page_files::coverage_js}};
-    figures_ = summaries_of(all_, files_, threads);
+    const std::string script = script_text();
+    const page_part scripts[] = {{script}};
+    // The index comes first, and needs what the files' sections would find.
+    share_out(threads, files_.size(), [&](std::size_t i) {
+      source_cache<> sources(all_);
+      open_file(i, sources, {});
+    });
     begin_page(out, title_, styles);
     put_index(out, true);
     PROFCORE_DETAIL_TRY(write_each_file(all_, files_, threads, out, [&](std::size_t i, output& to) {
@@ -78,12 +87,12 @@ class html_writer {
       return save_page(directory + "/" + address_of(i), concat({base_name(path_of(i)), " - ", title_}), "../",
                        [&](byte_buffer& out) { put_file(out, i, sources[lane], false); });
     }));
-    const auto save_text = [&](const char* name, std::string_view first, std::string_view second) {
+    const auto save_text = [&](const char* name, const std::string& text) {
       return save_output(directory + name, options_.on_warning,
-                         [&](output& out) { return put_all(out, {first, second}), result<void>{}; });
+                         [&](output& out) { return out.put(text), result<void>{}; });
     };
-    PROFCORE_DETAIL_TRY(save_text("/style.css", page_files::common_css, page_files::coverage_css));
-    PROFCORE_DETAIL_TRY(save_text("/script.js", page_files::table_js, page_files::coverage_js));
+    PROFCORE_DETAIL_TRY(save_text("/style.css", concat({page_files::common_css, page_files::coverage_css})));
+    PROFCORE_DETAIL_TRY(save_text("/script.js", script_text()));
     return save_page(directory + "/index.html", title_, "", [&](byte_buffer& out) { put_index(out, false); });
   }
 
@@ -91,13 +100,31 @@ class html_writer {
   std::string_view shown_path(std::size_t i) const noexcept { return all_.files[files_[i]].shown_path; }
   std::string_view path_of(std::size_t i) const noexcept { return all_.files[files_[i]].path; }
 
-  /// Whatever a path holds, its page has a plain name of its own, the same from run to run.
-  std::string address_of(std::size_t i) const {
-    std::string name(base_name(path_of(i)).substr(0, 60));
+  static std::string script_text() {
+    return concat({page_files::table_js, page_files::coverage_index_js, page_files::coverage_syntax_js,
+                   page_files::coverage_conditions_js, page_files::coverage_details_js, page_files::coverage_js});
+  }
+
+  /// Whatever a path holds, it has a plain name of its own, whichever other files there are and wherever the
+  /// project lies.
+  std::string name_of(std::size_t i, std::size_t letters, std::size_t digits) const {
+    std::string name(base_name(path_of(i)).substr(0, letters));
     for (char& c : name) {
       if (!is_alphanumeric(c) && c != '-') c = '_';
     }
-    return concat({"files/", name, "-", concat({hex{name_hash(path_of(i))}}).substr(2), ".html"});
+    // Where a source is missing, its relative and its absolute path are two files that are shown alike.
+    const std::string_view key = *namesakes_.find(shown_path(i)) > 1 ? path_of(i) : shown_path(i);
+    return concat({name, "-", concat({hex{name_hash(key)}}).substr(2, digits)});
+  }
+
+  std::string address_of(std::size_t i) const { return concat({"files/", name_of(i, 60, 16), ".html"}); }
+  /// In one page each line repeats it twice, so it is shorter.
+  std::string section_of(std::size_t i) const { return name_of(i, 20, 10); }
+
+  /// From the index. Line 0 is the top.
+  std::string link_to(std::size_t i, std::uint32_t line, bool has_sections) const {
+    const std::string file = has_sections ? "#" + section_of(i) : address_of(i);
+    return line == 0 ? file : concat({file, has_sections ? "-L" : "#L", line});
   }
 
   static result<void> save_page(const std::string& path, std::string_view title, const std::string& up,
@@ -125,20 +152,52 @@ class html_writer {
     out.put("</dl>");
   }
 
-  void put_file(byte_buffer& out, std::size_t i, source_cache<>& sources, bool is_section) {
-    file_page<> page(all_, files_[i], options_, sources, is_section ? concat({"F", i, "L"}) : "L");
+  /// Also notes what the index says of it.
+  file_page<> open_file(std::size_t i, source_cache<>& sources, std::string anchor) {
+    file_page<> page(all_, files_[i], options_, sources, edits_, std::move(anchor));
     figures_[i] = page.figures();
-    put_all(out, {"<section class=\"file", all_.has_patch ? " patched" : "", "\" id=F", i,
+    signs_[i] = page.edit();
+    return page;
+  }
+
+  void put_file(byte_buffer& out, std::size_t i, source_cache<>& sources, bool is_section) {
+    file_page<> page = open_file(i, sources, is_section ? section_of(i) + "-L" : "L");
+    put_all(out, {"<section class=\"file", all_.has_patch ? " patched" : "", "\" id=", section_of(i),
                   "><header><h1><a href=\"", is_section ? "#" : "../index.html", "\">"});
     put_markup_text(out, title_);
-    out.put("</a> / ");
+    out.put("</a> / <span>");
     put_markup_text(out, shown_path(i).substr(common_));
-    out.put("</h1>");
+    out.put("</span></h1>");
     put_figures(out, figures_[i]);
     out.put("</header>\n");
     page.write(out);
     out.put("</section>");
     sources.forget(files_[i]);
+  }
+
+  /// With the edits that only the pages have found, of which it also warns.
+  PROFCORE_DETAIL_COLD void put_account(byte_buffer& out, bool has_sections) const {
+    account inputs = all_.account;
+    warning_list<> changed;
+    std::vector<std::string_view> newer;
+    table<std::string_view, std::size_t> pages;
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      const source_file& source = all_.files[files_[i]];
+      pages[source.path] = i;
+      if (signs_[i] == edit_sign::newer) newer.push_back(source.path);
+      if (signs_[i] != edit_sign::changed || source.is_changed) continue;
+      inputs.sources.push_back({std::string(source.path), source_fate::changed});
+      changed.add(std::string(source.path));
+    }
+    changed.report(options_.on_warning, errc::stale, "source", "changed since the build", {rebuild_advice});
+    const auto put_path = [&](byte_buffer& to, std::string_view path, std::uint32_t line) {
+      const std::size_t* const page = pages.find(path);
+      if (page != nullptr) put_all(to, {"<a href=\"", link_to(*page, line, has_sections), "\">"});
+      put_markup_text(to, page != nullptr ? shown_path(*page).substr(common_) : all_.shown_path(path));
+      if (line != 0) put_all(to, {":", line});
+      if (page != nullptr) to.put("</a>");
+    };
+    account_panel<>(out, put_path).write(inputs, newer);
   }
 
   PROFCORE_DETAIL_COLD void put_index(byte_buffer& out, bool has_sections) const {
@@ -153,14 +212,10 @@ class html_writer {
       put_markup_text(out, to_string(each));
       out.put("</p>");
     }
-    for (const std::string& notice : notices_of(all_.account)) {
-      out.put("<p class=notice>");
-      put_markup_text(out, notice);
-      out.put("</p>");
-    }
     if (options_.changes != nullptr)
       put_all(out, {"<p>Against the baseline, ", change_text(*options_.changes), ".</p>"});
-    const auto link = [&](std::size_t i) { return has_sections ? concat({"#F", i}) : address_of(i); };
+    put_account(out, has_sections);
+    const auto link = [&](std::size_t i) { return link_to(i, 0, has_sections); };
     out.put("</header>\n<noscript><ul>");
     for (std::size_t i = 0; i < files_.size(); ++i) {
       put_all(out, {"<li><a href=\"", link(i), "\">"});
@@ -175,6 +230,7 @@ class html_writer {
       changes[options_.changes->files[i].path] = &options_.changes->files[i];
     for (std::size_t i = 0; i < files_.size(); ++i) {
       json.break_line().begin_array().value(shown_path(i).substr(common_)).value(link(i));
+      json.value(static_cast<unsigned>(signs_[i]));
       for (figure summary::* const which : metric_figures)
         json.value((figures_[i].*which).covered).value((figures_[i].*which).total);
       const file_change* const change = changes[path_of(i)];
@@ -188,8 +244,11 @@ class html_writer {
   const project<>& all_;
   const write_options& options_;
   std::string title_;
+  edit_judge<> edits_;
   std::vector<std::uint32_t> files_;
   std::vector<summary> figures_;
+  std::vector<edit_sign> signs_;
+  table<std::string_view, std::uint32_t> namesakes_;  // How many files have each shown path.
   std::size_t common_ = 0;
 };
 

@@ -13,6 +13,8 @@ namespace profcore::inline v1::detail {
 /// One that is not known is earlier than any other.
 using file_time = std::optional<std::filesystem::file_time_type>;
 
+constexpr file_time earlier_known(file_time a, file_time b) noexcept { return a && (!b || a < b) ? a : b; }
+
 template <class = void>
 file_time written_at(const std::string& path) {
   std::error_code error;

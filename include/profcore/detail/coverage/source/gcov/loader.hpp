@@ -160,6 +160,7 @@ class loader {
     std::uint64_t size = 0;
     std::vector<std::size_t> data = {};  // Their reports.
     compilation compiled = {};
+    bool is_clang = false;
     bool outlives_builds = false;  // Its program adds to the data of an earlier build that has the same graphs.
   };
 
@@ -228,6 +229,7 @@ class loader {
     const std::vector<place> places = find_sources(own.notes, report.path);
     which.compiled = {written_at(report.path)};
     for (const place& each : places) which.compiled.files.push_back(each.file);
+    which.is_clang = own.notes.is_clang;
     which.outlives_builds = own.notes.is_clang || own.notes.head.major >= 12;
     for (const std::size_t index : which.data) {
       profile_report& run = reports_.profiles[index];
@@ -321,8 +323,11 @@ class loader {
 
   void index_files() {
     for (const unit& each : units_) {
-      for (const std::uint32_t file : each.compiled.files)
+      for (const std::uint32_t file : each.compiled.files) {
         edits_.judge(all_.files[file], reports_.binaries[each.report].path);
+        all_.files[file].note_record(each.compiled.time);
+        all_.files[file].has_gcc_notes |= !each.is_clang;
+      }
     }
     for (std::uint32_t index = 0; index < sums_->size(); ++index) {
       if ((*sums_)[index].empty()) continue;

@@ -10,6 +10,7 @@
 #include "profcore/detail/coverage/combine/files.hpp"
 #include "profcore/detail/coverage/source/lcov/fork_sum.hpp"
 #include "profcore/detail/coverage/source/lcov/versions.hpp"
+#include "profcore/detail/coverage/source_syntax.hpp"
 
 namespace profcore::inline v1::coverage::detail::lcov {
 
@@ -84,6 +85,9 @@ class file_sum {
   void describe(source_file& source, project<>& all) const {
     std::uint32_t last = 0;
     for (const auto& each : lines_) last = std::max(last, each.key);
+    // LLVM ends a file that is included in a function's body on the line after its last.
+    const bool may_be_fragment = is_header(source.path) || has_extension(source.path, {".inc", ".def"});
+    if (may_be_fragment && functions_.empty() && last != 0) --last;
     if (last != 0) source.extents.push_back({{last, 0}, {last, 0}});
     source.weight += functions_.size() + 1;
     all.measures_branches = all.measures_branches || forks_.has_branches();

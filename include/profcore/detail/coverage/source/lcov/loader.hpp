@@ -120,10 +120,11 @@ class loader {
     if (family_of(sniff(*head, profile_family::none)) == profile_family::instr)
       return fail(errc::needs_binary, {"this is a profile, and no tracefile; name the binaries that wrote it"});
     own.places.clear();
+    const file_time time = written_at(report.path);
     bool has_negative_counts = false;
     PROFCORE_DETAIL_TRY(own.reader.parse(in, options_.limits, [&](const section& part) -> result<void> {
       const auto [where, is_new] = own.places.insert(part.path);
-      if (is_new) where = find_place(part.path, report.path);
+      if (is_new) where = find_place(part.path, report.path, time);
       report.fate = profile_fate::used;
       has_negative_counts = has_negative_counts || part.has_negative_counts;
       bytes_ += where.sum->add(part, where.file, own.state, options_.keep_exception_branches);
@@ -154,13 +155,14 @@ class loader {
     return path;
   }
 
-  place find_place(const std::string& path, const std::string& tracefile) {
+  place find_place(const std::string& path, const std::string& tracefile, file_time time) {
     const std::string recorded = resolve(path, tracefile);
     const std::scoped_lock held(guard_);
     const std::uint32_t index = all_.files.add(recorded, options_, combine_mode::united);
     for (; sums_->size() <= index; bytes_ += sizeof(file_sum<>) + sizeof(source_file) + 3 * recorded.size())
       sums_->emplace_back();
     edits_.judge(all_.files[index], tracefile);
+    all_.files[index].note_record(time);
     return {index, &(*sums_)[index]};
   }
 

@@ -53,6 +53,12 @@ class llvm_loader {
     if (versions) versions->mark(all_);
     PROFCORE_DETAIL_TRY(index_functions(true));
     keep_shared_totals(all_, *found);
+    // Binaries in memory need not outlast this call.
+    if (std::ranges::all_of(found->inputs, [](const binary_input& each) { return each.bytes.empty(); })) {
+      all_.describe_builds = [&all = all_, content = found](std::span<source_build> sources) {
+        source_versions<>(all, *content, {}).describe(sources);
+      };
+    }
     return {};
   }
 

@@ -69,14 +69,12 @@ class source_versions {
     return no_index;
   }
 
-  /// Sets `source_file::version`, once the binaries have their fates. Of those that hold a source, the ones that
-  /// ran speak for it, and programs speak for the objects that they were linked from.
+  /// Sets `source_file::version`, once the binaries have their fates.
   void mark(project<>& all) const {
     std::map<std::uint32_t, std::pair<int, source_version>> verdicts;
     for (std::uint32_t i = 0; i < builds_.size(); ++i) {
-      const binary_fate fate = all.account.binaries[i].fate;
-      if (fate == binary_fate::earlier_build) continue;
-      const int rank = (fate == binary_fate::ran ? 2 : 0) + (found_.binaries[i].is_linked ? 1 : 0);
+      const int rank = rank_of(i);
+      if (rank == 0) continue;
       // In a fresh checkout all sources are newer than binaries that were built elsewhere.
       const bool is_dated = checked_out_at_ && checked_out_at_ <= builds_[i].time;
       for (auto [file, version] : builds_[i].sources) {
@@ -91,11 +89,36 @@ class source_versions {
     }
   }
 
+  /// The same evidence, by file, with times and checksums apart.
+  void describe(std::span<source_build> sources) const {
+    std::vector<int> ranks(sources.size());
+    for (std::uint32_t i = 0; i < builds_.size(); ++i) {
+      const int rank = rank_of(i);
+      for (auto [file, version] : builds_[i].sources) {
+        if (rank == 0 || rank < ranks[file]) continue;
+        if (version == source_version::outdated && builds_[i].guessed.contains(file))
+          version = source_version::unknown;
+        source_build& known = sources[file];
+        if (std::exchange(ranks[file], rank) < rank) known = {version, builds_[i].time};
+        known = {std::max(known.version, version), std::min(known.time, builds_[i].time)};
+      }
+    }
+  }
+
  private:
   struct build {
     file_time time;
     std::map<std::uint32_t, source_version> sources;  // By their checksums alone.
+    std::set<std::uint32_t> guessed = {};             // Those that only a checksum of their base name speaks for.
   };
+
+  /// Of the binaries that hold a source, the ones that ran speak for it, and programs speak for the objects that
+  /// they were linked from. One of rank 0 never does.
+  int rank_of(std::uint32_t binary) const {
+    const binary_fate fate = all_.account.binaries[binary].fate;
+    if (fate == binary_fate::earlier_build) return 0;
+    return (fate == binary_fate::ran ? 3 : 1) + (found_.binaries[binary].is_linked ? 1 : 0);
+  }
 
   build read_build(const mapped_binary& binary) {
     const binary_input& input = found_.inputs[binary.input];
@@ -124,7 +147,9 @@ class source_versions {
     };
     for (auto& [file, version] : made.sources) {
       const auto namesakes = by_name.find(base_name(all_.files[file].path));
-      if (!by_file.contains(file) && namesakes != by_name.end()) version = version_of(file, namesakes->second);
+      if (by_file.contains(file) || namesakes == by_name.end()) continue;
+      version = version_of(file, namesakes->second);
+      made.guessed.insert(file);
     }
     for (const auto& [file, checksums] : by_file) {
       if (all_.files[file].has_source)
