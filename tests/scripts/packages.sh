@@ -28,11 +28,17 @@ command_works() {
     same expected.profdata out
   done
 }
-# Clang takes less time. The build's compiler has its turn with pkg-config here, and with the single header in manual.sh.
-quick_compiler=$(type -P clang++-22 || echo "$CXX")
+# A route gives the compiler flags and files. Where they come to the same text as before, the object is the same too.
+compile_once=$root/tests/support/compile-once
+export OBJECTS=$PWD/objects
+mkdir objects
+for unit in $(cd "$build" && find profcore-units -name '*.cpp'); do
+  made=$build/CMakeFiles/profcore-compiled.dir/$unit.o
+  [ ! -e "$made" ] || MADE=$made "$compile_once" "$CXX" -std=gnu++20 -DPROFCORE_COMPILED -I"$root/include" -o "$made" -c "$build/$unit"
+done
 # build_consumer ROUTE CMAKE_ARGUMENT...
 build_consumer() {
-  CXX=$quick_compiler exits 0 cmake -S consumer -B "$1" -DROUTE="$1" -DMODE=profcore "${@:2}"
+  exits 0 cmake -S consumer -B "$1" -DROUTE="$1" -DMODE=profcore -DCMAKE_CXX_COMPILER_LAUNCHER="$compile_once" "${@:2}"
   cp out "$1.log"
   exits 0 cmake --build "$1"
   consumer_works "$1/consumer"
@@ -41,8 +47,7 @@ build_consumer() {
 exits 0 cmake --install "$build" --prefix "$PWD/first"
 mv first "moved prefix"
 command_works "moved prefix"
-# As one unit, the compiled library parses its headers once.
-build_consumer find_package -DMODE=compiled -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
+build_consumer find_package -DMODE=compiled -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
 holds find_package.log "found profcore $version"
 
 mkdir repository
@@ -63,7 +68,9 @@ command_works unpacked
 export PKG_CONFIG_PATH=$PWD/unpacked/share/pkgconfig
 equal "$version" "$(pkg-config --modversion profcore)"
 # shellcheck disable=SC2046
-exits 0 "$CXX" -std=c++20 consumer/main.cpp $(pkg-config --cflags --libs profcore) -o by-pkg-config
+exits 0 "$compile_once" "$CXX" -std=gnu++20 $(pkg-config --cflags profcore) -o main.o -c consumer/main.cpp
+# shellcheck disable=SC2046
+exits 0 "$CXX" main.o $(pkg-config --libs profcore) -o by-pkg-config
 consumer_works ./by-pkg-config
 
 deb=$(echo packages/profcore_"$version"_*.deb)
@@ -74,7 +81,8 @@ command_works debian/usr
 exits 0 diff -r unpacked debian/usr
 
 cp "$root/single_include/profcore/profcore.hpp" consumer
-exits 0 "$quick_compiler" -std=c++20 -DSINGLE_HEADER consumer/main.cpp -pthread -o by-single-header
+# The build's compiler has its turn with the single header in manual.sh.
+exits 0 "$(type -P clang++-22 || echo "$CXX")" -std=c++20 -DSINGLE_HEADER consumer/main.cpp -pthread -o by-single-header
 consumer_works ./by-single-header
 
 quietly env MANWIDTH=1000 man --warnings -M debian/usr/share/man profcore
