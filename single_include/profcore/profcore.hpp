@@ -745,6 +745,8 @@ PROFCORE_DETAIL_NOINLINE inline std::string hex_string(std::string_view bytes) {
 PROFCORE_DETAIL_COLD inline void append_printable(std::string& out, std::string_view text,
                                                   std::size_t longest = 200) {
   std::size_t at = 0;
+  while (at < text.size() && at < longest && text[at] >= ' ' && text[at] <= '~') ++at;
+  out += text.substr(0, at);
   while (at < text.size() && at < longest) {
     const auto byte = static_cast<unsigned char>(text[at]);
     const std::size_t length = utf8_length(text.substr(at));
@@ -1806,8 +1808,24 @@ inline claim claims_bolt_yaml(const text_start& text) {
   return has_keys || (begins_yaml && text.second.starts_with("header:")) ? claim::known_keys : claim::none;
 }
 
+/// As `perf script` prints a sample's time by default: ` 13170.038110: `.
+inline bool has_time_stamp(std::string_view line) {
+  const std::size_t colon = line.find(": "), point = line.substr(0, colon).find_last_not_of("0123456789");
+  return colon != line.npos && point != line.npos && point >= 2 && line[point] == '.' && colon - point > 6 &&
+         is_digit(line[point - 1]);
+}
+
+/// As `perf script` prints an address: after a blank or a tab, it is padded to 16 columns.
+inline bool begins_with_padded_address(std::string_view line) {
+  return line.size() >= 17 && is_blank(line[0]) && (line.size() == 17 || line[17] == ' ') &&
+         !trim_left(line.substr(0, 17)).empty() &&
+         trim_left(line.substr(0, 17)).find_first_not_of("0123456789abcdef") == line.npos;
+}
+
 inline claim claims_perf_script(const text_start& text) {
-  return looks_like_perf_script(text.head) ? claim::trace_entry : claim::none;
+  if (has_time_stamp(text.first)) return claim::known_keys;
+  const bool has_address = begins_with_padded_address(text.first) || begins_with_padded_address(text.second);
+  return has_address || looks_like_perf_script(text.head) ? claim::trace_entry : claim::none;
 }
 
 inline claim claims_lcov(const text_start& text) {
@@ -3788,6 +3806,11 @@ class hash_index {
     if (!slots_.empty()) prefetch(&slots_[static_cast<std::uint32_t>(hash >> 32) & mask_]);
   }
 
+  /// The first item that `find` would try, or `no_index`.
+  std::uint32_t guess(std::uint64_t hash) const noexcept {
+    return find(hash, [](std::uint32_t) { return true; });
+  }
+
   /// Adds an item that `find` did not find.
   void insert(std::uint64_t hash, std::uint32_t index) {
     if (++size_ * 2 > slots_.size()) reserve(size_);
@@ -3852,6 +3875,12 @@ class table {
   /// Says that `key` will soon be looked up. GCC drops a call that only prefetches, unless it is inlined first.
   PROFCORE_DETAIL_ALWAYS_INLINE void expect(const Key& key) const noexcept {
     index_.expect(hash_key(index_.seed(), key));
+  }
+
+  /// The second step, some time after `expect`: asks for the entry that the key is likely to have.
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect_entry(const Key& key) const noexcept {
+    const std::uint32_t likely = index_.guess(hash_key(index_.seed(), key));
+    if (likely != no_index) prefetch(&entries_[likely]);
   }
 
   /// The place of `key` among the entries, or `no_index`.
@@ -7875,8 +7904,10 @@ class elf_symbolizer {
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <concepts>
 #include <cstdint>
@@ -8122,6 +8153,7 @@ struct trace_info {
   std::uint64_t lost_events = 0;   ///< Those that perf.data says the kernel could not deliver.
   std::string event = {};          ///< What triggered the samples, such as `cycles:u`, if the trace says.
   bool has_copied_stacks = false;  ///< It was recorded with `--call-graph dwarf`, so its frames end in the kernel.
+  bool has_build_ids = false;      ///< Some of its addresses have a prefix, for `scan_options::build_id_filter`.
 };
 
 /// Is told the bytes of a trace that are done, and their total or 0, by one thread at a time.
@@ -8395,6 +8427,10 @@ class aggregation {
   PROFCORE_API result<trace_info> add(stream_ref in, std::uint64_t width);
   PROFCORE_API result<trace_info> add_file(const std::string& path, executor_ref threads, std::uint32_t width);
   PROFCORE_API result<trace_info> add_file(const std::string& path, executor_ref threads, std::uint64_t width);
+  PROFCORE_API static result<trace_info> add_file_to_each(std::span<aggregation* const> sums,
+                                                          const std::string& path, std::uint32_t width);
+  PROFCORE_API static result<trace_info> add_file_to_each(std::span<aggregation* const> sums,
+                                                          const std::string& path, std::uint64_t width);
   PROFCORE_API result<void> absorb(aggregation&& other);
   PROFCORE_API const sample_account& account() const noexcept;
   PROFCORE_API result<counters> finish();
@@ -8403,6 +8439,9 @@ class aggregation {
 
  private:
   aggregation() = default;
+
+  template <class IntPtrT>
+  static result<trace_info> add_to_states(std::span<aggregation* const> sums, const std::string& path);
 
   owned<state> state_;
 };
@@ -8446,6 +8485,15 @@ class aggregator {
   template <executor Executor = inline_executor>
   result<trace_info> add_file(const std::string& path, Executor&& threads = {}) {
     return sum_.add_file(path, threads, IntPtrT{});
+  }
+
+  /// `add_file` for the aggregators of several binaries, in one pass and on one thread. The `scan` options and
+  /// `on_progress` are those of the first, and `sums` without one is `errc::invalid_argument`. A trace that does
+  /// not fit one of the binaries is added to none.
+  static result<trace_info> add_file_to_each(std::span<aggregator> sums, const std::string& path) {
+    std::vector<detail::aggregation*> all;
+    for (aggregator& each : sums) all.push_back(&each.sum_);
+    return detail::aggregation::add_file_to_each(all, path, IntPtrT{});
   }
 
   /// Takes over what `other` counted, for the same binary and with the same options.
@@ -9141,9 +9189,10 @@ struct options {
   warning_handler on_warning = {};
   /// Also lists the weight of each line, counter or block.
   bool with_places = false;
-  /// The program that was profiled. A perf recording needs it, and so does a correlated raw profile.
+  /// The program that was profiled. A correlated raw profile needs it. A perf recording names its own.
   std::string binary = {};
-  /// Takes each function's source file from the DWARF of `binary`. Otherwise only static functions have one.
+  /// Takes each function's source file from the DWARF of `binary`, or of a recording's binaries. Otherwise only
+  /// static functions have one.
   bool with_files = false;
   /// Unless it is 0, the view need only list this many of the heaviest functions, and may leave the others out.
   /// That is enough for `top` by function, and saves most of the time and memory of an indexed profile.
@@ -9154,17 +9203,27 @@ struct options {
 namespace detail {
 PROFCORE_API result<profile> read_stream(const profcore::detail::stream_ref& in, const options& chosen,
                                          profcore::detail::executor_ref threads);
+PROFCORE_API result<profile> load_path(const std::string& path, const options& chosen,
+                                       profcore::detail::executor_ref threads);
 }  // namespace detail
 
 /// The view of a profile of any family, which is detected by content, or of a perf recording. The errors are those
-/// of that family's `read`, and `errc::needs_binary` for a recording without `options::binary`.
+/// of that family's `read`. A recording is `errc::empty` without samples, and `errc::not_found` if
+/// `options::recording` selects none. A binary that it cannot use is in its account, and is no error.
 template <executor Executor = inline_executor, stream Stream>
 result<profile> read(Stream&& in, const options& chosen = {}, Executor&& threads = {}) {
   return detail::read_stream(in, chosen, threads);
 }
 
-/// `read` for the file at `path`, or `errc::io` if it cannot be opened.
+/// `read` for the file at `path`, or `errc::io` if it cannot be opened. It also takes the directory that
+/// `perf record --threads` writes.
 PROFCORE_API result<profile> load(const std::string& path, const options& chosen = {});
+
+/// The same with threads, which share the binaries of a recording.
+template <executor Executor>
+result<profile> load(const std::string& path, const options& chosen, Executor&& threads) {
+  return detail::load_path(path, chosen, threads);
+}
 
 /// The view of a profile in memory. Of an instrumentation profile that has both, it takes the records from before
 /// inlining and leaves the context-sensitive ones, which count the same runs again. Only reading `options::binary`
@@ -9179,6 +9238,7 @@ PROFCORE_API result<profile> of(const bolt::profile& counted, const options& cho
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9225,6 +9285,7 @@ struct ranking {
   std::vector<ranked> rows = {};
   stack_kind stacks = stack_kind::none;  ///< What a total weight holds.
   std::string weight_is = {};            ///< From `describe_weight`.
+  std::optional<recording_account> recording = {};
 };
 
 /// Ranks functions, by default by their own weight.
@@ -22861,8 +22922,23 @@ using namespace profcore::detail;
 enum class elf_type : std::uint16_t { none = 0, object = 1, executable = 2, shared = 3, core = 4 };
 enum class elf_machine : std::uint16_t { none = 0, x86_64 = 62, aarch64 = 183 };
 enum class segment_type : std::uint32_t { none = 0, load = 1, interpreter = 3, note = 4 };
-enum class section_type : std::uint32_t { none = 0, symbols = 2, note = 7, no_bits = 8, dynamic_symbols = 11 };
-enum class symbol_type : std::uint8_t { none = 0, object = 1, function = 2, section = 3, file = 4 };
+enum class section_type : std::uint32_t {
+  none = 0,
+  symbols = 2,
+  relocations = 4,
+  note = 7,
+  no_bits = 8,
+  dynamic_symbols = 11
+};
+enum class symbol_type : std::uint8_t {
+  none = 0,
+  object = 1,
+  function = 2,
+  section = 3,
+  file = 4,
+  indirect_function = 10
+};
+enum class symbol_binding : std::uint8_t { local = 0, global = 1, weak = 2 };
 
 struct elf_segment {
   segment_type type = {};
@@ -22890,6 +22966,8 @@ struct elf_symbol {
   std::uint64_t address = 0, size = 0;
   symbol_type type = {};
   bool in_code = false;
+  symbol_binding binding = {};
+  const char* unit = "";  ///< Of a local one: the name of the source file that was compiled.
 };
 
 inline std::string machine_name(elf_machine machine) {
@@ -23183,14 +23261,18 @@ class basic_elf_file {
     if (!strings) return strings.error();
     std::vector<elf_symbol> out;
     out.reserve(records->size() / layout::symbol_size);
+    const char* unit = "";
     for (std::size_t i = 0; records->size() - i >= layout::symbol_size; i += layout::symbol_size) {
       const auto record = layout::symbol(records->data() + i, order_);
+      const auto type = static_cast<symbol_type>(record.info & 15);
+      const auto binding = static_cast<symbol_binding>(record.info >> 4);
+      if (type == symbol_type::file && record.name < strings->size()) unit = strings->data() + record.name;
       if (record.section == 0 || (record.section >= first_reserved && record.section != escape)) continue;
       if (record.name >= strings->size()) return bad_name(table.offset + i);
-      const auto type = static_cast<symbol_type>(record.info & 15);
       const bool indexed = record.section != escape && record.section < sections_.size();
       const bool in_code = indexed ? sections_[record.section].is_code() : type == symbol_type::function;
-      out.push_back({strings->data() + record.name, record.address, record.size, type, in_code});
+      out.push_back({strings->data() + record.name, record.address, record.size, type, in_code, binding,
+                     binding == symbol_binding::local ? unit : ""});
     }
     return out;
   }
@@ -23269,11 +23351,19 @@ class debug_lookup {
   /// look. Split DWARF and the files of `dwz -m` are followed.
   PROFCORE_API static result<debug_lookup> open(elf_file& program, const limits& bounds);
 
+  /// Borrows `debug`, which has DWARF, and `symbols`, which are by address. `inline_stack` then gives functions as
+  /// `FILE;NAME`. A package of split DWARF may also be beside `program_path`.
+  PROFCORE_API static result<debug_lookup> open_naming_files(elf_file& debug, const std::string& program_path,
+                                                             std::span<const elf_symbol> symbols,
+                                                             const limits& bounds);
+
   /// Without any, every answer is empty.
   bool has_dwarf() const noexcept { return has_dwarf_; }
 
-  /// Replaces `frames` with the inline stack at a link-time address, outermost first.
-  PROFCORE_API result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames);
+  /// Replaces `frames` with the inline stack at a link-time address, outermost first. It is faster without the
+  /// line of the innermost.
+  PROFCORE_API result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames,
+                                         bool with_line = true);
 
   /// Visits those whose names start with `prefix`, in the order of the units, until `visit` fails.
   PROFCORE_API result<void> for_each_annotated_variable(std::string_view prefix, bool with_functions,
@@ -30037,12 +30127,13 @@ class basic_debug_info {
   }
 
   /// Test `status()` afterwards. Symbols are no substitute for DWARF here, as they are not in llvm-profgen.
-  PROFCORE_DETAIL_ALWAYS_INLINE source_place place_of(std::uint64_t address) {
+  PROFCORE_DETAIL_ALWAYS_INLINE source_place place_of(std::uint64_t address, bool with_line = true) {
     const auto* piece = status() ? map_.find(address) : nullptr;
     if (piece == nullptr) return {};
     unit_details& unit = details(piece->chosen);
     const std::uint32_t innermost = unit.scopes.find(address);
     if (innermost == no_index) return {};
+    if (!with_line) return {innermost, 0, 0, 0, unit.gcc_release};
     if (unit.lines == nullptr) unit.lines = &lines(piece->chosen);
     const line_row row = unit.lines->find(address);
     return {innermost, row.line, row.discriminator, row.column, unit.gcc_release};
@@ -30070,9 +30161,10 @@ class basic_debug_info {
   /// The scopes so far will not be asked about by their numbers again.
   void forget_scopes() noexcept { store_.forget(); }
 
-  /// Replaces `frames` with the inline stack at `address`, outermost first.
-  result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames) {
-    source_place place = place_of(address);
+  /// Replaces `frames` with the inline stack at `address`, outermost first. Without the innermost's line, no table
+  /// of lines is read.
+  result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames, bool with_line = true) {
+    source_place place = place_of(address, with_line);
     std::size_t depth = 0;
     for (std::uint32_t index = place.scope; index != no_index; index = store_.scopes[index].caller) ++depth;
     frames.resize(depth);
@@ -30249,15 +30341,21 @@ class basic_debug_info {
     const bool has_file = found.file_unit != nullptr;
     if (plain.empty() || (!has_file && !found.linkage_name.empty())) return plain;
     const dwarf_unit<>& owner = !has_file || found.file_unit->is_split() ? units_.unit(index) : *found.file_unit;
-    const auto files = file_lists_.insert(reinterpret_cast<std::uintptr_t>(&owner));
-    if (files.is_new) files.value = file_names<>(owner);
-    // Under -g1 a lambda has no file, and its unit keeps it apart from the others.
-    const dwarf_unit<>& whole = details_[index]->scopes.unit();
-    const std::string file =
-        has_file ? files.value[found.file] : std::string(whole.string(whole.root(), attribute::name));
-    if (file.empty()) return plain;
-    const auto path = to_path(owner.string(owner.root(), attribute::comp_dir)) / to_path(file);
-    const std::string name = local_name{from_path(path.lexically_normal()), plain}.joined();
+    const auto [path, is_new] =
+        paths_.insert({reinterpret_cast<std::uintptr_t>(&owner), has_file ? found.file : max_u64});
+    if (is_new) {
+      const auto files = file_lists_.insert(reinterpret_cast<std::uintptr_t>(&owner));
+      if (files.is_new) files.value = file_names<>(owner);
+      // Under -g1 a lambda has no file, and its unit keeps it apart from the others.
+      const dwarf_unit<>& whole = details_[index]->scopes.unit();
+      const std::string file =
+          has_file ? files.value[found.file] : std::string(whole.string(whole.root(), attribute::name));
+      if (!file.empty())
+        path = from_path(
+            (to_path(owner.string(owner.root(), attribute::comp_dir)) / to_path(file)).lexically_normal());
+    }
+    if (path.empty()) return plain;
+    const std::string name = local_name{path, plain}.joined();
     owner.file().spend(owner.file().at(dwarf_section::info, 0), name.size() / 16);
     return names_with_files_[names_with_files_.intern(name)];
   }
@@ -30310,6 +30408,7 @@ class basic_debug_info {
   std::span<const elf_symbol> symbols_;
   // By the address of their unit:
   table<std::uint64_t, file_names<>> file_lists_;
+  table<word_pair, std::string> paths_;  // And by the number of the file.
   table<std::uint64_t, gcc_members<>> members_;
   string_pool names_with_files_;
 };
@@ -30413,9 +30512,23 @@ PROFCORE_DEFINITION result<debug_lookup> debug_lookup::open(elf_file& program, c
   return lookup;
 }
 
+PROFCORE_DEFINITION result<debug_lookup> debug_lookup::open_naming_files(elf_file& debug,
+                                                                         const std::string& program_path,
+                                                                         std::span<const elf_symbol> symbols,
+                                                                         const limits& bounds) {
+  debug_lookup lookup;
+  lookup.state_ = make_owned<state>();
+  lookup.has_dwarf_ = true;
+  std::unique_ptr<debug_info>& dwarf = lookup.state_->dwarf;
+  dwarf = std::make_unique<debug_info>(debug, package_paths(program_path, debug.name()), bounds);
+  if (!dwarf->status()) return dwarf->status().error();
+  dwarf->name_files(symbols);
+  return lookup;
+}
+
 PROFCORE_DEFINITION result<void> debug_lookup::inline_stack(std::uint64_t address,
-                                                            std::vector<source_frame>& frames) {
-  return state_->dwarf->inline_stack(address, frames);
+                                                            std::vector<source_frame>& frames, bool with_line) {
+  return state_->dwarf->inline_stack(address, frames, with_line);
 }
 
 PROFCORE_DEFINITION result<void> debug_lookup::for_each_annotated_variable(std::string_view prefix,
@@ -32160,6 +32273,9 @@ class source_scope {
 
 }  // namespace profcore::inline v1::coverage::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x84
+
 #include <chrono>
 #include <filesystem>
 #include <optional>
@@ -32197,6 +32313,9 @@ file_time first_written_at(const std::string& path) {
 }
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x4
 
 namespace profcore::inline v1::coverage::detail {
 
@@ -52456,6 +52575,14 @@ class path_tree {
   /// The path, or `no_index`.
   std::uint32_t find(std::uint32_t parent, const Step& step) const { return links_.index_of({parent, step}); }
 
+  /// These say that the path will soon be looked up, as those of `table` do.
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(std::uint32_t parent, const Step& step) const noexcept {
+    links_.expect({parent, step});
+  }
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect_entry(std::uint32_t parent, const Step& step) const noexcept {
+    links_.expect_entry({parent, step});
+  }
+
   std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(links_.size()); }
   std::uint32_t parent(std::uint32_t path) const noexcept { return links_.begin()[path].key.parent; }
   const Step& last(std::uint32_t path) const noexcept { return links_.begin()[path].key.last; }
@@ -57815,21 +57942,33 @@ PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint
 #include <cstdint>
 
 #include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <queue>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <utility>
+#include <vector>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include <bit>
@@ -57837,6 +57976,7 @@ PROFCORE_DEFINITION result<std::size_t> trim_to_size(profile& samples, std::uint
 #include <iterator>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The records of perf.data, as perf_event_open(2) and perf's own file format lay them out.
 
@@ -57844,7 +57984,7 @@ namespace profcore::inline v1::trace::detail {
 
 using namespace profcore::detail;
 
-enum class data_feature : std::uint8_t { build_ids = 2, event_names = 12, directory = 24 };
+enum class data_feature : std::uint8_t { build_ids = 2, os_release = 4, event_names = 12, directory = 24 };
 
 struct data_header {
   static constexpr std::size_t pipe_size = 16, file_size = 104;
@@ -57893,10 +58033,12 @@ enum class record_type : std::uint32_t {
   map = 1,
   lost = 2,
   command = 3,
+  exit = 4,
   fork = 7,
   sample = 9,
   map2 = 10,
   lost_samples = 13,
+  kernel_symbol = 17,
   deferred_call_chain = 22,
   attribute = 64,  // From here on, records are perf's and not the kernel's.
   tracing_data = 66,
@@ -57907,6 +58049,9 @@ enum class record_type : std::uint32_t {
   compressed = 81,
   compressed2 = 83,
 };
+
+/// What the processor was running.
+enum class cpu_mode : std::uint8_t { unknown, kernel, user, hypervisor, guest_kernel, guest_user };
 
 /// A whole record. `body` starts after its header.
 struct data_record {
@@ -57920,10 +58065,15 @@ struct data_record {
   }
 
   bool has_flag(unsigned bit) const noexcept { return (misc >> bit & 1) != 0; }
+  cpu_mode mode() const noexcept { return static_cast<cpu_mode>(misc & 7); }
 
   cursor body;
   record_type type;
   std::uint32_t misc;
+};
+
+struct counter_value {
+  std::uint64_t value = 0, id = 0;
 };
 
 /// Which fields the records of one event have.
@@ -57947,6 +58097,8 @@ struct event_layout {
 
   std::uint32_t type = 0;
   std::uint64_t config = 0, fields = 0, read_format = 0, branch_type = 0;
+  std::uint64_t fixed_period = 0;  // 0 if the kernel adjusts it to keep a frequency.
+  bool is_inherited = false;
   bool has_trailer = false;  // Records other than samples end in the sample's identifying fields.
   bool lacks_user_frames = false;
 
@@ -57955,13 +58107,15 @@ struct event_layout {
     layout.type = attribute.u32("event type");
     attribute.skip(4, "size of the event description");
     layout.config = attribute.u64("event configuration");
-    attribute.skip(8, "sample period");
+    const std::uint64_t period_or_frequency = attribute.u64("sample period");
     layout.fields = attribute.u64("sample type");
     layout.read_format = attribute.u64("read format");
     const std::uint64_t flags = attribute.u64("event flags");
     const auto has_flag = [&](unsigned bit) {
       return (flags >> (attribute.order() == std::endian::little ? bit : 63 - bit) & 1) != 0;
     };
+    layout.is_inherited = has_flag(1);
+    layout.fixed_period = has_flag(10) ? 0 : period_or_frequency;
     layout.has_trailer = has_flag(18);
     layout.lacks_user_frames = has_flag(22);
     attribute.skip(24, "event configuration");
@@ -57976,6 +58130,8 @@ struct event_layout {
   }
   bool has_branch_index() const noexcept { return (branch_type >> 17 & 1) != 0; }
   bool records_calls_only() const noexcept { return has(branch_stack) && (branch_type >> 11 & 1) != 0; }
+  /// As `--call-graph dwarf` has them.
+  bool has_copied_stacks() const noexcept { return lacks_user_frames && has(user_stack); }
 
   /// The kinds of branch, as `perf record -j` spells them, if it did not record all.
   std::string branch_filter() const {
@@ -58008,15 +58164,862 @@ struct event_layout {
     return type >= first_raw ? "r" + digits : concat({"type", type, "-", digits});
   }
 
-  void skip_read_values(cursor& in) const noexcept {
-    const auto count = [&](std::uint64_t bits) {
-      return static_cast<std::size_t>(std::popcount(read_format & bits));
+  /// Whether samples hold the counters of a group, each with the id of its event.
+  bool reads_counters() const noexcept { return has(read) && (read_format & 4) != 0; }
+
+  /// Replaces `counters` with those of a sample.
+  void read_counters(cursor& in, std::vector<counter_value>& counters) const {
+    constexpr std::uint64_t times = 3, with_id = 4, group = 8, with_lost = 16;
+    const auto size_in_format = [&](std::uint64_t bits) {
+      return 8 * static_cast<std::size_t>(std::popcount(read_format & bits));
     };
-    constexpr std::uint64_t times = 3, per_value = 4 | 16, group = 8;
-    const std::uint64_t values = (read_format & group) != 0 ? in.u64("counter count") : 1;
-    in.skip(8 * count(times), "counter times");
-    in.array(values, 8 + 8 * count(per_value), "counter values");
+    const bool is_group = (read_format & group) != 0;
+    const std::uint64_t count = is_group ? in.u64("counter count") : 1;
+    if (is_group) in.skip(size_in_format(times), "counter times");
+    counters.resize(in.count(count, 8 + size_in_format(with_id | with_lost), "counter values"));
+    for (counter_value& each : counters) {
+      each.value = in.u64("counter value");
+      if (!is_group) in.skip(size_in_format(times), "counter times");
+      each.id = (read_format & with_id) != 0 ? in.u64("counter id") : 0;
+      in.skip(size_in_format(with_lost), "lost count");
+    }
   }
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+namespace profcore::inline v1::trace::detail {
+
+struct known_event : event_layout {
+  location where;
+  std::uint32_t index = 0;
+  // The bytes of a sample before its time, and between its thread and its period.
+  std::size_t before_time = 0, before_period = 0;
+};
+
+/// The events of a perf.data, and which of them a record belongs to.
+template <class = void>
+class event_table {
+ public:
+  result<void> add(const cursor& attribute, cursor ids) {
+    using enum event_layout::field;
+    PROFCORE_DETAIL_TRY(ids.status());
+    const event_layout layout = event_layout::parse(attribute);
+    const auto index = static_cast<std::uint32_t>(events_.size());
+    events_.push_back({layout, attribute.where(), index, layout.size_of(identifier | ip | tid),
+                       layout.size_of(time | address | id | stream_id | cpu)});
+    while (ids.remaining() >= 8) index_by_id_[ids.u64("event id")] = index;
+    return {};
+  }
+
+  /// Takes the section that names the events, in their order. Any that it fails to name keep their default names.
+  void take_names(cursor in) {
+    const char* const field = "event names";
+    const std::uint32_t count = in.u32(field), attribute_size = in.u32(field);
+    for (names_.clear(); names_.size() < count && in;) {
+      in.skip(attribute_size, field);
+      const std::uint32_t ids = in.u32(field);
+      std::string_view name = in.text(in.u32(field), field);
+      names_.emplace_back(take_until(name, '\0'));
+      in.array(ids, 8, field);
+    }
+  }
+
+  const std::vector<known_event>& all() const noexcept { return events_; }
+
+  std::string name_of(const known_event& event) const {
+    return event.index < names_.size() && !names_[event.index].empty() ? names_[event.index] : event.default_name();
+  }
+
+  const known_event* with_id(std::uint64_t id) const {
+    const std::uint32_t* const index = index_by_id_.find(id);
+    return index != nullptr ? &events_[*index] : nullptr;
+  }
+
+  /// perf keeps the id in the same place for all of a file's events. Records that it made up have none.
+  const known_event* event_of(const data_record& record) const noexcept {
+    using enum event_layout::field;
+    if (events_.size() <= 1) return events_.empty() ? nullptr : events_.data();
+    const known_event& first = events_[0];
+    if (!first.has(identifier | id)) return &first;
+    const known_event* const found =
+        with_id(record.type == record_type::sample
+                    ? word_at(record, first.has(identifier) ? 0 : first.size_of(ip | tid | time | address))
+                    : word_from_end(record, first.has(identifier) ? 8 : first.size_of(id | stream_id | cpu)));
+    return found != nullptr ? found : &first;
+  }
+
+  /// 0 if the record has no time.
+  std::uint64_t time_of(const data_record& record) const noexcept {
+    using enum event_layout::field;
+    const known_event* const event = event_of(record);
+    if (event == nullptr || !event->has(time)) return 0;
+    if (record.type == record_type::sample) return word_at(record, event->before_time);
+    return event->has_trailer ? word_from_end(record, event->size_of(time | id | stream_id | cpu | identifier)) : 0;
+  }
+
+ private:
+  static std::uint64_t word_at(const data_record& record, std::size_t offset) noexcept {
+    const byte_span body = record.body.rest();
+    return body.size() >= 8 && offset <= body.size() - 8
+               ? profcore::detail::load<std::uint64_t>(&body[offset], record.body.order())
+               : 0;
+  }
+  static std::uint64_t word_from_end(const data_record& record, std::size_t distance) noexcept {
+    return word_at(record, record.body.remaining() - distance);
+  }
+
+  std::vector<known_event> events_;
+  table<std::uint64_t, std::uint32_t> index_by_id_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// The records of perf.data that name files. Each keeps its build id in `id_text`.
+
+namespace profcore::inline v1::trace::detail {
+
+inline std::int32_t pid_in(cursor& in) noexcept {
+  const auto pid = static_cast<std::int32_t>(in.u32("process id"));
+  return pid < 0 ? no_pid : pid;
+}
+
+inline std::string_view name_in(const cursor& in) noexcept {
+  std::string_view rest = as_text(in.rest());
+  return take_until(rest, '\0');
+}
+
+template <class = void>
+result<mapping> mapping_in(data_record& record, std::string& id_text) {
+  constexpr unsigned data_flag = 13, build_id_flag = 14, executable = 4;
+  cursor& in = record.body;
+  mapping mapped{pid_in(in)};
+  in.skip(4, "thread id");
+  mapped.address = in.u64("mapping address");
+  mapped.size = in.u64("mapping size");
+  mapped.offset = in.u64("mapping offset");
+  mapped.is_executable = !record.has_flag(data_flag);
+  if (record.type == record_type::map2) {
+    const std::string_view source = in.text(24, "mapped device or build id");
+    if (in && record.has_flag(build_id_flag))
+      mapped.build_id = id_text = hex_string(source.substr(4, static_cast<unsigned char>(source[0])));
+    const std::uint32_t protection = in.u32("mapping protection");
+    if (protection != 0) mapped.is_executable = (protection & executable) != 0;
+    in.skip(4, "mapping flags");
+  }
+  if (!in) return in.error();
+  mapped.path = name_in(in);
+  return mapped;
+}
+
+template <class = void>
+result<file_identity> identity_in(data_record& record, std::string& id_text) {
+  cursor& in = record.body;
+  in.skip(4, "process id");
+  const std::string_view field = in.text(24, "build id");
+  if (!in) return in.error();
+  const std::size_t size = record.has_flag(15) ? static_cast<unsigned char>(field[20]) : 20;
+  id_text = hex_string(field.substr(0, 20).substr(0, size));
+  return file_identity{name_in(in), id_text};
+}
+
+}  // namespace profcore::inline v1::trace::detail
+
+namespace profcore::inline v1::trace::detail {
+
+/// A sample whose branches are still as the file has them.
+struct stored_sample {
+  static constexpr std::size_t branch_size = 24;
+
+  std::uint32_t event = 0;
+  std::uint64_t ip = 0, period = 0;
+  std::int32_t pid = no_pid, tid = no_pid;
+  cpu_mode mode = cpu_mode::unknown;
+  std::span<const std::uint64_t> frames;
+  std::size_t kernel_frames = 0;  ///< How many of them, from the leaf on, are the kernel's.
+  bool is_deferred = false;       ///< The user's frames will come later, with `cookie`.
+  std::uint64_t cookie = 0;
+  byte_span branches;
+  std::endian order = std::endian::little;
+
+  std::size_t branch_count() const noexcept { return branches.size() / branch_size; }
+  /// A branch has its source, its target and its flags.
+  std::uint64_t branch_word(std::size_t branch, std::size_t word) const noexcept {
+    return profcore::detail::load<std::uint64_t>(branches.data() + branch * branch_size + 8 * word, order);
+  }
+};
+
+/// Takes the kernel's samples apart. `Out` has these, which return a `result`:
+///
+///     admits(const event_table<>&, const known_event&)   whether to read a sample of this event
+///     take(const stored_sample&, const known_event&)
+///     take(data_record&)                                 any record that is neither a sample nor a loss
+///
+/// With `Out::splits_groups`, a sample that has the counters of a group becomes one for each that has risen.
+template <class Out>
+class record_decoder {
+ public:
+  record_decoder(Out& out, const scan_options& options) : out_(&out), options_(&options) {}
+
+  event_table<> events;
+
+  bool has_samples() const noexcept { return has_samples_; }
+  /// perf 6.1 and later end with the kernel's own count of the losses that they have already recorded.
+  std::uint64_t lost() const noexcept { return std::max(lost_records_, lost_samples_); }
+  /// The samples whose deferred call chains never came.
+  std::uint64_t unjoined() const noexcept { return unjoined_; }
+
+  /// Passes on the samples that still wait for their call chains. Call it after the last record.
+  result<void> give_up_deferred() {
+    while (!deferred_.empty()) PROFCORE_DETAIL_TRY(give_up_oldest());
+    return {};
+  }
+
+  result<void> decode(data_record record) {
+    constexpr unsigned filtered_flag = 15;
+    cursor& in = record.body;
+    switch (record.type) {
+      case record_type::sample:
+        return decode_sample(record);
+      case record_type::deferred_call_chain:
+        return decode_deferred(record);
+      case record_type::lost:
+        in.skip(8, "event id");
+        lost_records_ = saturating_add(lost_records_, in.u64("lost count"));
+        return in.status();
+      case record_type::lost_samples:
+        if (!record.has_flag(filtered_flag)) lost_samples_ = saturating_add(lost_samples_, in.u64("lost count"));
+        return in.status();
+      default:
+        return out_->take(record);
+    }
+  }
+
+ private:
+  /// A sample that waits for the rest of its call chain, which the kernel takes on its way back to user space.
+  struct deferred_sample {
+    stored_sample sample;
+    std::vector<std::uint64_t> frames;
+    std::string branches;
+
+    std::uint64_t bytes() const noexcept { return 200 + 8 * frames.size() + branches.size(); }
+  };
+
+  result<void> decode_sample(data_record& record) {
+    using enum event_layout::field;
+    const known_event* const event = events.event_of(record);
+    cursor& in = record.body;
+    if (event == nullptr)
+      return fail(errc::malformed, in.where(), {"a sample comes before any description of its event"});
+    has_samples_ = true;
+    if (const result<bool> wanted = out_->admits(events, *event); !wanted || !*wanted)
+      return wanted ? result<void>{} : wanted.error();
+    stored_sample taken;
+    taken.event = event->index;
+    taken.mode = record.mode();
+    taken.order = in.order();
+    read_fixed_fields(in, *event, taken);
+    if (event->has(read)) event->read_counters(in, counters_);
+    if (event->has(call_chain)) read_frames(in, taken);
+    if (event->has(raw)) in.skip(in.u32("raw data size"), "raw data");
+    if (event->has(branch_stack) && !options_->ignore_branches) {
+      const std::uint64_t count = in.u64("branch count");
+      if (event->has_branch_index()) in.skip(8, "branch index");
+      taken.branches = in.array(count, stored_sample::branch_size, "branch stack");
+    }
+    if (!in) return in.error();
+    if (Out::splits_groups && event->reads_counters()) return split_group(taken);
+    return taken.is_deferred ? defer(taken) : out_->take(taken, *event);
+  }
+
+  static void read_fixed_fields(cursor& in, const known_event& event, stored_sample& taken) noexcept {
+    using enum event_layout::field;
+    using profcore::detail::load;
+    const byte_span fields =
+        in.bytes(event.before_time + event.before_period + (event.has(period) ? 8 : 0), "sample fields");
+    if (!in) return;
+    if (event.has(ip)) taken.ip = load<std::uint64_t>(&fields[event.has(identifier) ? 8 : 0], in.order());
+    if (event.has(tid)) {
+      const auto id_at = [&](std::size_t at) {
+        return std::max(static_cast<std::int32_t>(load<std::uint32_t>(&fields[at], in.order())), no_pid);
+      };
+      taken.pid = id_at(event.before_time - 8);
+      taken.tid = id_at(event.before_time - 4);
+    }
+    taken.period =
+        event.has(period) ? load<std::uint64_t>(&fields[fields.size() - 8], in.order()) : event.fixed_period;
+  }
+
+  result<void> split_group(stored_sample& taken) {
+    for (const auto& [value, id] : counters_) {
+      const known_event* const member = events.with_id(id);
+      if (member == nullptr) continue;
+      const auto thread = static_cast<std::uint64_t>(member->is_inherited ? taken.tid : no_pid);
+      const std::uint64_t before = std::exchange(last_values_[word_pair{id, thread}], value);
+      if (value <= before) continue;
+      taken.event = member->index;
+      taken.period = value - before;
+      PROFCORE_DETAIL_TRY(taken.is_deferred ? defer(taken) : out_->take(taken, *member));
+    }
+    return {};
+  }
+
+  void read_frames(cursor& in, stored_sample& taken) {
+    constexpr std::uint64_t first_marker = 0 - std::uint64_t{4095}, kernel_marker = 0 - std::uint64_t{128},
+                            user_deferred = 0 - std::uint64_t{640};
+    const byte_span words = in.array(in.u64("call chain length"), 8, "call chain");
+    if (frames_.size() < words.size() / 8) frames_.resize(words.size() / 8);
+    std::size_t count = 0;
+    bool is_cookie = false, in_kernel = taken.mode == cpu_mode::kernel;
+    for (std::size_t at = 0; at < words.size(); at += 8) {
+      const auto frame = profcore::detail::load<std::uint64_t>(&words[at], in.order());
+      if (std::exchange(is_cookie, frame == user_deferred)) {
+        taken.is_deferred = true;
+        taken.cookie = frame;
+      } else if (frame >= first_marker) {
+        in_kernel = frame == kernel_marker && taken.kernel_frames == count;
+      } else {
+        frames_[count++] = frame;
+        if (in_kernel) taken.kernel_frames = count;
+      }
+    }
+    taken.frames = std::span(frames_).first(count);
+  }
+
+  result<void> defer(const stored_sample& taken) {
+    deferred_sample kept{taken, {taken.frames.begin(), taken.frames.end()}, std::string(as_text(taken.branches))};
+    deferred_bytes_ += kept.bytes();
+    deferred_.emplace(taken.cookie, std::move(kept));
+    while (deferred_bytes_ > options_->reorder_bytes) PROFCORE_DETAIL_TRY(give_up_oldest());
+    return {};
+  }
+
+  result<void> decode_deferred(data_record& record) {
+    const std::uint64_t cookie = record.body.u64("cookie");
+    stored_sample rest;
+    read_frames(record.body, rest);
+    PROFCORE_DETAIL_TRY(record.body.status());
+    // Each sample of one stay in the kernel has the same cookie.
+    for (auto found = deferred_.lower_bound(cookie); found != deferred_.end() && found->first == cookie;)
+      PROFCORE_DETAIL_TRY(release(found++, &rest));
+    return {};
+  }
+
+  /// A cookie holds a count in its upper half, so the smallest is about the oldest.
+  result<void> give_up_oldest() {
+    ++unjoined_;
+    return release(deferred_.begin(), nullptr);
+  }
+
+  result<void> release(typename std::multimap<std::uint64_t, deferred_sample>::iterator place,
+                       const stored_sample* rest) {
+    deferred_bytes_ -= place->second.bytes();
+    auto [taken, frames, branches] = std::move(place->second);
+    deferred_.erase(place);
+    if (rest != nullptr) {
+      frames.insert(frames.end(), rest->frames.begin(), rest->frames.end());
+    } else {
+      frames.clear();
+      taken.kernel_frames = 0;
+    }
+    taken.frames = frames;
+    taken.branches = as_bytes(branches);
+    return out_->take(taken, events.all()[taken.event]);
+  }
+
+  Out* out_;
+  const scan_options* options_;
+  std::vector<std::uint64_t> frames_;
+  std::vector<counter_value> counters_;
+  table<word_pair, std::uint64_t> last_values_;             // By counter and thread.
+  std::multimap<std::uint64_t, deferred_sample> deferred_;  // By cookie.
+  std::uint64_t deferred_bytes_ = 0, unjoined_ = 0, lost_records_ = 0, lost_samples_ = 0;
+  bool has_samples_ = false;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace profcore::inline v1::trace::detail {
+
+/// Takes one file of a recording apart into records, and unpacks those of `perf record -z`.
+template <class = void>
+class record_source {
+ public:
+  record_source(input& in, const scan_options& options)
+      : in_(&in), limits_(options.limits), user_unpack_(options.unpack_zstd) {}
+
+  const std::string& name() const noexcept { return in_->name(); }
+  /// That of the last record, or of the one that it was packed in.
+  std::uint64_t offset() const noexcept { return offset_; }
+  bool is_cut() const noexcept { return is_cut_; }
+  /// perf's compressor may hold records back beyond the end of their round.
+  bool is_compressed() const noexcept { return zstd_.has_value(); }
+
+  /// Records follow, up to `end`, or to the end of the file if that is `max_u64`.
+  void start(std::endian order, std::uint64_t end) noexcept {
+    order_ = order;
+    end_ = end;
+  }
+
+  /// The next record, valid until the next call, or nothing at the end.
+  result<byte_span> next() {
+    if (const byte_span record = next_at_hand(); !record.empty()) [[likely]]
+      return record;
+    at_hand_ = {};
+    for (;;) {
+      if (result<byte_span> record = next_unpacked(); !record || !record->empty()) return record;
+      const result<byte_span> more =
+          zstd_ ? zstd_->next_of_open_zstd([&] { return std::exchange(packed_, {}); }) : byte_span{};
+      if (!more) {
+        return fail(more.error().code(), at_offset(offset_),
+                    {"cannot unpack the records of 'perf record -z': ", more.error().message()});
+      }
+      unpacked_ += as_text(*more);
+      if (!more->empty()) continue;
+      result<byte_span> record = next_stored();
+      if (record && record->empty()) break;
+      if (!record) return record;
+      if (!is_packed(*record)) {
+        if (const result<byte_span> ready = in_->peek(0)) at_hand_ = *ready;
+        return record;
+      }
+      const result<byte_span> packed = packed_bytes(*record);
+      if (!packed) return packed.error();
+      if (user_unpack_) {
+        PROFCORE_DETAIL_TRY(user_unpack_(*packed, unpacked_));
+      } else {
+        if (!zstd_) zstd_.emplace(compression::zstd, limits_);
+        packed_ = *packed;
+      }
+    }
+    is_cut_ = is_cut_ || !unpacked_.empty();
+    return byte_span{};
+  }
+
+  /// The next `size` bytes, or as many as there are.
+  result<byte_span> look(std::uint64_t size) {
+    const std::uint64_t most = limits_.max_buffered_bytes;
+    if (size > most || size > SIZE_MAX / 2) {
+      return fail(errc::limit_exceeded, at_offset(offset_),
+                  {"a section of ", size, " bytes is larger than the limit of ", most, " (max_buffered_bytes)"});
+    }
+    result<byte_span> ahead = in_->peek(to_size(size));
+    if (ahead && ahead->size() > size) return ahead->first(to_size(size));
+    return ahead;
+  }
+
+  result<void> skip(std::uint64_t size) {
+    while (size > 0 && !is_cut_) {
+      const result<byte_span> ahead = in_->peek(1);
+      if (!ahead) return ahead.error();
+      const std::size_t step = to_size(std::min<std::uint64_t>(ahead->size(), size));
+      is_cut_ = step == 0;
+      in_->consume(step);
+      offset_ += step;
+      size -= step;
+    }
+    return {};
+  }
+
+  /// Moves forward to a section, and marks the file as cut if it is not all there.
+  result<cursor> section(std::uint64_t offset, std::uint64_t size) {
+    if (offset < offset_)
+      return fail(errc::malformed, at_offset(offset_), {"a section overlaps the data before it"});
+    PROFCORE_DETAIL_TRY(skip(offset - offset_));
+    const result<byte_span> bytes = look(size);
+    if (!bytes) return bytes.error();
+    is_cut_ = is_cut_ || bytes->size() < size;
+    return cursor(*bytes, order_, offset_);
+  }
+
+ private:
+  /// Nothing unless the next record is the kernel's, and is whole in the chunk that had the last one.
+  PROFCORE_DETAIL_ALWAYS_INLINE byte_span next_at_hand() noexcept {
+    if (at_hand_.size() < data_record::header_size || unskipped_ > at_hand_.size() - data_record::header_size ||
+        offset_ + unskipped_ >= end_)
+      return {};
+    const byte_span rest = at_hand_.subspan(to_size(unskipped_));
+    const record_type type{profcore::detail::load<std::uint32_t>(rest.data(), order_)};
+    const std::size_t size = profcore::detail::load<std::uint16_t>(&rest[6], order_);
+    if (type >= record_type::attribute || size < data_record::header_size || size > rest.size()) return {};
+    in_->consume(to_size(unskipped_));
+    offset_ += std::exchange(unskipped_, size);
+    at_hand_ = rest;
+    return rest.first(size);
+  }
+
+  result<std::size_t> size_of_record(byte_span head) const {
+    const std::size_t size = profcore::detail::load<std::uint16_t>(&head[6], order_);
+    if (size >= data_record::header_size) return size;
+    return fail(errc::malformed, at_offset(offset_),
+                {"a record of ", size, " bytes is shorter than its own header"});
+  }
+
+  /// Nothing unless a whole record has been unpacked.
+  result<byte_span> next_unpacked() {
+    const byte_span rest = as_bytes(unpacked_).subspan(unpacked_taken_);
+    if (rest.size() >= data_record::header_size) {
+      const result<std::size_t> size = size_of_record(rest);
+      if (!size) return size.error();
+      if (*size <= rest.size()) {
+        unpacked_taken_ += *size;
+        return rest.first(*size);
+      }
+    }
+    if (unpacked_taken_ != 0) unpacked_.erase(0, std::exchange(unpacked_taken_, 0));
+    return byte_span{};
+  }
+
+  result<byte_span> next_stored() {
+    PROFCORE_DETAIL_TRY(skip(std::exchange(unskipped_, 0)));
+    if (offset_ >= end_ || is_cut_) return byte_span{};
+    result<byte_span> bytes = look(data_record::header_size);
+    if (!bytes || (bytes->empty() && end_ == max_u64)) return bytes;
+    if (is_cut_ = bytes->size() < data_record::header_size; is_cut_) return byte_span{};
+    const result<std::size_t> size = size_of_record(*bytes);
+    if (!size) return size.error();
+    bytes = look(*size);
+    if (!bytes) return bytes;
+    if (is_cut_ = bytes->size() < *size; is_cut_) return byte_span{};
+    data_record record(*bytes, order_, offset_);
+    const std::uint64_t payload = record.type == record_type::aux_trace      ? record.body.u64("payload size")
+                                  : record.type == record_type::tracing_data ? record.body.u32("payload size")
+                                                                             : 0;
+    unskipped_ = saturating_add(*size, payload);
+    return bytes;
+  }
+
+  bool is_packed(byte_span bytes) const noexcept {
+    const record_type type = data_record(bytes, order_, offset_).type;
+    return type == record_type::compressed || type == record_type::compressed2;
+  }
+
+  result<byte_span> packed_bytes(byte_span bytes) const {
+    data_record record(bytes, order_, offset_);
+    cursor& in = record.body;
+    const std::uint64_t size = record.type == record_type::compressed2 ? in.u64("compressed size") : in.remaining();
+    const byte_span packed = in.bytes(size, "compressed records");
+    if (!in) return in.error();
+    return packed;
+  }
+
+  input* in_;
+  limits limits_;
+  std::endian order_ = std::endian::little;
+  std::uint64_t offset_ = 0, end_ = max_u64;
+  std::uint64_t unskipped_ = 0;  // The last record, which the caller may still be reading.
+  byte_span at_hand_;            // What the input has ready, from that record on.
+  bool is_cut_ = false;
+
+  decltype(scan_options::unpack_zstd) user_unpack_;
+  std::optional<decompressor> zstd_;
+  byte_span packed_;  // One zstd stream runs through all packed records. This is its next piece.
+  std::string unpacked_;
+  std::size_t unpacked_taken_ = 0;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
+
+/// Where a record is: the number of its file, and its offset there.
+struct record_place {
+  std::size_t file = 0;
+  std::uint64_t offset = 0;
+};
+
+/// Holds records back until they can be released in order of time. Each processor has a buffer of its own, and
+/// perf empties them in rounds, so a record can be older than those of the last round but not of the one before.
+template <class = void>
+class reorder_queue {
+ public:
+  using consumer = function_ref<result<void>(byte_span record, record_place place)>;
+
+  std::uint64_t bytes_held() const noexcept { return bytes_.size() + held_.size() * sizeof(entry); }
+
+  void push(std::uint64_t time, byte_span record, record_place place) {
+    held_.push_back({time, place, bytes_.size(), record.size()});
+    bytes_.put(record);
+    newest_ = std::max(newest_, time);
+  }
+
+  result<void> end_round(consumer take) { return release(std::exchange(safe_time_, newest_), held_.size(), take); }
+  result<void> release_older_half(consumer take) { return release(max_u64, held_.size() / 2 + 1, take); }
+  result<void> release_all(consumer take) { return release(max_u64, held_.size(), take); }
+
+ private:
+  struct entry {
+    std::uint64_t time;
+    record_place place;
+    std::size_t start, size;
+  };
+
+  result<void> release(std::uint64_t latest, std::size_t most, consumer take) {
+    order_.resize(held_.size());
+    std::iota(order_.begin(), order_.end(), std::size_t{0});
+    const auto is_older = [&](std::size_t a, std::size_t b) { return held_[a].time < held_[b].time; };
+    if (!std::is_sorted(order_.begin(), order_.end(), is_older))
+      std::stable_sort(order_.begin(), order_.end(), is_older);
+    for (const std::size_t i : order_) {
+      if (held_[i].time > latest || most-- == 0) break;
+      PROFCORE_DETAIL_TRY(
+          take(bytes_.bytes().subspan(held_[i].start, std::exchange(held_[i].size, 0)), held_[i].place));
+    }
+    std::size_t kept = 0, end = 0;
+    for (entry each : held_) {
+      if (each.size == 0) continue;
+      std::memmove(bytes_.data() + end, bytes_.data() + each.start, each.size);
+      each.start = std::exchange(end, end + each.size);
+      held_[kept++] = each;
+    }
+    held_.resize(kept);
+    bytes_.resize(end);
+    return {};
+  }
+
+  std::vector<entry> held_;
+  std::vector<std::size_t> order_;
+  byte_buffer bytes_;
+  std::uint64_t newest_ = 0, safe_time_ = 0;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+namespace profcore::inline v1::trace::detail {
+
+/// Reads perf.data from front to back, so that a pipe will do. `Out` is as for `record_decoder`.
+template <class Out>
+class data_parser {
+ public:
+  data_parser(Out& out, const scan_options& options) : options_(&options), decoder_(out, options) {}
+
+  /// `whole` is all of `in`, if that is at hand. `threads` are the other files of its directory.
+  result<void> parse(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads = {}) {
+    PROFCORE_DETAIL_TRY(in_file(read_files(in, whole, threads), in.name()));
+    if (!header_.has(data_feature::directory) || !threads.empty() || decoder_.has_samples()) return {};
+    return fail(errc::empty,
+                {"this is only a part of what 'perf record --threads' wrote; name the whole directory"})
+        .in_file(in.name());
+  }
+
+  const record_decoder<Out>& decoder() const noexcept { return decoder_; }
+  /// As `uname -r` gave it, or nothing.
+  const std::string& os_release() const noexcept { return os_release_; }
+
+  void warn_of_losses() const {
+    const record_source<>& main = sources_[0];
+    const auto warn_of = [&](const record_source<>& source, const diagnostic& warning) {
+      warn(options_->on_warning, warning.in_file(source.name()));
+    };
+    for (const record_source<>& each : sources_) {
+      if (each.is_cut())
+        warn_of(each, fail(errc::truncated, at_offset(each.offset()),
+                           {"the recording is cut off here; what came before is kept"}));
+    }
+    if (!main.is_cut() && !header_.is_pipe && header_.data_size == 0)
+      warn_of(main, fail(errc::truncated, at_offset(main.offset()),
+                         {"'perf record' did not finish this file; what it wrote is kept"}));
+    if (decoder_.lost() != 0)
+      warn_of(main, fail(errc::data_loss, {"perf lost ", counted(decoder_.lost(), "event"),
+                                           " while recording; raise its --mmap-pages"}));
+    if (decoder_.unjoined() != 0)
+      warn_of(main, fail(errc::data_loss,
+                         {"the deferred call stack of ", counted(decoder_.unjoined(), "sample"), " never came"}));
+  }
+
+ private:
+  result<void> read_files(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads) {
+    sources_.reserve(threads.size() + 1);
+    record_source<>& main = sources_.emplace_back(in, *options_);
+    PROFCORE_DETAIL_TRY(read_header(main, whole));
+    read_features_early(whole);
+    main.start(header_.order, header_.data_end());
+    for (const auto& each : threads) sources_.emplace_back(*each, *options_).start(header_.order, max_u64);
+    PROFCORE_DETAIL_TRY(read_records());
+    PROFCORE_DETAIL_TRY(queue_.release_all(decode()));
+    if (!main.is_cut()) PROFCORE_DETAIL_TRY(read_features(main, whole.empty()));
+    return decoder_.give_up_deferred();
+  }
+
+  auto decode() {
+    return [this](byte_span record, record_place place) {
+      return in_file(decoder_.decode({record, header_.order, place.offset}), sources_[place.file].name());
+    };
+  }
+
+  result<void> read_header(record_source<>& main, byte_span whole) {
+    result<byte_span> head = main.look(data_header::file_size);
+    if (!head) return head.error();
+    const result<data_header> header = data_header::parse(*head);
+    if (!header) return header.error();
+    header_ = *header;
+    if (header_.is_pipe) return main.skip(data_header::pipe_size);
+    const bool are_events_late = header_.attributes_offset > header_.data_offset;
+    if (are_events_late && whole.empty()) {
+      return fail(errc::unsupported, at_offset(24),
+                  {"the events are described after their samples, so the file cannot be piped or compressed"});
+    }
+    head = main.look(header_.data_offset);
+    if (!head) return head.error();
+    PROFCORE_DETAIL_TRY(read_events(are_events_late ? whole : *head));
+    return main.skip(header_.data_offset);
+  }
+
+  result<void> read_events(byte_span head) {
+    cursor in(head, header_.order);
+    in.seek(header_.attributes_offset, "event descriptions");
+    std::uint64_t room_for_ids = head.size();
+    cursor entries = in.sub(header_.attributes_size, "event descriptions");
+    while (!entries.at_end()) {
+      const cursor attribute = entries.sub(header_.attribute_size - 16, "event description");
+      const std::uint64_t offset = entries.u64("offset of event ids"), size = entries.u64("size of event ids");
+      if (!entries) break;
+      if (size > room_for_ids)
+        return fail(errc::malformed, entries.where(), {"the event ids do not fit in the header"});
+      room_for_ids -= size;
+      in.seek(size != 0 ? offset : 0, "event ids");
+      PROFCORE_DETAIL_TRY(decoder_.events.add(attribute, in.sub(size, "event ids")));
+    }
+    return entries.status();
+  }
+
+  /// Each file is nearly in order of time, so the one whose next record is the oldest goes on.
+  result<void> read_records() {
+    using turn = std::pair<std::uint64_t, std::size_t>;  // A time, and a file.
+    std::priority_queue<turn, std::vector<turn>, std::greater<>> turns;
+    std::vector<byte_span> heads(sources_.size());
+    for (std::size_t file = 0; file < sources_.size(); ++file) turns.emplace(0, file);
+    while (!turns.empty()) {
+      auto [time, file] = turns.top();
+      turns.pop();
+      for (;;) {
+        if (!heads[file].empty()) PROFCORE_DETAIL_TRY(take(heads[file], time, {file, sources_[file].offset()}));
+        const result<byte_span> next = sources_[file].next();
+        if (!next) return next.error().in_file(sources_[file].name());
+        if (next->empty()) break;
+        heads[file] = *next;
+        time = time_of({*next, header_.order, 0});
+        if (turns.empty() || turn{time, file} < turns.top()) continue;
+        turns.emplace(time, file);
+        break;
+      }
+    }
+    return {};
+  }
+
+  /// 0 for a record that need not wait.
+  std::uint64_t time_of(const data_record& record) noexcept {
+    const std::uint64_t time = record.type < record_type::attribute ? decoder_.events.time_of(record) : 0;
+    return time != max_u64 ? time : 0;
+  }
+
+  result<void> take(byte_span bytes, std::uint64_t time, record_place place) {
+    if (time != 0) {
+      queue_.push(time, bytes, place);
+      return queue_.bytes_held() > options_->reorder_bytes ? queue_.release_older_half(decode()) : result<void>{};
+    }
+    data_record record(bytes, header_.order, place.offset);
+    if (record.type == record_type::finished_round)
+      return sources_.size() == 1 && !sources_[0].is_compressed() ? queue_.end_round(decode()) : result<void>{};
+    if (record.type == record_type::attribute) {
+      cursor sized = record.body;
+      sized.skip(4, "event type");
+      const cursor attribute = record.body.sub(sized.u32("size of the event description"), "event description");
+      return decoder_.events.add(attribute, record.body);
+    }
+    if (record.type == record_type::feature) {
+      const std::uint64_t feature = record.body.u64("feature");
+      if (feature <= UINT8_MAX) take_names(static_cast<data_feature>(feature), record.body);
+    }
+    return decode()(bytes, place);
+  }
+
+  /// Build ids and names follow the samples. Damage to the ids is reported when the parser gets there.
+  void read_features_early(byte_span whole) {
+    const auto section = [&](data_feature wanted) {
+      cursor in(header_.entry_of(wanted) != 0 ? whole : byte_span{}, header_.order);
+      in.seek(header_.entry_of(wanted), "feature table");
+      const std::uint64_t offset = in.u64("feature offset"), size = in.u64("feature size");
+      in.seek(offset, "feature");
+      return in.sub(size, "feature");
+    };
+    static_cast<void>(decode_identities(section(data_feature::build_ids)));
+    for (const data_feature each : {data_feature::os_release, data_feature::event_names})
+      take_names(each, section(each));
+  }
+
+  void take_names(data_feature feature, cursor in) {
+    if (feature == data_feature::event_names) decoder_.events.take_names(in);
+    if (feature != data_feature::os_release) return;
+    std::string_view release = in.text(in.u32("system release"), "system release");
+    os_release_ = take_until(release, '\0');
+  }
+
+  result<void> read_features(record_source<>& main, bool with_names) {
+    struct listed {
+      data_feature feature;
+      std::uint64_t offset = 0, size = 0;
+    } sections[] = {{data_feature::build_ids}, {data_feature::os_release}, {data_feature::event_names}};
+    for (auto& [feature, offset, size] : std::span(sections).first(with_names ? 3 : 1)) {
+      if (header_.entry_of(feature) == 0) continue;
+      result<cursor> entry = main.section(header_.entry_of(feature), 16);
+      if (!entry) return entry.error();
+      offset = entry->u64("feature offset");
+      size = entry->u64("feature size");
+    }
+    for (const auto& [feature, offset, size] : sections) {
+      if (main.is_cut() || size == 0) continue;
+      const result<cursor> content = main.section(offset, size);
+      if (feature != data_feature::build_ids) {
+        if (content) take_names(feature, *content);
+        continue;
+      }
+      if (!content) return content.error();
+      if (!main.is_cut()) PROFCORE_DETAIL_TRY(decode_identities(*content));
+    }
+    return {};
+  }
+
+  result<void> decode_identities(cursor list) {
+    while (list && !list.at_end()) {
+      const std::uint64_t offset = list.offset();
+      const std::size_t size =
+          list.remaining() >= 8 ? profcore::detail::load<std::uint16_t>(&list.rest()[6], list.order()) : 0;
+      const byte_span entry = list.bytes(size < 8 ? 8 : size, "build id entry");
+      if (!list) break;
+      data_record record(entry, list.order(), offset);
+      record.type = record_type::build_id;
+      PROFCORE_DETAIL_TRY(decoder_.decode(record));
+    }
+    return list.status();
+  }
+
+  const scan_options* options_;
+  record_decoder<Out> decoder_;
+  std::string os_release_;
+  reorder_queue<> queue_;
+  data_header header_;
+  std::vector<record_source<>> sources_;  // The file with the header comes first.
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -58220,162 +59223,23 @@ class event_census {
 
 namespace profcore::inline v1::trace::detail {
 
-/// Turns the kernel's records into ours.
+/// Turns the kernel's records into those of a `sample_sink`.
 template <address_width IntPtrT>
-class record_decoder {
+class branch_output {
  public:
-  record_decoder(sample_batch<IntPtrT>& out, const scan_options& options) : out_(&out), options_(&options) {
+  static constexpr bool splits_groups = false;
+
+  branch_output(sample_sink_ref<IntPtrT> sink, const scan_options& options) : batch_(sink), options_(&options) {
     info_.format = file_format::perf_data;
   }
 
-  result<void> add_event(const cursor& attribute, cursor ids) {
-    PROFCORE_DETAIL_TRY(ids.status());
-    events_.push_back({event_layout::parse(attribute), attribute.where()});
-    while (ids.remaining() >= 8) event_by_id_[ids.u64("event id")] = events_.size() - 1;
-    return {};
-  }
-
-  /// Takes the section that names the events, in their order. Any that it fails to name keep their default names.
-  void name_events(cursor in) {
-    const char* const field = "event names";
-    const std::uint32_t count = in.u32(field), attribute_size = in.u32(field);
-    for (names_.clear(); names_.size() < count && in;) {
-      in.skip(attribute_size, field);
-      const std::uint32_t ids = in.u32(field);
-      std::string_view name = in.text(in.u32(field), field);
-      names_.emplace_back(take_until(name, '\0'));
-      in.array(ids, 8, field);
-    }
-  }
-
-  /// Passes on the samples that still wait for their call chains. Call it after the last record.
-  result<void> give_up_deferred() {
-    while (!deferred_.empty()) PROFCORE_DETAIL_TRY(give_up_oldest());
-    return {};
-  }
-
-  result<trace_info> conclude() {
-    result<std::string> name = census_.conclude(options_->event);
-    if (!name) return std::move(name).error();
-    info_.event = *std::move(name);
-    return info_;
-  }
-
-  /// The samples whose deferred call chains never came.
-  std::uint64_t unjoined() const noexcept { return unjoined_; }
-
-  /// 0 if the record has no time.
-  std::uint64_t time_of(const data_record& record) noexcept {
-    using enum event_layout::field;
-    const event_layout* const event = event_of(record);
-    if (event == nullptr || !event->has(time)) return 0;
-    if (record.type == record_type::sample) return word_at(record, event->size_of(identifier | ip | tid));
-    return event->has_trailer ? word_from_end(record, event->size_of(time | id | stream_id | cpu | identifier)) : 0;
-  }
-
-  result<void> decode(data_record record) {
-    cursor& in = record.body;
-    switch (record.type) {
-      case record_type::sample:
-        return decode_sample(record);
-      case record_type::deferred_call_chain:
-        return decode_deferred(record);
-      case record_type::map:
-      case record_type::map2:
-        return decode_mapping(record);
-      case record_type::fork:
-      case record_type::command:
-        return decode_start(record);
-      case record_type::build_id:
-        return decode_identity(record);
-      case record_type::lost:
-        in.skip(8, "event id");
-        [[fallthrough]];
-      case record_type::lost_samples:
-        info_.lost_events = saturating_add(info_.lost_events, in.u64("lost count"));
-        return in.status();
-      default:
-        return {};
-    }
-  }
-
-  result<void> decode_identity(data_record record) {
-    cursor& in = record.body;
-    in.skip(4, "process id");
-    const std::string_view field = in.text(24, "build id");
-    const std::string_view path = path_in(in);
-    PROFCORE_DETAIL_TRY(in.status());
-    const std::size_t size = record.has_flag(15) ? static_cast<unsigned char>(field[20]) : 20;
-    return (*out_)(file_identity{path, hex_string(field.substr(0, 20).substr(0, size))});
-  }
-
- private:
-  struct known_event : event_layout {
-    location where;
-    std::uint32_t number = no_index;  // In the census, from its first sample on.
-  };
-
-  /// A sample whose branches are still as the file has them.
-  struct stored_sample {
-    static constexpr std::size_t branch_size = 24;
-
-    IntPtrT ip = 0;
-    std::int32_t pid = no_pid;
-    std::span<const IntPtrT> frames;
-    byte_span branches;
-    std::endian order = std::endian::little;
-  };
-
-  /// A sample that waits for the rest of its call chain, which the kernel takes on its way back to user space.
-  struct deferred_sample {
-    stored_sample sample;
-    std::vector<IntPtrT> frames;
-    std::string branches;
-
-    std::uint64_t bytes() const noexcept { return 160 + 8 * frames.size() + branches.size(); }
-  };
-
-  static std::uint64_t word_at(const data_record& record, std::size_t offset) noexcept {
-    const byte_span body = record.body.rest();
-    return body.size() >= 8 && offset <= body.size() - 8
-               ? profcore::detail::load<std::uint64_t>(&body[offset], record.body.order())
-               : 0;
-  }
-  static std::uint64_t word_from_end(const data_record& record, std::size_t distance) noexcept {
-    return word_at(record, record.body.remaining() - distance);
-  }
-  static std::int32_t pid_in(cursor& in) noexcept {
-    const auto pid = static_cast<std::int32_t>(in.u32("process id"));
-    return pid < 0 ? no_pid : pid;
-  }
-  static std::string_view path_in(cursor& in) noexcept {
-    std::string_view rest = as_text(in.rest());
-    return take_until(rest, '\0');
-  }
-
-  /// perf keeps the id in the same place for all of a file's events. Records that it made up have none.
-  known_event* event_of(const data_record& record) noexcept {
-    using enum event_layout::field;
-    if (events_.size() <= 1) return events_.empty() ? nullptr : events_.data();
-    known_event& first = events_[0];
-    if (!first.has(identifier | id)) return &first;
-    const std::uint64_t key =
-        record.type == record_type::sample
-            ? word_at(record, first.has(identifier) ? 0 : first.size_of(ip | tid | time | address))
-            : word_from_end(record, first.has(identifier) ? 8 : first.size_of(id | stream_id | cpu));
-    const std::size_t* const index = event_by_id_.find(key);
-    return index != nullptr ? &events_[*index] : &first;
-  }
-
-  /// Whether to read the samples of `event`.
-  result<bool> admits(known_event& event) {
-    if (event.number != no_index) return census_.admits(event.number);
-    const auto index = static_cast<std::size_t>(&event - events_.data());
-    const std::string plain = event.default_name();
-    event.number = census_.number(index < names_.size() && !names_[index].empty() ? names_[index] : plain,
-                                  options_->event, plain);
-    if (!census_.admits(event.number)) return false;
-    info_.has_copied_stacks |= event.lacks_user_frames && event.has(event_layout::user_stack);
+  result<bool> admits(const event_table<>& events, const known_event& event) {
+    if (numbers_.size() <= event.index) numbers_.resize(events.all().size(), no_index);
+    std::uint32_t& number = numbers_[event.index];
+    if (number != no_index) return census_.admits(number);
+    number = census_.number(events.name_of(event), options_->event, event.default_name());
+    if (!census_.admits(number)) return false;
+    info_.has_copied_stacks |= event.has_copied_stacks();
     if (options_->ignore_branches) return true;
     if (event.records_calls_only()) {
       return fail(errc::unsupported, event.where,
@@ -58388,583 +59252,81 @@ class record_decoder {
     return true;
   }
 
-  result<void> decode_sample(data_record& record) {
-    using enum event_layout::field;
-    known_event* const event = event_of(record);
-    cursor& in = record.body;
-    if (event == nullptr)
-      return fail(errc::malformed, in.where(), {"a sample comes before any description of its event"});
-    if (const result<bool> wanted = admits(*event); !wanted || !*wanted)
-      return wanted ? result<void>{} : wanted.error();
-    stored_sample taken;
-    taken.order = in.order();
-    in.skip(event->size_of(identifier), "event id");
-    if (event->has(ip)) taken.ip = narrow<IntPtrT>(in.u64("instruction pointer"));
-    if (event->has(tid)) {
-      taken.pid = pid_in(in);
-      in.skip(4, "thread id");
-    }
-    in.skip(event->size_of(time | address | id | stream_id | cpu | period), "sample fields");
-    if (event->has(read)) event->skip_read_values(in);
-    frames_.clear();
-    const std::optional<std::uint64_t> cookie = event->has(call_chain) ? read_frames(in) : std::nullopt;
-    if (event->has(raw)) in.skip(in.u32("raw data size"), "raw data");
-    if (event->has(branch_stack) && !options_->ignore_branches) {
-      const std::uint64_t count = in.u64("branch count");
-      if (event->has_branch_index()) in.skip(8, "branch index");
-      taken.branches = in.array(count, stored_sample::branch_size, "branch stack");
-    }
-    PROFCORE_DETAIL_TRY(in.status());
-    taken.frames = frames_;
-    return cookie ? defer(*cookie, taken) : pass_on(taken);
-  }
-
-  result<void> pass_on(const stored_sample& taken) {
+  result<void> take(const stored_sample& taken, const known_event&) {
     note_sample(info_, !taken.branches.empty(), !taken.frames.empty(), false);
     const unsigned mispredicted = taken.order == std::endian::little ? 0 : 63;
-    const std::size_t count = taken.branches.size() / stored_sample::branch_size;
-    const std::span<branch<IntPtrT>> branches(out_->room_for(count), count);
-    const std::byte* entry = taken.branches.data();
-    const auto word = [&](std::size_t at) {
-      return profcore::detail::load<std::uint64_t>(entry + at, taken.order);
-    };
-    for (branch<IntPtrT>& each : branches) {
-      each = {narrow<IntPtrT>(word(0)), narrow<IntPtrT>(word(8)), (word(16) >> mispredicted & 1) != 0};
-      entry += stored_sample::branch_size;
+    const std::span<branch<IntPtrT>> branches(batch_.room_for(taken.branch_count()), taken.branch_count());
+    for (std::size_t i = 0; i < branches.size(); ++i) {
+      branches[i] = {narrow<IntPtrT>(taken.branch_word(i, 0)), narrow<IntPtrT>(taken.branch_word(i, 1)),
+                     (taken.branch_word(i, 2) >> mispredicted & 1) != 0};
     }
-    return out_->add({branches, taken.frames, taken.ip, 1, taken.pid});
+    return batch_.add({branches, narrowed(taken.frames), narrow<IntPtrT>(taken.ip), 1, taken.pid});
   }
 
-  /// Appends to `frames_`. If the user's frames are deferred, it returns the cookie that they will come with.
-  std::optional<std::uint64_t> read_frames(cursor& in) {
-    constexpr std::uint64_t first_marker = 0 - std::uint64_t{4095}, user_deferred = 0 - std::uint64_t{640};
-    std::optional<std::uint64_t> cookie;
-    bool is_cookie = false;
-    for (std::size_t left = in.count(in.u64("call chain length"), 8, "call chain"); left > 0; --left) {
-      const std::uint64_t frame = in.u64("frame");
-      if (std::exchange(is_cookie, frame == user_deferred)) {
-        cookie = frame;
-      } else if (frame < first_marker) {
-        frames_.push_back(narrow<IntPtrT>(frame));
-      }
+  result<void> take(data_record& record) {
+    std::string id_text;
+    if (record.type == record_type::map || record.type == record_type::map2) {
+      const result<mapping> mapped = mapping_in(record, id_text);
+      ++info_.mappings;
+      return mapped ? batch_(*mapped) : mapped.error();
     }
-    return cookie;
-  }
-
-  result<void> defer(std::uint64_t cookie, const stored_sample& taken) {
-    deferred_bytes_ +=
-        deferred_.emplace(cookie, deferred_sample{taken, frames_, std::string(as_text(taken.branches))})
-            ->second.bytes();
-    while (deferred_bytes_ > options_->reorder_bytes) PROFCORE_DETAIL_TRY(give_up_oldest());
-    return {};
-  }
-
-  result<void> decode_deferred(data_record& record) {
-    const std::uint64_t cookie = record.body.u64("cookie");
-    frames_.clear();
-    read_frames(record.body);
-    PROFCORE_DETAIL_TRY(record.body.status());
-    // Each sample of one stay in the kernel has the same cookie.
-    for (auto found = deferred_.lower_bound(cookie); found != deferred_.end() && found->first == cookie;)
-      PROFCORE_DETAIL_TRY(release(found++, true));
-    return {};
-  }
-
-  /// A cookie holds a count in its upper half, so the smallest is about the oldest.
-  result<void> give_up_oldest() {
-    ++unjoined_;
-    return release(deferred_.begin(), false);
-  }
-
-  result<void> release(typename std::multimap<std::uint64_t, deferred_sample>::iterator place, bool is_joined) {
-    deferred_bytes_ -= place->second.bytes();
-    auto [taken, frames, branches] = std::move(place->second);
-    deferred_.erase(place);
-    if (is_joined) frames.insert(frames.end(), frames_.begin(), frames_.end());
-    taken.frames = is_joined ? frames : std::span<const IntPtrT>{};
-    taken.branches = as_bytes(branches);
-    return pass_on(taken);
-  }
-
-  result<void> decode_mapping(data_record& record) {
-    constexpr unsigned data_flag = 13, build_id_flag = 14, executable = 4;
-    cursor& in = record.body;
-    mapping mapped{pid_in(in)};
-    in.skip(4, "thread id");
-    mapped.address = in.u64("mapping address");
-    mapped.size = in.u64("mapping size");
-    mapped.offset = in.u64("mapping offset");
-    mapped.is_executable = !record.has_flag(data_flag);
-    std::string build_id;
-    if (record.type == record_type::map2) {
-      const std::string_view source = in.text(24, "mapped device or build id");
-      if (in && record.has_flag(build_id_flag))
-        build_id = hex_string(source.substr(4, static_cast<unsigned char>(source[0])));
-      const std::uint32_t protection = in.u32("mapping protection");
-      if (protection != 0) mapped.is_executable = (protection & executable) != 0;
-      in.skip(4, "mapping flags");
+    if (record.type == record_type::build_id) {
+      const result<file_identity> identity = identity_in(record, id_text);
+      return identity ? batch_(*identity) : identity.error();
     }
-    PROFCORE_DETAIL_TRY(in.status());
-    mapped.path = path_in(in);
-    mapped.build_id = build_id;
-    ++info_.mappings;
-    return (*out_)(mapped);
+    return record.type == record_type::fork || record.type == record_type::command ? take_start(record)
+                                                                                   : result<void>{};
   }
 
-  result<void> decode_start(data_record& record) {
+  result<trace_info> conclude(result<void> parsed) {
+    PROFCORE_DETAIL_TRY(batch_.flush_before(std::move(parsed)));
+    result<std::string> name = census_.conclude(options_->event);
+    if (!name) return std::move(name).error();
+    info_.event = *std::move(name);
+    return info_;
+  }
+
+ private:
+  std::span<const IntPtrT> narrowed(std::span<const std::uint64_t> frames) {
+    if constexpr (sizeof(IntPtrT) == 8) {
+      return frames;
+    } else {
+      frames_.clear();
+      for (const std::uint64_t frame : frames) frames_.push_back(narrow<IntPtrT>(frame));
+      return frames_;
+    }
+  }
+
+  result<void> take_start(data_record& record) {
     // On a change of name this flag marks `exec`. On a fork it marks one that perf made up for a running process.
     const bool is_exec = record.has_flag(13), is_fork = record.type == record_type::fork;
     process_start started{pid_in(record.body)};
     if (is_fork) started.parent = pid_in(record.body);
     PROFCORE_DETAIL_TRY(record.body.status());
     if (is_fork == is_exec || started.pid == started.parent) return {};
-    return (*out_)(started);
+    return batch_(started);
   }
 
-  sample_batch<IntPtrT>* out_;
+  sample_batch<IntPtrT> batch_;
   const scan_options* options_;
   trace_info info_;
-  std::vector<known_event> events_;
-  table<std::uint64_t, std::size_t> event_by_id_;
-  std::vector<std::string> names_;
   event_census<> census_;
+  std::vector<std::uint32_t> numbers_;  // Of each event in the census, from its first sample on.
   std::vector<IntPtrT> frames_;
-  std::multimap<std::uint64_t, deferred_sample> deferred_;  // By cookie.
-  std::uint64_t deferred_bytes_ = 0, unjoined_ = 0;
 };
 
-}  // namespace profcore::inline v1::trace::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <utility>
-
-namespace profcore::inline v1::trace::detail {
-
-/// Takes one file of a recording apart into records, and unpacks those of `perf record -z`.
-template <class = void>
-class record_source {
- public:
-  record_source(input& in, const scan_options& options)
-      : in_(&in), limits_(options.limits), user_unpack_(options.unpack_zstd) {}
-
-  const std::string& name() const noexcept { return in_->name(); }
-  /// That of the last record, or of the one that it was packed in.
-  std::uint64_t offset() const noexcept { return offset_; }
-  bool is_cut() const noexcept { return is_cut_; }
-  /// perf's compressor may hold records back beyond the end of their round.
-  bool is_compressed() const noexcept { return zstd_.has_value(); }
-
-  /// Records follow, up to `end`, or to the end of the file if that is `max_u64`.
-  void start(std::endian order, std::uint64_t end) noexcept {
-    order_ = order;
-    end_ = end;
-  }
-
-  /// The next record, valid until the next call, or nothing at the end.
-  result<byte_span> next() {
-    for (;;) {
-      if (result<byte_span> record = next_unpacked(); !record || !record->empty()) return record;
-      const result<byte_span> more =
-          zstd_ ? zstd_->next_of_open_zstd([&] { return std::exchange(packed_, {}); }) : byte_span{};
-      if (!more) {
-        return fail(more.error().code(), at_offset(offset_),
-                    {"cannot unpack the records of 'perf record -z': ", more.error().message()});
-      }
-      unpacked_ += as_text(*more);
-      if (!more->empty()) continue;
-      result<byte_span> record = next_stored();
-      if (record && record->empty()) break;
-      if (!record || !is_packed(*record)) return record;
-      const result<byte_span> packed = packed_bytes(*record);
-      if (!packed) return packed.error();
-      if (user_unpack_) {
-        PROFCORE_DETAIL_TRY(user_unpack_(*packed, unpacked_));
-      } else {
-        if (!zstd_) zstd_.emplace(compression::zstd, limits_);
-        packed_ = *packed;
-      }
-    }
-    is_cut_ = is_cut_ || !unpacked_.empty();
-    return byte_span{};
-  }
-
-  /// The next `size` bytes, or as many as there are.
-  result<byte_span> look(std::uint64_t size) {
-    const std::uint64_t most = limits_.max_buffered_bytes;
-    if (size > most || size > SIZE_MAX / 2) {
-      return fail(errc::limit_exceeded, at_offset(offset_),
-                  {"a section of ", size, " bytes is larger than the limit of ", most, " (max_buffered_bytes)"});
-    }
-    result<byte_span> ahead = in_->peek(to_size(size));
-    if (ahead && ahead->size() > size) return ahead->first(to_size(size));
-    return ahead;
-  }
-
-  result<void> skip(std::uint64_t size) {
-    while (size > 0 && !is_cut_) {
-      const result<byte_span> ahead = in_->peek(1);
-      if (!ahead) return ahead.error();
-      const std::size_t step = to_size(std::min<std::uint64_t>(ahead->size(), size));
-      is_cut_ = step == 0;
-      in_->consume(step);
-      offset_ += step;
-      size -= step;
-    }
-    return {};
-  }
-
-  /// Moves forward to a section, and marks the file as cut if it is not all there.
-  result<cursor> section(std::uint64_t offset, std::uint64_t size) {
-    if (offset < offset_)
-      return fail(errc::malformed, at_offset(offset_), {"a section overlaps the data before it"});
-    PROFCORE_DETAIL_TRY(skip(offset - offset_));
-    const result<byte_span> bytes = look(size);
-    if (!bytes) return bytes.error();
-    is_cut_ = is_cut_ || bytes->size() < size;
-    return cursor(*bytes, order_, offset_);
-  }
-
- private:
-  result<std::size_t> size_of_record(byte_span head) const {
-    const std::size_t size = profcore::detail::load<std::uint16_t>(&head[6], order_);
-    if (size >= data_record::header_size) return size;
-    return fail(errc::malformed, at_offset(offset_),
-                {"a record of ", size, " bytes is shorter than its own header"});
-  }
-
-  /// Nothing unless a whole record has been unpacked.
-  result<byte_span> next_unpacked() {
-    const byte_span rest = as_bytes(unpacked_).subspan(unpacked_taken_);
-    if (rest.size() >= data_record::header_size) {
-      const result<std::size_t> size = size_of_record(rest);
-      if (!size) return size.error();
-      if (*size <= rest.size()) {
-        unpacked_taken_ += *size;
-        return rest.first(*size);
-      }
-    }
-    if (unpacked_taken_ != 0) unpacked_.erase(0, std::exchange(unpacked_taken_, 0));
-    return byte_span{};
-  }
-
-  result<byte_span> next_stored() {
-    PROFCORE_DETAIL_TRY(skip(std::exchange(unskipped_, 0)));
-    if (offset_ >= end_ || is_cut_) return byte_span{};
-    result<byte_span> bytes = look(data_record::header_size);
-    if (!bytes || (bytes->empty() && end_ == max_u64)) return bytes;
-    if (is_cut_ = bytes->size() < data_record::header_size; is_cut_) return byte_span{};
-    const result<std::size_t> size = size_of_record(*bytes);
-    if (!size) return size.error();
-    bytes = look(*size);
-    if (!bytes) return bytes;
-    if (is_cut_ = bytes->size() < *size; is_cut_) return byte_span{};
-    data_record record(*bytes, order_, offset_);
-    const std::uint64_t payload = record.type == record_type::aux_trace      ? record.body.u64("payload size")
-                                  : record.type == record_type::tracing_data ? record.body.u32("payload size")
-                                                                             : 0;
-    unskipped_ = saturating_add(*size, payload);
-    return bytes;
-  }
-
-  bool is_packed(byte_span bytes) const noexcept {
-    const record_type type = data_record(bytes, order_, offset_).type;
-    return type == record_type::compressed || type == record_type::compressed2;
-  }
-
-  result<byte_span> packed_bytes(byte_span bytes) const {
-    data_record record(bytes, order_, offset_);
-    cursor& in = record.body;
-    const std::uint64_t size = record.type == record_type::compressed2 ? in.u64("compressed size") : in.remaining();
-    const byte_span packed = in.bytes(size, "compressed records");
-    if (!in) return in.error();
-    return packed;
-  }
-
-  input* in_;
-  limits limits_;
-  std::endian order_ = std::endian::little;
-  std::uint64_t offset_ = 0, end_ = max_u64;
-  std::uint64_t unskipped_ = 0;  // The last record, which the caller may still be reading.
-  bool is_cut_ = false;
-
-  decltype(scan_options::unpack_zstd) user_unpack_;
-  std::optional<decompressor> zstd_;
-  byte_span packed_;  // One zstd stream runs through all packed records. This is its next piece.
-  std::string unpacked_;
-  std::size_t unpacked_taken_ = 0;
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-#include <algorithm>
-#include <cstdint>
-#include <cstring>
-#include <numeric>
-#include <utility>
-#include <vector>
-
-namespace profcore::inline v1::trace::detail {
-
-using namespace profcore::detail;
-
-/// Where a record is: the number of its file, and its offset there.
-struct record_place {
-  std::size_t file = 0;
-  std::uint64_t offset = 0;
-};
-
-/// Holds records back until they can be released in order of time. Each processor has a buffer of its own, and
-/// perf empties them in rounds, so a record can be older than those of the last round but not of the one before.
-template <class = void>
-class reorder_queue {
- public:
-  using consumer = function_ref<result<void>(byte_span record, record_place place)>;
-
-  std::uint64_t bytes_held() const noexcept { return bytes_.size() + held_.size() * sizeof(entry); }
-
-  void push(std::uint64_t time, byte_span record, record_place place) {
-    held_.push_back({time, place, bytes_.size(), record.size()});
-    bytes_.put(record);
-    newest_ = std::max(newest_, time);
-  }
-
-  result<void> end_round(consumer take) { return release(std::exchange(safe_time_, newest_), held_.size(), take); }
-  result<void> release_older_half(consumer take) { return release(max_u64, held_.size() / 2 + 1, take); }
-  result<void> release_all(consumer take) { return release(max_u64, held_.size(), take); }
-
- private:
-  struct entry {
-    std::uint64_t time;
-    record_place place;
-    std::size_t start, size;
-  };
-
-  result<void> release(std::uint64_t latest, std::size_t most, consumer take) {
-    order_.resize(held_.size());
-    std::iota(order_.begin(), order_.end(), std::size_t{0});
-    std::stable_sort(order_.begin(), order_.end(),
-                     [&](std::size_t a, std::size_t b) { return held_[a].time < held_[b].time; });
-    for (const std::size_t i : order_) {
-      if (held_[i].time > latest || most-- == 0) break;
-      PROFCORE_DETAIL_TRY(
-          take(bytes_.bytes().subspan(held_[i].start, std::exchange(held_[i].size, 0)), held_[i].place));
-    }
-    std::size_t kept = 0, end = 0;
-    for (entry each : held_) {
-      if (each.size == 0) continue;
-      std::memmove(bytes_.data() + end, bytes_.data() + each.start, each.size);
-      each.start = std::exchange(end, end + each.size);
-      held_[kept++] = each;
-    }
-    held_.resize(kept);
-    bytes_.resize(end);
-    return {};
-  }
-
-  std::vector<entry> held_;
-  std::vector<std::size_t> order_;
-  byte_buffer bytes_;
-  std::uint64_t newest_ = 0, safe_time_ = 0;
-};
-
-}  // namespace profcore::inline v1::trace::detail
-
-namespace profcore::inline v1::trace::detail {
-
-/// Reads perf.data from front to back, so that a pipe will do.
+/// `whole` and `threads` are as for `data_parser`. Its errors name the file.
 template <address_width IntPtrT>
-class data_parser {
- public:
-  data_parser(sample_sink_ref<IntPtrT> take, const scan_options& options)
-      : options_(&options), batch_(take), decoder_(batch_, options) {}
-
-  /// `whole` is all of `in`, if that is at hand. `threads` are the other files of its directory.
-  result<trace_info> parse(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads = {}) && {
-    PROFCORE_DETAIL_TRY(in_file(batch_.flush_before(read_files(in, whole, threads)), in.name()));
-    result<trace_info> info = decoder_.conclude();
-    if (!info) return info.error().in_file(in.name());
-    if (header_.has(data_feature::directory) && threads.empty() && info->samples == 0) {
-      return fail(errc::empty,
-                  {"this is only a part of what 'perf record --threads' wrote; name the whole directory"})
-          .in_file(in.name());
-    }
-    warn_of_losses(*info);
-    return info;
-  }
-
- private:
-  result<void> read_files(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads) {
-    sources_.reserve(threads.size() + 1);
-    record_source<>& main = sources_.emplace_back(in, *options_);
-    PROFCORE_DETAIL_TRY(read_header(main));
-    read_features_early(whole);
-    main.start(header_.order, header_.data_end());
-    for (const auto& each : threads) sources_.emplace_back(*each, *options_).start(header_.order, max_u64);
-    PROFCORE_DETAIL_TRY(read_records());
-    PROFCORE_DETAIL_TRY(queue_.release_all(decode()));
-    if (!main.is_cut()) PROFCORE_DETAIL_TRY(read_identities(main));
-    return decoder_.give_up_deferred();
-  }
-
-  auto decode() {
-    return [this](byte_span record, record_place place) {
-      return in_file(decoder_.decode({record, header_.order, place.offset}), sources_[place.file].name());
-    };
-  }
-
-  void warn_of_losses(const trace_info& info) const {
-    const record_source<>& main = sources_[0];
-    const auto warn_of = [&](const record_source<>& source, const diagnostic& warning) {
-      warn(options_->on_warning, warning.in_file(source.name()));
-    };
-    for (const record_source<>& each : sources_) {
-      if (each.is_cut())
-        warn_of(each, fail(errc::truncated, at_offset(each.offset()),
-                           {"the recording is cut off here; what came before is kept"}));
-    }
-    if (!main.is_cut() && !header_.is_pipe && header_.data_size == 0)
-      warn_of(main, fail(errc::truncated, at_offset(main.offset()),
-                         {"'perf record' did not finish this file; what it wrote is kept"}));
-    if (info.lost_events != 0)
-      warn_of(main, fail(errc::data_loss, {"perf lost ", counted(info.lost_events, "event"),
-                                           " while recording; raise its --mmap-pages"}));
-    if (decoder_.unjoined() != 0)
-      warn_of(main, fail(errc::data_loss,
-                         {"the deferred call stack of ", counted(decoder_.unjoined(), "sample"), " never came"}));
-  }
-
-  result<void> read_header(record_source<>& main) {
-    result<byte_span> head = main.look(data_header::file_size);
-    if (!head) return head.error();
-    const result<data_header> header = data_header::parse(*head);
-    if (!header) return header.error();
-    header_ = *header;
-    if (header_.is_pipe) return main.skip(data_header::pipe_size);
-    if (header_.attributes_offset > header_.data_offset) {
-      return fail(
-          errc::unsupported, at_offset(24),
-          {"the events are described after their samples; print the file with 'perf script --show-mmap-events "
-           "-F ip,brstack'"});
-    }
-    head = main.look(header_.data_offset);
-    if (!head) return head.error();
-    PROFCORE_DETAIL_TRY(read_events(*head));
-    return main.skip(header_.data_offset);
-  }
-
-  result<void> read_events(byte_span head) {
-    cursor in(head, header_.order);
-    in.seek(header_.attributes_offset, "event descriptions");
-    std::uint64_t room_for_ids = head.size();
-    cursor entries = in.sub(header_.attributes_size, "event descriptions");
-    while (!entries.at_end()) {
-      const cursor attribute = entries.sub(header_.attribute_size - 16, "event description");
-      const std::uint64_t offset = entries.u64("offset of event ids"), size = entries.u64("size of event ids");
-      if (!entries) break;
-      if (size > room_for_ids)
-        return fail(errc::malformed, entries.where(), {"the event ids do not fit in the header"});
-      room_for_ids -= size;
-      in.seek(size != 0 ? offset : 0, "event ids");
-      PROFCORE_DETAIL_TRY(decoder_.add_event(attribute, in.sub(size, "event ids")));
-    }
-    return entries.status();
-  }
-
-  /// Each file is nearly in order of time, so the one whose next record is the oldest goes on.
-  result<void> read_records() {
-    using turn = std::pair<std::uint64_t, std::size_t>;  // A time, and a file.
-    std::priority_queue<turn, std::vector<turn>, std::greater<>> turns;
-    std::vector<byte_span> heads(sources_.size());
-    for (std::size_t file = 0; file < sources_.size(); ++file) turns.emplace(0, file);
-    while (!turns.empty()) {
-      auto [time, file] = turns.top();
-      turns.pop();
-      for (;;) {
-        if (!heads[file].empty()) PROFCORE_DETAIL_TRY(take(heads[file], time, {file, sources_[file].offset()}));
-        const result<byte_span> next = sources_[file].next();
-        if (!next) return next.error().in_file(sources_[file].name());
-        if (next->empty()) break;
-        heads[file] = *next;
-        time = time_of({*next, header_.order, 0});
-        if (turns.empty() || turn{time, file} < turns.top()) continue;
-        turns.emplace(time, file);
-        break;
-      }
-    }
-    return {};
-  }
-
-  /// 0 for a record that need not wait.
-  std::uint64_t time_of(const data_record& record) noexcept {
-    const std::uint64_t time = record.type < record_type::attribute ? decoder_.time_of(record) : 0;
-    return time != max_u64 ? time : 0;
-  }
-
-  result<void> take(byte_span bytes, std::uint64_t time, record_place place) {
-    if (time != 0) {
-      queue_.push(time, bytes, place);
-      return queue_.bytes_held() > options_->reorder_bytes ? queue_.release_older_half(decode()) : result<void>{};
-    }
-    data_record record(bytes, header_.order, place.offset);
-    if (record.type == record_type::finished_round)
-      return sources_.size() == 1 && !sources_[0].is_compressed() ? queue_.end_round(decode()) : result<void>{};
-    if (record.type == record_type::attribute) {
-      cursor sized = record.body;
-      sized.skip(4, "event type");
-      const cursor attribute = record.body.sub(sized.u32("size of the event description"), "event description");
-      return decoder_.add_event(attribute, record.body);
-    }
-    if (record.type == record_type::feature &&
-        record.body.u64("feature") == static_cast<unsigned>(data_feature::event_names))
-      decoder_.name_events(record.body);
-    return decode()(bytes, place);
-  }
-
-  /// Build ids and names follow the samples. Damage to the ids is reported when the parser gets there.
-  void read_features_early(byte_span whole) {
-    const auto section = [&](data_feature wanted) {
-      cursor in(header_.entry_of(wanted) != 0 ? whole : byte_span{}, header_.order);
-      in.seek(header_.entry_of(wanted), "feature table");
-      const std::uint64_t offset = in.u64("feature offset"), size = in.u64("feature size");
-      in.seek(offset, "feature");
-      return in.sub(size, "feature");
-    };
-    static_cast<void>(decode_identities(section(data_feature::build_ids)));
-    decoder_.name_events(section(data_feature::event_names));
-  }
-
-  result<void> read_identities(record_source<>& main) {
-    if (header_.entry_of(data_feature::build_ids) == 0) return {};
-    result<cursor> entry = main.section(header_.entry_of(data_feature::build_ids), 16);
-    if (!entry) return entry.error();
-    const std::uint64_t offset = entry->u64("feature offset"), size = entry->u64("feature size");
-    if (main.is_cut() || size == 0) return {};
-    const result<cursor> list = main.section(offset, size);
-    if (!list) return list.error();
-    return main.is_cut() ? result<void>{} : decode_identities(*list);
-  }
-
-  result<void> decode_identities(cursor list) {
-    while (list && !list.at_end()) {
-      const std::uint64_t offset = list.offset();
-      const std::size_t size =
-          list.remaining() >= 8 ? profcore::detail::load<std::uint16_t>(&list.rest()[6], list.order()) : 0;
-      const byte_span entry = list.bytes(size < 8 ? 8 : size, "build id entry");
-      if (list) PROFCORE_DETAIL_TRY(decoder_.decode_identity({entry, list.order(), offset}));
-    }
-    return list.status();
-  }
-
-  const scan_options* options_;
-  sample_batch<IntPtrT> batch_;
-  record_decoder<IntPtrT> decoder_;
-  reorder_queue<> queue_;
-  data_header header_;
-  std::vector<record_source<>> sources_;  // The file with the header comes first.
-};
+result<trace_info> parse_perf_data(input& in, sample_sink_ref<IntPtrT> take, const scan_options& options,
+                                   byte_span whole, std::span<const std::unique_ptr<input>> threads = {}) {
+  branch_output<IntPtrT> out(take, options);
+  data_parser parser(out, options);
+  result<trace_info> info = out.conclude(parser.parse(in, whole, threads));
+  if (!info) return info.error().in_file(in.name());
+  info->lost_events = parser.decoder().lost();
+  parser.warn_of_losses();
+  return info;
+}
 
 }  // namespace profcore::inline v1::trace::detail
 
@@ -59037,7 +59399,7 @@ result<trace_info> scan_only_perf_data(const stream_ref& from, sample_sink_ref<I
                                        const scan_options& options) {
   input in = input::undecoded(from, options.limits);
   const result<byte_span> head = head_of_only(file_format::perf_data, in);
-  return head ? data_parser<IntPtrT>(take, options).parse(in, in.is_whole() ? *head : byte_span{}) : head.error();
+  return head ? parse_perf_data(in, take, options, in.is_whole() ? *head : byte_span{}) : head.error();
 }
 
 PROFCORE_DEFINITION result<trace_info> scan_perf_data_stream(const stream_ref& in,
@@ -59686,6 +60048,7 @@ struct script_findings {
     info.samples_with_frames += next.info.samples_with_frames;
     info.mappings += next.info.mappings;
     info.bad_lines += next.info.bad_lines;
+    info.has_build_ids |= next.info.has_build_ids;
     events.append(next.events);
     warning_count += next.warning_count;
     lines += next.lines;
@@ -59830,14 +60193,15 @@ class script_parser {
                  "read the perf.data itself"});
   }
 
-  IntPtrT filtered(const prefixed_address& address) const noexcept {
+  IntPtrT filtered(const prefixed_address& address) noexcept {
+    if (!address.build_id.empty()) found_.info.has_build_ids = true;
     const bool is_ours = address.build_id.empty()
                              ? !needs_prefix_
                              : equal_ignoring_case(address.build_id, options_->build_id_filter);
     return is_ours ? narrow<IntPtrT>(address.value) : foreign_address<IntPtrT>;
   }
 
-  bool parse_frame(const char* word, IntPtrT& address) const noexcept {
+  bool parse_frame(const char* word, IntPtrT& address) noexcept {
     const hex_run plain = baseline_hex_kernel::number(word);
     prefixed_address parsed{{}, plain.value};
     if (!ends_word(word[plain.digits]) && !parsed.parse(word_at(word), false)) return false;
@@ -59845,7 +60209,7 @@ class script_parser {
     return true;
   }
 
-  bool parse_entry(std::string_view word, branch<IntPtrT>& entry) const noexcept {
+  bool parse_entry(std::string_view word, branch<IntPtrT>& entry) noexcept {
     prefixed_address from, to;
     if (!from.parse(take_until(word, '/'), true) || !to.parse(take_until(word, '/'), true)) return false;
     entry = {filtered(from), filtered(to), word.starts_with('M')};
@@ -61663,14 +62027,19 @@ PROFCORE_DEFINITION result<std::vector<named_span>> bolt_symbols(elf_symbolizer&
 }  // namespace profcore::inline v1::trace::detail
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include <algorithm>
 #include <cstdint>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <algorithm>
 #include <cstdint>
@@ -63215,8 +63584,8 @@ result<trace_info> scan_input(input& in, sample_sink_ref<IntPtrT> take, const sc
   const result<file_format> format = head ? trace_format(*head) : head.error();
   if (!format) return format.error().in_file(in.name());
   if (*format == file_format::perf_script) return parse_script(in, *head, take, options);
-  return data_parser<IntPtrT>(take, options)
-      .parse(in, extras.whole.empty() && in.is_whole() ? *head : extras.whole, extras.threads);
+  return parse_perf_data(in, take, options, extras.whole.empty() && in.is_whole() ? *head : extras.whole,
+                         extras.threads);
 }
 
 /// The one file of a trace, or those of the directory that `perf record --threads` or `--kcore` writes.
@@ -63247,6 +63616,13 @@ class trace_files {
   template <address_width IntPtrT>
   result<trace_info> scan(sample_sink_ref<IntPtrT> take, const scan_options& options,
                           const progress_handler& on_progress) {
+    return read<trace_info>(options.limits, on_progress,
+                            [&](input& in, data_extras extras) { return scan_input(in, take, options, extras); });
+  }
+
+  template <class Answer>
+  result<Answer> read(const limits& bounds, const progress_handler& on_progress,
+                      function_ref<result<Answer>(input&, data_extras)> parse) {
     const result<byte_span> head = main().peek(8);
     if (!head) return head.error();
     const bool can_map = is_path_ && main().size() && sniff_magic(as_text(*head)) == file_format::perf_data;
@@ -63261,9 +63637,8 @@ class trace_files {
     }
     std::vector<std::unique_ptr<input>> inputs;
     inputs.reserve(watched.size());
-    for (watched_stream& each : watched) inputs.push_back(std::make_unique<input>(each, options.limits));
-    return scan_input(*inputs[0], take, options,
-                      {whole ? whole->bytes() : byte_span{}, std::span(inputs).subspan(1)});
+    for (watched_stream& each : watched) inputs.push_back(std::make_unique<input>(each, bounds));
+    return parse(*inputs[0], {whole ? whole->bytes() : byte_span{}, std::span(inputs).subspan(1)});
   }
 
  private:
@@ -63886,6 +64261,35 @@ class trace_sum {
     return accept(found->conclude(options_.scan, in.name()), std::move(part), in.name());
   }
 
+  /// `sums` is not empty.
+  template <address_width IntPtrT>
+  static result<trace_info> add_file_to_each(std::span<trace_sum* const> sums, const std::string& path) {
+    result<trace_files<>> files = trace_files<>::open(path);
+    if (!files) return std::move(files).error();
+    const std::string name(files->main().name());
+    counter_group all;
+    for (trace_sum* const each : sums) all.parts.emplace_back(each->code_, each->options_);
+    scan_options shared = sums[0]->options_.scan;
+    const bool filters_differ = std::any_of(sums.begin(), sums.end(), [&](const trace_sum* each) {
+      return each->options_.scan.build_id_filter != shared.build_id_filter;
+    });
+    if (filters_differ) shared.build_id_filter.clear();
+    result<trace_info> info = files->scan(sample_sink_ref<IntPtrT>(&all), shared, sums[0]->options_.on_progress);
+    if (!info) return info;
+    if (filters_differ && info->has_build_ids) {
+      all.parts.clear();
+      for (trace_sum* const each : sums) {
+        sample_counter<>& part = all.parts.emplace_back(each->code_, each->options_);
+        PROFCORE_DETAIL_TRY(in_file(each->count_again(sample_sink_ref<IntPtrT>(&part), path), name));
+      }
+    }
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      PROFCORE_DETAIL_TRY(in_file(sums[i]->check(*info, all.parts[i]), name));
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      PROFCORE_DETAIL_TRY(sums[i]->keep(*info, std::move(all.parts[i]), name));
+    return info;
+  }
+
   result<void> absorb(trace_sum&& other) {
     PROFCORE_DETAIL_TRY(other.sum.space.check_build());
     PROFCORE_DETAIL_TRY(check_branches(other.sum, other.has_branchless_trace_));
@@ -63925,6 +64329,32 @@ class trace_sum {
   sample_counter<> sum;
 
  private:
+  /// The sink that counts one trace for several binaries.
+  struct counter_group {
+    std::vector<sample_counter<>> parts;
+
+    template <class Record>
+    result<void> operator()(const Record& record) {
+      for (sample_counter<>& each : parts) PROFCORE_DETAIL_TRY(deliver(each, record));
+      return {};
+    }
+  };
+
+  /// The parser keeps the addresses of one build id only, so such a script takes a pass for each binary.
+  template <address_width IntPtrT>
+  result<trace_info> count_again(sample_sink_ref<IntPtrT> part, const std::string& path) const {
+    if (path == "-" || !os::status(path).is_regular) {
+      return fail(errc::unsupported,
+                  {"its addresses have build ids, so it is read once for each binary; save it to "
+                   "a file first"});
+    }
+    result<trace_files<>> files = trace_files<>::open(path);
+    if (!files) return std::move(files).error();
+    scan_options quiet = options_.scan;
+    quiet.on_warning = {};
+    return files->scan(part, quiet, {});
+  }
+
   misfit_tally<> judge(const sample_counter<>& part) const {
     misfit_tally<> tally(options_.fit, code_.layout(), options_.is_kernel,
                          part.uses_addresses ? "sampled addresses" : "branches");
@@ -63967,8 +64397,13 @@ class trace_sum {
   result<trace_info> accept(result<trace_info> info, sample_counter<>&& part, std::string_view name) {
     if (!info) return info;
     PROFCORE_DETAIL_TRY(in_file(check(*info, part), name));
+    PROFCORE_DETAIL_TRY(keep(*info, std::move(part), name));
+    return info;
+  }
+
+  result<void> keep(const trace_info& info, sample_counter<>&& part, std::string_view name) {
     const bool is_unused = part.account.used == 0;
-    part.has_kernel_stacks |= info->has_copied_stacks && info->kind && !options_.is_kernel &&
+    part.has_kernel_stacks |= info.has_copied_stacks && info.kind && !options_.is_kernel &&
                               !options_.ignore_stacks && options_.rule == counting_rule::instructions;
     auto mappings = std::move(part.space.mappings);
     PROFCORE_DETAIL_TRY(in_file(sum.absorb(std::move(part)), name));
@@ -63976,10 +64411,10 @@ class trace_sum {
       mapped.path = path;
       options_.on_mapping(mapped);
     }
-    has_branchless_trace_ |= !info->kind;
-    if (!info->event.empty()) events_.insert(info->event);
+    has_branchless_trace_ |= !info.kind;
+    if (!info.event.empty()) events_.insert(info.event);
     if (is_unused) unused_traces_.emplace(name);
-    return info;
+    return {};
   }
 
   static std::string listed(const std::set<std::string>& names) {
@@ -64083,6 +64518,24 @@ PROFCORE_DEFINITION result<trace_info> aggregation::add_file(const std::string& 
 PROFCORE_DEFINITION result<trace_info> aggregation::add_file(const std::string& path, executor_ref threads,
                                                              std::uint64_t) {
   return state_->add_file<std::uint64_t>(path, threads);
+}
+
+template <class IntPtrT>
+result<trace_info> aggregation::add_to_states(std::span<aggregation* const> sums, const std::string& path) {
+  if (sums.empty()) return fail(errc::invalid_argument, {"there is no aggregator to add the trace to"});
+  std::vector<trace_sum<>*> states;
+  for (aggregation* const each : sums) states.push_back(&*each->state_);
+  return trace_sum<>::add_file_to_each<IntPtrT>(states, path);
+}
+
+PROFCORE_DEFINITION result<trace_info> aggregation::add_file_to_each(std::span<aggregation* const> sums,
+                                                                     const std::string& path, std::uint32_t) {
+  return add_to_states<std::uint32_t>(sums, path);
+}
+
+PROFCORE_DEFINITION result<trace_info> aggregation::add_file_to_each(std::span<aggregation* const> sums,
+                                                                     const std::string& path, std::uint64_t) {
+  return add_to_states<std::uint64_t>(sums, path);
 }
 
 PROFCORE_DEFINITION result<void> aggregation::absorb(aggregation&& other) {
@@ -76766,6 +77219,2829 @@ void add_bolt_records(builder<>& out, const bolt::profile& counted) {
 
 }  // namespace profcore::inline v1::view::detail
 
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include <cstdint>
+#include <map>
+
+namespace profcore::inline v1::detail {
+
+/// A value for each of some ranges of addresses. A new range displaces what it covers of the earlier ones.
+template <class Value>
+class range_map {
+ public:
+  void assign(std::uint64_t begin, std::uint64_t end, const Value& value) {
+    if (begin >= end) return;
+    auto next = by_end_.upper_bound(begin);
+    if (next != by_end_.end() && next->second.begin < begin) by_end_.emplace_hint(next, begin, next->second);
+    while (next != by_end_.end() && next->first <= end) next = by_end_.erase(next);
+    if (next != by_end_.end() && next->second.begin < end) next->second.begin = end;
+    by_end_.emplace_hint(next, end, piece{begin, value});
+  }
+
+  const Value* find(std::uint64_t address) const {
+    const auto next = by_end_.upper_bound(address);
+    return next != by_end_.end() && next->second.begin <= address ? &next->second.value : nullptr;
+  }
+
+  std::size_t size() const noexcept { return by_end_.size(); }
+
+ private:
+  struct piece {
+    std::uint64_t begin;
+    Value value;
+  };
+
+  std::map<std::uint64_t, piece> by_end_;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::view::detail {
+
+using namespace profcore::detail;
+
+enum class code_kind : std::uint8_t {
+  file,
+  vdso,
+  jit,
+  kernel,
+  module,
+  other,  ///< It has no names but those that the recording gives.
+};
+
+inline std::string_view file_name_of(std::string_view path) noexcept { return path.substr(path.rfind('/') + 1); }
+
+/// Where some of a recording's code comes from.
+struct code_source {
+  static constexpr std::string_view deleted_mark = " (deleted)";
+
+  code_kind kind = code_kind::other;
+  std::string path, name, build_id = {};
+  /// The offsets that were mapped. For a module, its addresses.
+  std::uint64_t begin = max_u64, end = 0;
+
+  bool was_deleted() const noexcept { return path.ends_with(deleted_mark); }
+  bool has_mapped(std::uint64_t offset) const noexcept { return begin <= offset && offset < end; }
+  bool is_in_kernel() const noexcept { return kind == code_kind::kernel || kind == code_kind::module; }
+};
+
+/// Numbers the sources of a recording's code.
+template <class = void>
+class code_sources {
+ public:
+  static constexpr std::string_view kernel_name = "[kernel.kallsyms]";
+  /// `unnamed` has a script's addresses until it is known which file they are in.
+  static constexpr std::uint32_t unknown = 0, unnamed = 1, kernel = 2;
+
+  /// Where a symbol of the kernel was, which tells how far the kernel had been moved.
+  struct kernel_anchor {
+    std::string symbol;
+    std::uint64_t address = 0;
+  };
+
+  std::vector<code_source> all = {{code_kind::other, "[unknown]", "[unknown]"},
+                                  {code_kind::other, "[unknown]", "[unknown]"},
+                                  {code_kind::kernel, std::string(kernel_name), std::string(kernel_name)}};
+  kernel_anchor anchor;
+  std::string os_release;
+
+  std::uint64_t bytes() const noexcept { return bytes_; }
+
+  std::uint32_t number(code_kind kind, std::string_view path, std::string_view build_id = {}) {
+    const std::uint32_t id = paths_.intern(path);
+    if (id == latest_.size()) latest_.push_back(no_index);
+    if (latest_[id] != no_index && (build_id.empty() || all[latest_[id]].build_id == build_id)) return latest_[id];
+    const auto [index, is_new] = builds_.insert(concat({build_id, ":", path}));
+    if (is_new) {
+      index = static_cast<std::uint32_t>(all.size());
+      all.push_back({kind, std::string(path), name_of(kind, path), std::string(build_id)});
+      bytes_ += 400 + 4 * path.size();
+    }
+    return latest_[id] = index;
+  }
+
+  /// The source that a script prints beside an address, or that a mapping names.
+  std::uint32_t of_path(std::string_view path, bool is_in_kernel, std::string_view build_id = {}) {
+    if (path == all[unknown].path) return unknown;
+    if (path.starts_with(kernel_name) || (is_in_kernel && !is_module(path))) return kernel;
+    const code_kind kind = is_in_kernel                ? code_kind::module
+                           : path.starts_with("[vdso") ? code_kind::vdso
+                           : is_jit_map(path)          ? code_kind::jit
+                           : path.starts_with('[')     ? code_kind::other
+                                                       : code_kind::file;
+    return number(kind, path, build_id);
+  }
+
+  std::uint32_t of_mapping(const trace::mapping& mapped) {
+    const bool is_in_kernel = mapped.pid == trace::no_pid && (mapped.address >> 63 != 0 || is_module(mapped.path));
+    if (!is_in_kernel && is_anonymous(mapped.path))
+      return number(code_kind::jit, concat({"/tmp/perf-", mapped.pid, ".map"}));
+    // A 64-bit kernel has another vdso for 32-bit programs, under the same name.
+    const bool is_vdso32 = mapped.path == "[vdso]" && mapped.address >> 32 == 0;
+    const std::uint32_t index = of_path(is_vdso32 ? "[vdso32]" : mapped.path, is_in_kernel, mapped.build_id);
+    code_source& source = all[index];
+    if (index == kernel) {
+      if (!mapped.build_id.empty()) source.build_id = mapped.build_id;
+      if (mapped.path.starts_with(kernel_name) && mapped.path != kernel_name)
+        anchor = {std::string(mapped.path.substr(kernel_name.size())), mapped.offset};
+      return index;
+    }
+    const std::uint64_t first = is_in_kernel ? mapped.address : mapped.offset;
+    source.begin = std::min(source.begin, first);
+    source.end = std::max(source.end, saturating_add(first, mapped.size));
+    return index;
+  }
+
+  /// An entry of perf.data's list of build ids, which may come before or after the mappings.
+  void identify(const trace::file_identity& identity, bool is_in_kernel) {
+    if (identity.build_id.find_first_not_of('0') == std::string_view::npos) return;
+    if (!is_in_kernel || is_module(identity.path)) {
+      listed_ids_[std::string(identity.path)] = identity.build_id;
+      bytes_ += 200 + identity.path.size();
+      return;
+    }
+    all[kernel].build_id = identity.build_id;
+    if (identity.path.starts_with('/')) all[kernel].path = identity.path;
+  }
+
+  /// Call it after the last record.
+  void apply_identities() {
+    for (code_source& each : all) {
+      const std::string* listed = listed_ids_.find(each.path);
+      if (listed == nullptr && each.path == "[vdso32]" && paths_.find("[vdso]") == no_index)
+        listed = listed_ids_.find("[vdso]");
+      if (listed != nullptr && each.build_id.empty()) each.build_id = *listed;
+    }
+  }
+
+  static bool is_jit_map(std::string_view path) noexcept {
+    return file_name_of(path).starts_with("perf-") && path.ends_with(".map");
+  }
+
+ private:
+  static bool is_module(std::string_view path) noexcept {
+    return path.starts_with('[') ? !path.starts_with("[kernel")
+                                 : path.ends_with(".ko") || file_name_of(path).find(".ko.") != path.npos;
+  }
+
+  static bool is_anonymous(std::string_view path) noexcept {
+    for (const char* const start :
+         {"//anon", "/anon_hugepage", "[anon", "/dev/zero", "/SYSV", "/memfd:", "[heap]", "[stack"}) {
+      if (path.starts_with(start)) return true;
+    }
+    return false;
+  }
+
+  /// A module is called as in `/proc/kallsyms`.
+  static std::string name_of(code_kind kind, std::string_view path) {
+    if (path.ends_with(code_source::deleted_mark)) path.remove_suffix(code_source::deleted_mark.size());
+    const std::string_view name = file_name_of(path);
+    if (kind != code_kind::module || name.starts_with('[')) return std::string(name);
+    std::string module = concat({"[", name.substr(0, name.rfind(".ko")), "]"});
+    std::replace(module.begin(), module.end(), '-', '_');
+    return module;
+  }
+
+  string_pool paths_;
+  std::vector<std::uint32_t> latest_;  // Of each path. A program may be rebuilt while it is recorded.
+  table<std::string, std::uint32_t> builds_;
+  table<std::string, std::string> listed_ids_;
+  std::uint64_t bytes_ = 0;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+/// What the number in a site is.
+enum class site_form : std::uint8_t {
+  placed,         ///< An offset in a file. In the kernel and in JIT code, a run-time address.
+  printed_ip,     ///< A run-time address that no mapping holds.
+  printed_frame,  ///< That or an offset, depending on the release of perf.
+};
+
+/// A place in the code, whichever process ran it.
+struct site {
+  std::uint64_t number = 0;
+  std::uint32_t source = code_sources<>::unknown;
+  std::uint32_t label = no_index;            ///< The name that the recording itself gives it.
+  std::uint32_t offset_in_label = no_index;  ///< From the start of that symbol, if it is given.
+  site_form form = site_form::placed;
+  bool is_return = false;   ///< It follows a call, and so may belong to the next function or line.
+  bool is_inlined = false;  ///< A script printed it as inlined into its caller.
+
+  std::uint64_t hash(std::uint64_t seed) const noexcept {
+    return hash_words(seed, number * 2 + (is_return ? 1 : 0), std::uint64_t{source} << 32 | label);
+  }
+  friend bool operator==(const site&, const site&) = default;
+};
+
+struct tallied_event {
+  std::string name = {}, default_name = {};
+  std::uint64_t samples = 0, not_selected = 0;
+  bool has_periods = false, has_copied_stacks = false;
+};
+
+/// The distinct stacks of a recording, before any binary is opened.
+template <class = void>
+class stack_tally {
+ public:
+  struct sums {
+    std::uint64_t weight = 0, samples = 0;
+  };
+
+  code_sources<> sources;
+  string_pool labels;
+  std::vector<tallied_event> events;
+  table<site, no_value> sites;
+  /// The first step of a path is an event, and the others are sites from the outermost on.
+  path_tree<std::uint32_t, sums> stacks;
+  std::uint64_t lost = 0;
+  bool has_overflowed = false;
+
+  std::uint32_t number(const site& place) {
+    if (const std::uint32_t known = sites.index_of(place); known != no_index) return known;
+    sites.insert(place);
+    return static_cast<std::uint32_t>(sites.size() - 1);
+  }
+
+  std::uint32_t label(std::string_view name) {
+    const std::uint32_t known = labels.size(), id = labels.intern(name);
+    if (id == known) label_bytes_ += 48 + name.size();
+    return id;
+  }
+
+  tallied_event& event(std::uint32_t index) {
+    if (events.size() <= index) events.resize(std::size_t{index} + 1);
+    return events[index];
+  }
+
+  /// The path of a stack that has its innermost site first.
+  std::uint32_t path_of(std::uint32_t event_index, std::span<const std::uint32_t> stack) {
+    std::uint32_t path = stacks.extend(no_index, event_index);
+    for (std::size_t i = stack.size(); i-- > 0;) path = stacks.extend(path, stack[i]);
+    return path;
+  }
+
+  /// `path` has at least one site.
+  void add(std::uint32_t event_index, std::uint32_t path, sums added) {
+    has_overflowed |= add_weighted(stacks[path].weight, added.weight, 1);
+    add_weighted(stacks[path].samples, added.samples, 1);
+    add_weighted(event(event_index).samples, added.samples, 1);
+  }
+
+  /// About how much memory it takes.
+  std::uint64_t bytes() const noexcept {
+    return 64 * std::uint64_t{stacks.size()} + 96 * std::uint64_t{sites.size()} +
+           256 * std::uint64_t{events.size()} + label_bytes_ + sources.bytes();
+  }
+
+ private:
+  std::uint64_t label_bytes_ = 0;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+struct mapped_code {
+  std::uint32_t source = 0, label = no_index;
+  std::uint64_t bias = 0;  ///< What turns an address into the number of its site.
+
+  site site_at(std::uint64_t address) const noexcept { return {address + bias, source, label}; }
+};
+
+struct address_space {
+  range_map<mapped_code> code;
+  std::uint64_t version = 0;  ///< Two that have the same map the same.
+};
+
+/// Follows the threads of a recording, and what their processes map. The kernel does not record `munmap`, and as in
+/// perf an `exec` takes nothing away: samples within it still have the old program's frames.
+template <class = void>
+class processes {
+ public:
+  struct thread {
+    std::int32_t pid = trace::no_pid;
+    std::string name;
+    std::uint64_t birth = 0;  // Tells it from a later thread with its id.
+  };
+
+  explicit processes(code_sources<>& sources) : sources_(&sources) {}
+
+  const address_space& kernel() const noexcept { return kernel_; }
+
+  /// It stays valid until a thread is named, started or ended.
+  const address_space& space_of(std::int32_t pid) { return processes_[pid].space; }
+  const thread* find_thread(std::int32_t tid) const {
+    const auto found = threads_.find(tid);
+    return found != threads_.end() ? &found->second : nullptr;
+  }
+
+  mapped_code map(const trace::mapping& mapped) {
+    const std::uint32_t index = sources_->of_mapping(mapped);
+    const code_source& source = sources_->all[index];
+    const bool has_offsets = source.kind == code_kind::file || source.kind == code_kind::vdso;
+    const mapped_code code{index, no_index, has_offsets ? mapped.offset - mapped.address : 0};
+    // Old releases of perf map the kernel from 0, and give its true start as the offset.
+    const std::uint64_t start = index == sources_->kernel && mapped.address == 0 ? mapped.offset : mapped.address;
+    if (start != 0 || index != sources_->kernel) {
+      assign(source.is_in_kernel() ? kernel_ : processes_[mapped.pid].space, start,
+             saturating_add(mapped.address, mapped.size), code);
+    }
+    return code;
+  }
+
+  /// Code that the kernel has made, such as a BPF program.
+  void map_in_kernel(std::uint64_t address, std::uint64_t size, const mapped_code& code) {
+    assign(kernel_, address, saturating_add(address, size), code);
+  }
+
+  void name_thread(std::int32_t pid, std::int32_t tid, std::string_view name) { enter(pid, tid).name = name; }
+
+  /// A new process has its parent's mappings, unless it was running before the recording began.
+  void start_thread(std::int32_t pid, std::int32_t tid, std::int32_t parent_pid, std::int32_t parent_tid,
+                    bool inherits) {
+    const thread* const parent = find_thread(parent_tid);
+    std::string name = parent != nullptr ? parent->name : std::string();
+    thread& child = enter(pid, tid);
+    child.name = std::move(name);
+    child.birth = ++clock_;
+    if (pid == parent_pid || !inherits) return;
+    address_space& space = processes_[pid].space;
+    ranges_ -= space.code.size();
+    space = space_of(parent_pid);
+    ranges_ += space.code.size();
+  }
+
+  /// A thread is still sampled after this record, on its way out. So it is forgotten only after many others.
+  void end_thread(std::int32_t tid) {
+    constexpr std::size_t remembered = 4096;
+    if (const thread* const ending = find_thread(tid)) ended_.push_back({tid, ending->birth});
+    if (ended_.size() <= remembered) return;
+    const auto oldest = threads_.find(ended_.front().first);
+    if (oldest != threads_.end() && oldest->second.birth == ended_.front().second) {
+      leave(oldest->second.pid);
+      threads_.erase(oldest);
+    }
+    ended_.pop_front();
+  }
+
+  /// About how much memory it takes.
+  std::uint64_t bytes() const noexcept { return 80 * ranges_ + 128 * (threads_.size() + processes_.size()); }
+
+ private:
+  struct process {
+    address_space space;
+    std::size_t threads = 0;
+  };
+
+  void assign(address_space& space, std::uint64_t begin, std::uint64_t end, const mapped_code& code) {
+    ranges_ -= space.code.size();
+    space.code.assign(begin, end, code);
+    space.version = ++clock_;
+    ranges_ += space.code.size();
+  }
+
+  thread& enter(std::int32_t pid, std::int32_t tid) {
+    const auto [place, is_new] = threads_.try_emplace(tid);
+    thread& entered = place->second;
+    if (!is_new && entered.pid == pid) return entered;
+    if (!is_new) leave(entered.pid);
+    ++processes_[pid].threads;
+    return entered = {pid, {}, ++clock_};
+  }
+
+  void leave(std::int32_t pid) {
+    const auto owner = processes_.find(pid);
+    if (--owner->second.threads != 0) return;
+    ranges_ -= owner->second.space.code.size();
+    processes_.erase(owner);
+  }
+
+  code_sources<>* sources_;
+  address_space kernel_{{}, 1};
+  // These lose entries, which a `table` cannot.
+  std::unordered_map<std::int32_t, process> processes_;
+  std::unordered_map<std::int32_t, thread> threads_;
+  std::deque<std::pair<std::int32_t, std::uint64_t>> ended_;  // Each thread's id and birth.
+  std::uint64_t clock_ = 1, ranges_ = 0;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+/// A stack of run-time addresses. Its callers are innermost first.
+struct address_stack {
+  std::uint32_t event = 0;
+  const address_space* user = nullptr;
+  std::uint64_t leaf = 0;
+  bool is_leaf_in_kernel = false;
+  std::span<const std::uint64_t> callers = {};
+  std::size_t kernel_callers = 0;
+  /// How many of the callers after the kernel's are not return addresses.
+  std::size_t exact_callers = 0;
+};
+
+/// Adds stacks of addresses to a tally. The time would go into waiting for memory, so a chain of callers is looked
+/// up as a whole, and each step is taken for many samples before the next, once its memory has been asked for.
+template <class = void>
+class address_tally {
+ public:
+  using sums = stack_tally<>::sums;
+
+  address_tally(stack_tally<>& tally, const address_space& kernel) : tally_(&tally), kernel_(&kernel) {}
+
+  void add(const address_stack& stack, sums added) {
+    const std::size_t start = waiting_keys_.size();
+    const std::uint64_t head[key_head] = {stack.user->version, kernel_->version,
+                                          std::uint64_t{stack.event} << 32 | stack.callers.size(),
+                                          std::uint64_t{stack.kernel_callers} << 32 | stack.exact_callers};
+    waiting_keys_.put(std::as_bytes(std::span(head)));
+    waiting_keys_.put(std::as_bytes(stack.callers));
+    const std::uint64_t hash = hash_words(hash_text(chain_index_.seed(), as_text(std::as_bytes(stack.callers))),
+                                          head[0] << 32 ^ head[1], head[2] ^ head[3] << 16);
+    const address_space* const space = stack.is_leaf_in_kernel ? kernel_ : stack.user;
+    chain_index_.expect(hash);
+    prefetch(&slot_of(stack.leaf, space->version * 2));
+    waiting_.push_back(
+        {stack.user, space, stack.leaf, hash, start, waiting_keys_.size() - start, added, stack.event});
+    if (waiting_.size() == batch_size) flush();
+  }
+
+  /// Call it before an address space changes, and at the end.
+  void flush() {
+    for (waiting_sample& each : waiting_) {
+      if (const std::uint32_t likely = chain_index_.guess(each.hash); likely != no_index) {
+        for (std::size_t at = likely; at < std::min(likely + each.key_size + 64, chains_.size()); at += 64)
+          prefetch(chains_.data() + at);
+      }
+      each.site = site_at(*each.leaf_space, each.leaf, false);
+    }
+    for (waiting_sample& each : waiting_) {
+      each.path = path_of_callers(each);
+      tally_->stacks.expect(each.path, each.site);
+    }
+    for (const waiting_sample& each : waiting_) tally_->stacks.expect_entry(each.path, each.site);
+    for (const waiting_sample& each : waiting_)
+      tally_->add(each.event, tally_->stacks.extend(each.path, each.site), each.added);
+    waiting_.clear();
+    waiting_keys_.clear();
+  }
+
+ private:
+  struct waiting_sample {
+    const address_space *user, *leaf_space;
+    std::uint64_t leaf, hash;
+    std::size_t key_start, key_size;
+    sums added;
+    std::uint32_t event, path = 0, site = 0;
+  };
+
+  struct known_address {
+    std::uint64_t address = 0;
+    std::uint64_t context = max_u64;  // The version of its address space, and whether it follows a call.
+    std::uint32_t site = 0;
+  };
+
+  /// A chain's key is this many words, which hold all else that its path depends on, and then its addresses.
+  static constexpr std::size_t key_head = 4;
+  static constexpr std::size_t batch_size = 32;
+  // The bounds of the two caches.
+  static constexpr std::size_t most_chain_bytes = 4 << 20, most_addresses = 1 << 16;
+
+  std::uint32_t path_of_callers(const waiting_sample& taken) {
+    const std::string_view key = waiting_keys_.text().substr(taken.key_start, taken.key_size);
+    const std::uint32_t found =
+        chain_index_.find(taken.hash, [&](std::uint32_t at) { return chains_.text().substr(at).starts_with(key); });
+    return found != no_index
+               ? profcore::detail::load<std::uint32_t>(chains_.data() + found + key.size(), std::endian::native)
+               : learn_chain(taken, key);
+  }
+
+  PROFCORE_DETAIL_NOINLINE std::uint32_t learn_chain(const waiting_sample& taken, std::string_view key) {
+    const auto word = [&](std::size_t i) {
+      return profcore::detail::load<std::uint64_t>(&key[8 * i], std::endian::native);
+    };
+    const std::uint64_t kernel_callers = word(3) >> 32, exact_callers = word(3) & UINT32_MAX;
+    std::uint32_t path = tally_->path_of(taken.event, {});
+    for (std::size_t i = key.size() / 8 - key_head; i-- > 0;) {
+      const bool is_in_kernel = i < kernel_callers, is_return = is_in_kernel || i >= kernel_callers + exact_callers;
+      path = tally_->stacks.extend(path,
+                                   site_at(is_in_kernel ? *kernel_ : *taken.user, word(key_head + i), is_return));
+    }
+    if (chains_.size() + key.size() > most_chain_bytes) {
+      chain_index_.clear();
+      chains_.clear();
+    }
+    chain_index_.insert(taken.hash, static_cast<std::uint32_t>(chains_.size()));
+    chains_.put(key);
+    chains_.put(std::as_bytes(std::span(&path, 1)));
+    return path;
+  }
+
+  known_address& slot_of(std::uint64_t address, std::uint64_t context) noexcept {
+    return addresses_[to_size((address + context) * 0x9e3779b97f4a7c15 >> 40) & (addresses_.size() - 1)];
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE std::uint32_t site_at(const address_space& space, std::uint64_t address,
+                                                      bool is_return) {
+    const std::uint64_t context = space.version * 2 + (is_return ? 1 : 0);
+    const known_address& known = slot_of(address, context);
+    return known.address == address && known.context == context ? known.site
+                                                                : learn_site(space, address, is_return);
+  }
+
+  PROFCORE_DETAIL_NOINLINE std::uint32_t learn_site(const address_space& space, std::uint64_t address,
+                                                    bool is_return) {
+    const mapped_code* const code = space.code.find(address);
+    site found = code != nullptr     ? code->site_at(address)
+                 : &space == kernel_ ? site{address, code_sources<>::kernel}
+                                     : site{};
+    found.is_return = is_return && found.source != code_sources<>::unknown;
+    if (addresses_.size() < std::min(most_addresses, 4 * tally_->sites.size()))
+      addresses_.assign(4 * addresses_.size(), {});
+    const std::uint64_t context = space.version * 2 + (is_return ? 1 : 0);
+    return (slot_of(address, context) = {address, context, tally_->number(found)}).site;
+  }
+
+  stack_tally<>* tally_;
+  const address_space* kernel_;
+  std::vector<waiting_sample> waiting_;
+  byte_buffer waiting_keys_;
+  hash_index chain_index_;
+  byte_buffer chains_;                                                     // Each key, and then its path.
+  std::vector<known_address> addresses_ = std::vector<known_address>(64);  // Each has one slot.
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace profcore::inline v1::view::detail {
+
+using namespace profcore::detail;
+
+/// Which threads' samples are viewed.
+template <class = void>
+class selection {
+ public:
+  explicit selection(const recording_options& options) noexcept : options_(&options) {}
+
+  bool admits(std::int32_t pid, std::string_view command) {
+    const auto& pids = options_->pids;
+    const auto& commands = options_->commands;
+    // The kernel keeps the first 15 bytes of a name.
+    const auto is_called = [&](std::string_view wanted) { return wanted.substr(0, 15) == command.substr(0, 15); };
+    if ((pids.empty() || std::find(pids.begin(), pids.end(), pid) != pids.end()) &&
+        (commands.empty() || std::any_of(commands.begin(), commands.end(), is_called)))
+      return true;
+    if (others_.size() <= most_listed)
+      others_.intern(concat({quoted{command}, pid < 0 ? std::string() : concat({" (", pid, ")"})}));
+    return false;
+  }
+
+  /// The error for a recording of which nothing was admitted.
+  diagnostic refusal() const {
+    std::string list;
+    for (std::uint32_t i = 0; i < others_.size(); ++i)
+      list += concat({i == 0 ? "" : ", ", i < most_listed ? others_[i] : "and more"});
+    return fail(errc::not_found, {"no sample is of the chosen processes and threads; the recording has ", list});
+  }
+
+ private:
+  static constexpr std::uint32_t most_listed = 12;
+
+  const recording_options* options_;
+  string_pool others_;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+/// Adds the samples of a perf.data to a tally.
+template <class = void>
+class data_reader {
+  using cpu_mode = trace::detail::cpu_mode;
+  using data_record = trace::detail::data_record;
+  using known_event = trace::detail::known_event;
+  using record_type = trace::detail::record_type;
+  using stored_sample = trace::detail::stored_sample;
+
+ public:
+  static constexpr bool splits_groups = true;
+
+  data_reader(stack_tally<>& tally, selection<>& chosen, const trace::scan_options& options)
+      : tally_(&tally),
+        chosen_(&chosen),
+        options_(&options),
+        processes_(tally.sources),
+        stacks_(tally, processes_.kernel()) {}
+
+  /// Its errors name the file.
+  result<void> read(input& in, trace::detail::data_extras extras) {
+    trace::detail::data_parser parser(*this, *options_);
+    PROFCORE_DETAIL_TRY(parser.parse(in, extras.whole, extras.threads));
+    stacks_.flush();
+    parser.warn_of_losses();
+    const auto& events = parser.decoder().events;
+    for (const known_event& each : events.all()) {
+      tallied_event& tallied = tally_->event(each.index);
+      tallied.name = events.name_of(each);
+      tallied.default_name = each.default_name();
+      tallied.has_copied_stacks = each.has_copied_stacks();
+    }
+    tally_->lost = parser.decoder().lost();
+    tally_->sources.os_release = parser.os_release();
+    tally_->sources.apply_identities();
+    return {};
+  }
+
+  static result<bool> admits(const trace::detail::event_table<>&, const known_event&) { return true; }
+
+  result<void> take(const stored_sample& taken, const known_event& event) {
+    if (running_.space == nullptr || taken.tid != running_.tid || taken.pid != running_.pid) switch_to(taken);
+    tallied_event& tallied = tally_->event(event.index);
+    if (!running_.is_selected) {
+      ++tallied.not_selected;
+      return check_size();
+    }
+    const bool has_period = event.has(known_event::period) || taken.period != 0;
+    tallied.has_periods |= has_period;
+    const stack_tally<>::sums added{has_period ? taken.period : 1, 1};
+    if (is_of_guest(taken.mode) || taken.mode == cpu_mode::hypervisor) {
+      const char* const name = is_of_guest(taken.mode) ? "[guest]" : "[hypervisor]";
+      const std::uint32_t outside[] = {tally_->number({0, tally_->sources.number(code_kind::other, name)})};
+      tally_->add(event.index, tally_->path_of(event.index, outside), added);
+    } else {
+      stacks_.add(stack_of(taken, event), added);
+    }
+    return check_size();
+  }
+
+  result<void> take(data_record& record) {
+    if (is_of_guest(record.mode())) return {};
+    stacks_.flush();
+    running_ = {};
+    std::string id_text;
+    if (record.type == record_type::map || record.type == record_type::map2) {
+      const result<trace::mapping> mapped = mapping_in(record, id_text);
+      if (!mapped) return mapped.error();
+      if (mapped->is_executable) processes_.map(*mapped);
+    } else if (record.type == record_type::build_id) {
+      const result<trace::file_identity> identity = identity_in(record, id_text);
+      if (!identity) return identity.error();
+      tally_->sources.identify(*identity, record.mode() == cpu_mode::kernel);
+    } else if (record.type == record_type::kernel_symbol) {
+      take_kernel_symbol(record.body);
+    } else if (record.type == record_type::command || record.type == record_type::fork ||
+               record.type == record_type::exit) {
+      take_thread(record);
+    }
+    PROFCORE_DETAIL_TRY(record.body.status());
+    return check_size();
+  }
+
+ private:
+  /// The thread of the last sample.
+  struct running_thread {
+    std::int32_t pid = 0, tid = 0;
+    const address_space* space = nullptr;
+    bool is_selected = false;
+  };
+
+  static bool is_of_guest(cpu_mode mode) noexcept {
+    return mode == cpu_mode::guest_kernel || mode == cpu_mode::guest_user;
+  }
+
+  result<void> check_size() const {
+    memory_budget budget(options_->limits);
+    if (budget.spend(tally_->bytes() + processes_.bytes())) [[likely]]
+      return {};
+    return budget.error({});
+  }
+
+  void switch_to(const stored_sample& taken) {
+    const auto* const thread = processes_.find_thread(taken.tid);
+    const std::string_view name = thread != nullptr ? thread->name
+                                  : taken.tid == 0  ? "swapper"
+                                                    : std::string_view();
+    running_ = {taken.pid, taken.tid, &processes_.space_of(taken.pid), chosen_->admits(taken.pid, name)};
+  }
+
+  void take_thread(data_record& record) {
+    using trace::detail::pid_in;
+    cursor& in = record.body;
+    const std::int32_t pid = pid_in(in);
+    if (record.type == record_type::command) {
+      const std::int32_t tid = pid_in(in);
+      return processes_.name_thread(pid, tid, trace::detail::name_in(in).substr(0, 15));
+    }
+    const std::int32_t parent_pid = pid_in(in), tid = pid_in(in), parent_tid = pid_in(in);
+    if (record.type == record_type::exit) return processes_.end_thread(tid);
+    // This flag marks a fork that perf made up for a running process.
+    processes_.start_thread(pid, tid, parent_pid, parent_tid, !record.has_flag(13));
+  }
+
+  void take_kernel_symbol(cursor& in) {
+    constexpr std::uint16_t bpf = 1, removed = 1;
+    const std::uint64_t address = in.u64("symbol address"), size = in.u32("symbol size");
+    const std::uint16_t type = in.u16("symbol type"), flags = in.u16("symbol flags");
+    if (!in || (flags & removed) != 0) return;
+    const std::uint32_t source = tally_->sources.number(code_kind::other, type == bpf ? "[bpf]" : "[trampolines]");
+    processes_.map_in_kernel(address, size, {source, tally_->label(trace::detail::name_in(in))});
+  }
+
+  /// The first frame on either side of the kernel's border is where that side was interrupted. The sample's own
+  /// address is more precise.
+  address_stack stack_of(const stored_sample& taken, const known_event& event) {
+    const bool has_ip = event.has(known_event::ip) || taken.frames.empty();
+    const bool is_in_kernel =
+        !has_ip ? taken.kernel_frames != 0
+                : taken.mode == cpu_mode::kernel || (taken.mode != cpu_mode::user && taken.ip >> 63 != 0);
+    const std::size_t kernel_frames = taken.kernel_frames, user_frames = taken.frames.size() - kernel_frames;
+    const std::size_t first_caller = is_in_kernel ? std::min<std::size_t>(kernel_frames, 1)
+                                                  : kernel_frames + std::min<std::size_t>(user_frames, 1);
+    address_stack stack{event.index, running_.space, has_ip ? taken.ip : taken.frames[0], is_in_kernel,
+                        taken.frames.subspan(first_caller)};
+    if (is_in_kernel) {
+      stack.kernel_callers = kernel_frames - first_caller;
+      stack.exact_callers = std::min<std::size_t>(user_frames, 1);
+    }
+    if (event.records_calls_only()) take_calls(taken, stack);
+    return stack;
+  }
+
+  /// Under `--call-graph lbr` the user's callers are the sources of branches.
+  void take_calls(const stored_sample& taken, address_stack& stack) {
+    const auto kept = stack.callers.first(stack.kernel_callers + stack.exact_callers);
+    calls_.assign(kept.begin(), kept.end());
+    for (std::size_t i = 0; i < taken.branch_count(); ++i) calls_.push_back(taken.branch_word(i, 0));
+    stack.callers = calls_;
+    stack.exact_callers += taken.branch_count();
+  }
+
+  stack_tally<>* tally_;
+  selection<>* chosen_;
+  const trace::scan_options* options_;
+  processes<> processes_;
+  running_thread running_;
+  address_tally<> stacks_;
+  std::vector<std::uint64_t> calls_;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::view::detail {
+
+/// One event on two kinds of core, such as `cpu_core/cycles/u` and `cpu_atom/cycles/u`, has one such name.
+inline std::string name_on_any_core(std::string_view event) {
+  const std::string_view bare = trace::detail::bare_event(event);
+  if (event.starts_with(bare) || !event.starts_with("cpu_")) return std::string(event);
+  const std::string_view modifiers = event.substr(event.rfind('/') + 1);
+  const std::string_view inner = event.substr(event.find('/') + 1, event.rfind('/') - event.find('/') - 1);
+  return concat({inner, modifiers.empty() || modifiers.starts_with(':') ? "" : ":", modifiers});
+}
+
+/// Fills in what `account` says of events, and returns which of them are viewed. At least one has samples.
+template <class = void>
+result<std::vector<bool>> choose_events(const std::vector<tallied_event>& events, std::string_view wanted,
+                                        recording_account& account) {
+  const auto first_that = [&](auto is_wanted) { return std::find_if(events.begin(), events.end(), is_wanted); };
+  auto first = first_that(
+      [&](const tallied_event& each) { return wanted.empty() ? each.samples != 0 : each.name == wanted; });
+  const bool is_exact = !wanted.empty() && first != events.end();
+  if (first == events.end()) {
+    first = first_that([&](const tallied_event& each) {
+      return each.samples != 0 && (wanted == trace::detail::bare_event(each.name) || wanted == each.default_name ||
+                                   wanted == name_on_any_core(each.name));
+    });
+  }
+  const auto name_of = [&](const tallied_event& each) {
+    return is_exact ? each.name : name_on_any_core(each.name);
+  };
+  if (first != events.end()) account.event = name_of(*first);
+  std::vector<bool> is_viewed;
+  for (const tallied_event& each : events) {
+    is_viewed.push_back(first != events.end() && name_of(each) == account.event);
+    if (!is_viewed.back()) {
+      const std::uint64_t all = saturating_add(each.samples, each.not_selected);
+      if (all != 0) account.other_events.push_back({each.name, all});
+      continue;
+    }
+    add_weighted(account.samples, each.samples, 1);
+    add_weighted(account.not_selected, each.not_selected, 1);
+    account.has_periods |= each.has_periods;
+    account.has_copied_stacks |= each.has_copied_stacks;
+  }
+  if (account.samples != 0) return is_viewed;
+  std::string list;
+  for (const sampled_event& each : account.other_events) {
+    if (!each.name.empty() && list.size() < 1000)
+      list += concat({list.empty() ? "; the recording has " : ", ", quoted{each.name}, " (",
+                      counted(each.samples, "sample"), ")"});
+  }
+  const bool has_unselected = account.not_selected != 0;
+  return fail(errc::not_found,
+              {has_unselected ? "no selected sample" : "no sample", " is of the event ", quoted{wanted},
+               list.empty() && !has_unselected ? "; print the text with 'perf script -F +event'" : list});
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
+#include <optional>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+// All that `perf script` prints of a sample but its branches:
+//
+//     COMMAND PID/TID [CPU] MODE TIME: PERIOD EVENT: ADDRESS SYMBOL+0xOFFSET (FILE)
+//
+// Any field may be missing. With a call stack, each frame has the last three on a line of its own.
+
+namespace profcore::inline v1::trace::detail {
+
+struct printed_address : prefixed_address {
+  std::string_view symbol, file;
+  std::uint32_t offset_in_symbol = no_index;
+  bool is_inlined = false;
+
+  /// False if `text` does not begin with an address.
+  bool read(std::string_view text) noexcept {
+    text = trim(text);
+    if (!parse(take_until(text, ' '), false)) return false;
+    take_file(text);
+    if (const std::size_t plus = text.rfind("+0x"); plus != text.npos) {
+      if (std::uint64_t offset = 0; parse_hex(text.substr(plus + 1), offset)) {
+        offset_in_symbol = static_cast<std::uint32_t>(std::min<std::uint64_t>(offset, no_index));
+        text = text.substr(0, plus);
+      }
+    }
+    if (text != "[unknown]") symbol = text;
+    return true;
+  }
+
+ private:
+  /// Symbols and paths can both have parentheses.
+  void take_file(std::string_view& text) noexcept {
+    if (!text.ends_with(')')) return;
+    for (std::size_t open = text.size(); open != 0 && (open = text.rfind('(', open - 1)) != text.npos;) {
+      if (open != 0 && text[open - 1] != ' ') continue;
+      const std::string_view before = trim_right(text.substr(0, open)),
+                             inside = text.substr(open + 1, text.size() - open - 2);
+      is_inlined = inside == "inlined";
+      if (!is_inlined && !inside.starts_with('/') && !inside.starts_with('[') && !ends_symbol(before)) continue;
+      // The field `dsoff` adds an offset.
+      const std::size_t plus = inside.rfind("+0x");
+      if (!is_inlined)
+        file = plus != inside.npos && is_hex(inside.substr(plus + 3)) ? inside.substr(0, plus) : inside;
+      text = before;
+      return;
+    }
+  }
+
+  static bool ends_symbol(std::string_view text) noexcept {
+    const std::size_t last = text.find_last_not_of("0123456789abcdef");
+    return text.empty() || text == "[unknown]" || (last != text.npos && text.substr(0, last + 1).ends_with("+0x"));
+  }
+};
+
+/// Cuts the branches off a line, and returns them.
+inline std::string_view take_branch_entries(std::string_view& line) noexcept {
+  for (std::size_t at = 0; (at = line.find("0x", at)) != line.npos; at += 2) {
+    const std::size_t end = line.find_first_not_of("0123456789abcdef", at + 2), start = line.rfind(' ', at) + 1;
+    const bool begins_word = start == at || (line[at - 1] == ':' && is_hex(line.substr(start, at - 1 - start)));
+    if (end == line.npos || !begins_word || (line[end] != '/' && line[end] != '(')) continue;
+    const std::string_view entries = line.substr(start);
+    line = line.substr(0, start);
+    return entries;
+  }
+  return {};
+}
+
+/// Where the first of `entries` led, which is in or near the sample's own function.
+inline std::optional<prefixed_address> newest_target(std::string_view entries) noexcept {
+  const std::size_t slash =
+      entries[entries.find_first_of("/(")] == '(' ? entries.find(")/0x") + 1 : entries.find('/');
+  entries.remove_prefix(slash + 1);
+  prefixed_address target;
+  return target.parse(entries.substr(0, entries.find_first_of("/( ")), true) ? std::optional(target) : std::nullopt;
+}
+
+struct printed_sample {
+  std::string_view command, event;
+  std::int32_t pid = no_pid, tid = no_pid;  ///< A lone id is the thread's, as perf prints it by default.
+  std::optional<std::uint64_t> period;
+  std::optional<printed_address> ip;
+  bool has_time = false;
+};
+
+/// Tells the fields of a sample's first line by their shapes and widths.
+template <class = void>
+class sample_line_reader {
+ public:
+  printed_sample read(std::string_view line) {
+    line_ = line;
+    words_.clear();
+    for (std::string_view rest = line; !(rest = trim_left(rest)).empty();)
+      words_.push_back(trim_right(take_until(rest, ' ')));
+    printed_sample out;
+    const std::size_t time = find(0, is_time), first_address = find_address(0);
+    out.has_time = time < words_.size();
+    std::size_t event = words_.size();
+    if (out.has_time) {
+      std::size_t next = time + 1;
+      if (std::uint64_t period = 0; next < words_.size() && !is_address(next) && parse_number(words_[next], period))
+        out.period = period, ++next;
+      if (next < words_.size() && is_event(words_[next])) event = next;
+    } else if (const std::size_t found = find(0, is_event); found < first_address) {
+      event = found;
+    }
+    if (event < words_.size()) out.event = words_[event].substr(0, words_[event].size() - 1);
+    const std::size_t ip = find_ip(event < words_.size() ? event + 1 : out.has_time ? time + 1 : 0);
+    if (ip < words_.size() && !out.ip.emplace().read(line_.substr(start_of(ip)))) out.ip.reset();
+    read_head(std::min({time, event, first_address, ip}), out);
+    return out;
+  }
+
+ private:
+  static bool is_time(std::string_view word) noexcept {
+    return word.ends_with(':') && is_decimal(take_until(word, '.')) && is_decimal(take_until(word, ':'));
+  }
+  static bool is_event(std::string_view word) noexcept { return word.size() > 1 && word.ends_with(':'); }
+  static bool is_cpu(std::string_view word) noexcept {
+    return word.starts_with('[') && word.ends_with(']') &&
+           consists_of(word.substr(1, word.size() - 2), "-0123456789");
+  }
+
+  std::size_t find(std::size_t first, bool (*is_wanted)(std::string_view)) const noexcept {
+    while (first < words_.size() && !is_wanted(words_[first])) ++first;
+    return first;
+  }
+
+  std::size_t start_of(std::size_t i) const noexcept {
+    return static_cast<std::size_t>(words_[i].data() - line_.data());
+  }
+  /// With the blanks before it.
+  std::size_t width_of(std::size_t i) const noexcept {
+    return start_of(i) + words_[i].size() - (i == 0 ? 0 : start_of(i - 1) + words_[i - 1].size());
+  }
+
+  /// A command such as `cc1` is padded too, but to one column less.
+  bool is_address(std::size_t i) const noexcept {
+    return width_of(i) >= 17 && words_[i].size() <= 16 && is_hex(words_[i]);
+  }
+
+  std::size_t find_address(std::size_t first) const noexcept {
+    while (first < words_.size() && !is_address(first)) ++first;
+    return first;
+  }
+
+  /// The address of the data, from `perf record -d`, comes before that of the code.
+  std::size_t find_ip(std::size_t first) const noexcept {
+    std::size_t ip = find_address(first);
+    for (std::size_t next = ip; next < words_.size(); next = find_address(next + 1)) {
+      if (next + 1 < words_.size() || next == ip + 1) ip = next;
+    }
+    if (ip < words_.size() || first != 0 || words_.empty()) return ip;
+    prefixed_address lone;
+    const bool has_only_address = words_.size() == 1 || words_.back().ends_with(')');
+    return has_only_address && lone.parse(words_[0], false) ? 0 : ip;
+  }
+
+  /// A command can hold blanks and digits, so the words before `end` are read from the last.
+  void read_head(std::size_t end, printed_sample& out) const noexcept {
+    if (std::uint64_t period = 0;
+        !out.has_time && end != 0 && width_of(end - 1) >= 10 && parse_number(words_[end - 1], period))
+      out.period = period, --end;
+    if (end >= 2 && consists_of(words_[end - 1], "KUHGgMESp") &&
+        (is_cpu(words_[end - 2]) || is_digit(words_[end - 2].back())))
+      --end;
+    if (end != 0 && is_cpu(words_[end - 1])) --end;
+    if (end != 0) {
+      std::string_view ids = words_[end - 1];
+      const bool has_both = ids.find('/') != ids.npos;
+      std::int32_t pid = no_pid;
+      if ((!has_both || parse_pid(take_until(ids, '/'), pid)) && parse_pid(ids, out.tid)) out.pid = pid, --end;
+    }
+    if (end != 0) out.command = line_.substr(start_of(0), start_of(end - 1) + words_[end - 1].size() - start_of(0));
+  }
+
+  std::string_view line_;
+  std::vector<std::string_view> words_;
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
+namespace profcore::inline v1::view::detail {
+
+/// An address of a script, whose text has been kept in the tally.
+struct printed_site : site {
+  bool names_source = false;
+};
+
+/// Finds the sites of a script's addresses, with whatever mappings it has.
+template <class = void>
+class printed_sites {
+ public:
+  explicit printed_sites(stack_tally<>& tally) : running(tally.sources), tally_(&tally) {}
+
+  processes<> running;
+
+  void map(const trace::mapping& mapped) {
+    if (!mapped.is_executable) return;
+    const mapped_code code = running.map(mapped);
+    if (!source(code.source).is_in_kernel())
+      newest_.assign(mapped.address, saturating_add(mapped.address, mapped.size), code);
+  }
+
+  printed_site keep(const trace::detail::printed_address& printed, site_form form) {
+    code_sources<>& sources = tally_->sources;
+    printed_site kept{{printed.value, sources.unnamed, no_index, printed.offset_in_symbol, form}};
+    kept.is_inlined = printed.is_inlined;
+    kept.names_source = !printed.file.empty() || !printed.build_id.empty();
+    if (!printed.symbol.empty()) kept.label = tally_->label(printed.symbol);
+    if (!printed.file.empty()) kept.source = sources.of_path(printed.file, printed.value >> 63 != 0);
+    if (!printed.build_id.empty()) {
+      kept.source = sources.number(code_kind::file, printed.build_id, printed.build_id);
+      kept.form = site_form::printed_ip;
+    }
+    return kept;
+  }
+
+  site place(const printed_site& printed, std::int32_t pid) {
+    site found = printed;
+    const mapped_code* code = code_at(printed.number, pid);
+    if (printed.names_source) {
+      const code_source& named = source(printed.source);
+      if (printed.source == code_sources<>::unknown && printed.label == no_index) return {};
+      if (named.kind != code_kind::file && named.kind != code_kind::vdso) return as_placed(found);
+      // In a large program that is not position-independent, an offset can look like an address.
+      const bool may_be_offset = printed.form == site_form::printed_frame && named.has_mapped(printed.number);
+      if (code == nullptr || may_be_offset || source(code->source).path != named.path) return found;
+    } else if (printed.form == site_form::printed_frame && has_offsets_ && code != nullptr &&
+               !source(code->source).is_in_kernel()) {
+      code = nullptr;
+    }
+    if (code != nullptr) {
+      found.number += code->bias;
+      found.source = code->source;
+      return as_placed(found);
+    }
+    if (printed.number >> 63 != 0) found.source = code_sources<>::kernel;
+    return printed.number >> 63 != 0 ? as_placed(found) : found;
+  }
+
+  /// A leaf lies shortly after the newest branch's target. That gives its file, if it is printed as an offset.
+  std::optional<site> place_leaf(const printed_site& printed, std::uint64_t target, std::int32_t pid) {
+    constexpr std::uint64_t near = 1 << 16;
+    const mapped_code* const code = code_at(target, pid);
+    if (printed.names_source || printed.form != site_form::printed_frame || code == nullptr ||
+        printed.number - target < near || printed.number - (target + code->bias) >= near)
+      return std::nullopt;
+    has_offsets_ = true;
+    site found = printed;
+    found.source = code->source;
+    return as_placed(found);
+  }
+
+  std::uint64_t bytes() const noexcept { return running.bytes() + 80 * std::uint64_t{newest_.size()}; }
+
+ private:
+  static site as_placed(site found) noexcept {
+    found.form = site_form::placed;
+    return found;
+  }
+
+  const code_source& source(std::uint32_t index) const noexcept { return tally_->sources.all[index]; }
+
+  /// A script need not show processes or their forks, so the newest mapping of any process is the second choice.
+  const mapped_code* code_at(std::uint64_t address, std::int32_t pid) {
+    const mapped_code* code = running.space_of(pid).code.find(address);
+    if (code == nullptr) code = newest_.find(address);
+    return code != nullptr ? code : running.kernel().code.find(address);
+  }
+
+  stack_tally<>* tally_;
+  range_map<mapped_code> newest_;
+  bool has_offsets_ = false;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+/// Adds the samples in the text of `perf script` to a tally. `trace`'s parser is built for branches, and passes
+/// over the commands, periods and symbols that matter here.
+template <class = void>
+class script_reader {
+ public:
+  script_reader(stack_tally<>& tally, selection<>& chosen, const options& how)
+      : tally_(&tally), chosen_(&chosen), options_(&how), sites_(tally) {}
+
+  /// Its errors name the file.
+  result<void> read(input& in) {
+    PROFCORE_DETAIL_TRY(in_file(read_lines(in), in.name()));
+    static_cast<void>(found_.conclude({.on_warning = options_->on_warning}, in.name()));
+    if (has_lone_ids_ && !options_->recording.pids.empty()) {
+      warn(options_->on_warning,
+           fail(errc::assumption, {"samples have one id, which is their thread's by default, so a process's other "
+                                   "threads may be missed; print with 'perf script -F +pid'"})
+               .in_file(in.name()));
+    }
+    return {};
+  }
+
+ private:
+  /// The sample whose lines are being read.
+  struct open_sample {
+    std::uint64_t line = 0;  // 0 if it has no line of fields.
+    std::string command, event, text;
+    std::int32_t pid = trace::no_pid, tid = trace::no_pid;
+    std::optional<std::uint64_t> period;
+    std::optional<printed_site> ip;
+    bool is_certain = false;  // The line has fields that only a sample has.
+  };
+
+  result<void> read_lines(input& in) {
+    line_reader lines(in, options_->limits);
+    for (std::string_view line; lines.next(line);) {
+      found_.lines = lines.line_number();
+      if (lines.lacks_final_newline() && !trim(line).empty() && !line.ends_with(')') && !line.ends_with(' ')) {
+        found_.ending = fail(errc::truncated, at_line(found_.lines),
+                             {"the text ends in the middle of a line; the samples before it are kept"});
+        if (line.starts_with('\t')) return {};
+        break;
+      }
+      take_line(line);
+      memory_budget budget(options_->limits);
+      if (!budget.spend(tally_->bytes() + sites_.bytes() + 64 * std::uint64_t{frames_.size()}))
+        return budget.error(at_line(found_.lines));
+    }
+    end_sample();
+    return lines.status();
+  }
+
+  void take_line(std::string_view line) {
+    using namespace trace::detail;
+    if (printed_address frame; line.starts_with('\t') && frame.read(line)) {
+      if (!has_stack_ && !frames_.empty()) end_lone_addresses();
+      has_stack_ = true;
+      return frames_.push_back(sites_.keep(frame, site_form::printed_frame));
+    }
+    std::string_view text = trim(line);
+    if (text.empty()) return end_sample();
+    if (text.starts_with('#') || line.starts_with('|')) {
+      if (take_prefix(text, "# os release : ")) tally_->sources.os_release = text;
+      return;
+    }
+    if (text.find(event_marker) != text.npos) return end_sample(), take_event(text);
+    if (is_decimal(line)) {
+      end_sample();
+      if (!parse_number(line, count_))
+        complain(found_.lines, {"the count ", quoted{line}, " does not fit in 64 bits"});
+      return;
+    }
+    if (is_perf_message(text)) return;
+    const std::string_view entries = take_branch_entries(line);
+    if (!trim(line).empty()) take_fields(line, !entries.empty());
+    if (entries.empty()) return;
+    if (const std::size_t flag = entries.rfind(pid_flag); flag != entries.npos)
+      parse_pid(trim(entries.substr(flag + pid_flag.size())), sample_.pid);
+    has_stack_ = !frames_.empty();
+    sample_.is_certain = true;
+    end_sample(newest_target(entries));
+  }
+
+  void take_fields(std::string_view line, bool has_branches) {
+    const trace::detail::printed_sample fields = fields_.read(line);
+    const bool has_header = fields.has_time || !fields.event.empty();
+    // The field `srcline`, and those that perf prints after a call stack.
+    if (!has_header && !fields.ip && (has_stack_ || sample_.ip || !frames_.empty()) && is_remark(line)) {
+      if (has_stack_ && line.ends_with("(inlined)")) frames_.back().is_inlined = true;
+      return;
+    }
+    const bool is_alone = fields.ip && !has_header && !fields.period && fields.tid == trace::no_pid &&
+                          fields.command.empty() && !has_branches;
+    if (!is_alone || has_stack_ || sample_.line != 0 || frames_.size() > options_->limits.max_nesting) end_sample();
+    // `-F pid,ip` prints only a number above a call stack.
+    std::int32_t id = fields.tid;
+    const bool is_id =
+        is_alone && line.size() < 16 && line.ends_with(' ') && trace::detail::parse_pid(trim(line), id);
+    if (is_alone && !is_id) return frames_.push_back(sites_.keep(*fields.ip, site_form::printed_ip));
+    end_lone_addresses();
+    sample_.line = found_.lines;
+    sample_.command = fields.command;
+    sample_.event = fields.event;
+    sample_.pid = fields.pid;
+    sample_.tid = id;
+    sample_.period = fields.period;
+    if (fields.ip && !is_id) sample_.ip = sites_.keep(*fields.ip, site_form::printed_ip);
+    sample_.is_certain = fields.has_time || sample_.ip || (!fields.event.empty() && id != trace::no_pid);
+    if (!sample_.is_certain) sample_.text = trim(line).substr(0, 80);
+  }
+
+  bool is_remark(std::string_view line) const noexcept {
+    return line.starts_with(has_stack_ ? " " : "  ") && line.size() > 2 && line[2] != ' ';
+  }
+
+  void take_event(std::string_view line) {
+    using namespace trace::detail;
+    std::string_view rest = line.substr(line.find(event_marker) + event_marker.size());
+    bool is_readable = true;
+    if (take_prefix(rest, "MMAP2 ") || take_prefix(rest, "MMAP ")) {
+      trace::mapping mapped;
+      is_readable = parse_mapping(rest, mapped);
+      if (is_readable) sites_.map(mapped);
+    } else if (take_prefix(rest, "COMM: ") || take_prefix(rest, "COMM exec: ")) {
+      const std::size_t colon = rest.rfind(':');
+      std::string_view ids = rest.substr(colon + 1);
+      std::int32_t pid = 0, tid = 0;
+      is_readable = parse_pid(take_until(ids, '/'), pid) && parse_pid(ids, tid);
+      if (is_readable) sites_.running.name_thread(pid, tid, rest.substr(0, colon).substr(0, 15));
+    } else if (const bool is_fork = take_prefix(rest, "FORK("); is_fork || take_prefix(rest, "EXIT(")) {
+      std::int32_t pid = 0, tid = 0, parent_pid = 0, parent_tid = 0;
+      is_readable = parse_pid(take_until(rest, ':'), pid) && parse_pid(take_until(rest, ')'), tid) &&
+                    take_prefix(rest, ":(") && parse_pid(take_until(rest, ':'), parent_pid) &&
+                    parse_pid(take_until(rest, ')'), parent_tid);
+      if (is_readable && is_fork) sites_.running.start_thread(pid, tid, parent_pid, parent_tid, true);
+      if (is_readable && !is_fork) sites_.running.end_thread(tid);
+    } else if (take_prefix(rest, "LOST lost ")) {
+      std::uint64_t lost = 0;
+      is_readable = parse_number(rest, lost);
+      tally_->lost = saturating_add(tally_->lost, lost);
+    }
+    if (!is_readable) complain(found_.lines, {"cannot read the event ", quoted{line}});
+  }
+
+  /// Addresses without a tab are frames only if branches follow them. Otherwise each is a sample.
+  void end_lone_addresses() {
+    for (const printed_site& each : std::exchange(frames_, {})) {
+      frames_.assign(1, each);
+      add_sample(std::nullopt);
+    }
+    frames_.clear();
+  }
+
+  void end_sample(const std::optional<trace::detail::prefixed_address>& target = std::nullopt) {
+    if (!has_stack_) end_lone_addresses();
+    if (has_stack_ || sample_.is_certain) {
+      if (!has_stack_ && sample_.ip) frames_.push_back(*sample_.ip);
+      if (frames_.empty() && target) frames_.push_back(sites_.keep({*target, {}, {}}, site_form::printed_ip));
+      add_sample(target ? std::optional(target->value) : std::nullopt);
+    } else if (sample_.line != 0) {
+      complain(sample_.line, {"expected a sample or an event, found ", quoted{sample_.text}});
+    }
+    frames_.clear();
+    has_stack_ = false;
+    sample_ = {};
+  }
+
+  void add_sample(std::optional<std::uint64_t> target) {
+    const std::uint64_t count = std::exchange(count_, 1);
+    const auto* const thread = sites_.running.find_thread(sample_.tid);
+    const bool knows_process = sample_.pid != trace::no_pid || thread != nullptr;
+    const std::int32_t pid = sample_.pid != trace::no_pid ? sample_.pid
+                             : thread != nullptr          ? thread->pid
+                                                          : sample_.tid;
+    has_lone_ids_ |= !knows_process && pid != trace::no_pid;
+    const std::uint32_t index = event_names_.intern(sample_.event);
+    tallied_event& event = tally_->event(index);
+    event.name = sample_.event;
+    if (!chosen_->admits(pid, sample_.command.empty() && thread != nullptr ? thread->name : sample_.command))
+      return void(add_weighted(event.not_selected, count, 1));
+    event.has_periods |= sample_.period.has_value();
+    find_stack(pid, target);
+    tally_->add(index, tally_->path_of(index, stack_),
+                {saturating_multiply(sample_.period.value_or(1), count), count});
+  }
+
+  void find_stack(std::int32_t pid, std::optional<std::uint64_t> target) {
+    stack_.clear();
+    bool follows_kernel = false;
+    for (std::size_t first = 0, last = 0; first < frames_.size(); first = ++last) {
+      // Inlined frames have the address of the frame that they lie in, which names the file.
+      while (frames_[last].is_inlined && last + 1 < frames_.size() &&
+             frames_[last + 1].number == frames_[last].number)
+        ++last;
+      const std::optional<site> leaf =
+          first == 0 && target ? sites_.place_leaf(frames_[last], *target, pid) : std::nullopt;
+      site outer = leaf ? *leaf : sites_.place(frames_[last], pid);
+      const bool is_in_kernel = tally_->sources.all[outer.source].is_in_kernel();
+      const bool is_first_of_user = std::exchange(follows_kernel, is_in_kernel) && !is_in_kernel;
+      outer.is_return = first != 0 && !is_first_of_user;
+      outer.is_inlined = false;
+      for (std::size_t i = first; i < last && options_->recording.with_inlined; ++i) {
+        site inlined = outer;
+        inlined.label = frames_[i].label;
+        inlined.is_inlined = true;
+        if (inlined.label != no_index) stack_.push_back(tally_->number(inlined));
+      }
+      stack_.push_back(tally_->number(outer));
+    }
+    if (stack_.empty()) stack_.push_back(tally_->number({}));
+  }
+
+  PROFCORE_DETAIL_COLD void complain(std::uint64_t line, pieces message) {
+    if (++found_.warning_count <= found_.most_warnings)
+      found_.warnings.push_back(fail(errc::malformed, at_line(line), message));
+  }
+
+  stack_tally<>* tally_;
+  selection<>* chosen_;
+  const options* options_;
+  printed_sites<> sites_;
+  trace::detail::sample_line_reader<> fields_;
+  trace::detail::script_findings<> found_;
+  string_pool event_names_;
+  bool has_lone_ids_ = false;
+
+  open_sample sample_;
+  std::vector<printed_site> frames_;
+  bool has_stack_ = false;
+  std::uint64_t count_ = 1;  // From a line of a pre-aggregated script.
+  std::vector<std::uint32_t> stack_;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+
+namespace profcore::inline v1::binary::detail {
+
+inline bool has_decoder(const elf_file& program) noexcept {
+  return program.machine() == elf_machine::x86_64 || program.machine() == elf_machine::aarch64;
+}
+
+/// Whether the bytes before an offset in the file can be a call. They can't on a processor without a decoder.
+template <class = void>
+bool follows_call(const elf_file& program, std::uint64_t offset) {
+  constexpr std::size_t longest = 8;
+  for (std::size_t size = 2; size <= std::min<std::uint64_t>(longest, offset) && offset <= program.bytes().size();
+       ++size) {
+    const byte_span code = program.bytes().subspan(to_size(offset) - size, size);
+    const decoded last = program.machine() == elf_machine::x86_64                 ? x86_64_decoder::decode(code, 0)
+                         : program.machine() == elf_machine::aarch64 && size == 4 ? decode_aarch64(code, 0)
+                                                                                  : decoded{};
+    if (last.is_valid && last.kind == instruction_kind::call && last.size == size) return true;
+  }
+  return false;
+}
+
+}  // namespace profcore::inline v1::binary::detail
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+
+#if defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
+// What the running kernel says of itself. Each answer is empty on another system.
+
+namespace profcore::inline v1::view::detail {
+
+using namespace profcore::detail;
+
+template <class = void>
+std::string small_file(const std::string& path) {
+  result<file_stream> file = file_stream::open(path);
+  const result<byte_span> start = file ? file->peek(4096) : file.error();
+  return start ? std::string(as_text(*start)) : std::string();
+}
+
+template <class = void>
+std::string running_os_release() {
+  const std::string line = small_file("/proc/sys/kernel/osrelease");
+  return line.substr(0, line.find('\n'));
+}
+
+/// The bytes of its build id.
+template <class = void>
+std::string running_kernel_id() {
+  const std::string notes = small_file("/sys/kernel/notes");
+  for (cursor in(as_bytes(notes), std::endian::native); !in.at_end();) {
+    const std::uint32_t name_size = in.u32("note"), content_size = in.u32("note"), type = in.u32("note");
+    const std::string_view owner = in.text(name_size, "note");
+    in.align(4, "note");
+    const std::string_view content = in.text(content_size, "note");
+    in.align(4, "note");
+    if (type == 3 && owner == std::string_view("GNU\0", 4)) return std::string(content);
+  }
+  return {};
+}
+
+/// The ELF image that the kernel has mapped into this process. It ends with its table of sections.
+inline byte_span own_vdso() noexcept {
+#if defined(__linux__)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto* const start = reinterpret_cast<const std::byte*>(::getauxval(AT_SYSINFO_EHDR));
+  if (start == nullptr) return {};
+  const auto field = [&]<class T>(std::size_t offset, T) {
+    return to_size(profcore::detail::load<T>(start + offset, std::endian::native));
+  };
+  const bool is_wide = start[4] == std::byte{2};
+  const std::size_t table = is_wide ? field(40, std::uint64_t{}) : field(32, std::uint32_t{}),
+                    sizes = is_wide ? 58 : 46;
+  return {start, table + field(sizes, std::uint16_t{}) * field(sizes + 2, std::uint16_t{})};
+#else
+  return {};
+#endif
+}
+
+inline std::string default_perf_cache() {
+  if (const char* const named = std::getenv("PERF_BUILDID_DIR")) return named;
+  const char* const home = std::getenv("HOME");
+  return home != nullptr ? concat({home, "/.debug"}) : std::string();
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+using binary::detail::elf_file;
+
+/// perf pads a short id with zeros, and cuts a long one.
+inline bool is_same_build(std::string_view recorded, std::string_view id_bytes) {
+  const std::string own = hex_string(id_bytes.substr(0, 20));
+  recorded = recorded.substr(0, 40);
+  return !own.empty() && recorded.starts_with(own) && recorded.find_first_not_of('0', own.size()) == recorded.npos;
+}
+
+/// The files of one build. One may play several parts, and any part may be missing.
+struct build_files {
+  std::shared_ptr<elf_file> program, with_symbols, with_dwarf;
+  std::string problem = "not found";  ///< Why there is none.
+  bool has_other_build = false;       ///< A file is there, but it is not the one that ran.
+
+  /// The one to ask for symbols and segments.
+  elf_file* any() const noexcept { return with_symbols ? with_symbols.get() : program.get(); }
+};
+
+/// Finds the files that a recording's code came from. Several threads may use it.
+template <class = void>
+class file_search {
+ public:
+  /// One of `recording_options::binaries`.
+  struct given_file {
+    std::string path, build_id;  // The id's bytes.
+    std::string name, target_name;
+
+    bool is_called(std::string_view wanted) const noexcept { return wanted == name || wanted == target_name; }
+    bool fits(const code_source& source) const {
+      if (!source.build_id.empty()) return is_same_build(source.build_id, build_id);
+      return source.kind == code_kind::kernel ? name.starts_with("vmlinux") : is_called(source.name);
+    }
+  };
+
+  /// `recording` is its path, or empty if it has none.
+  static result<file_search> open(const options& chosen, const std::string& recording,
+                                  const std::string& os_release) {
+    file_search search;
+    search.options_ = &chosen;
+    search.recording_ = recording;
+    search.cache_ = chosen.recording.perf_cache.empty() ? default_perf_cache() : chosen.recording.perf_cache;
+    if (!recording.empty()) search.recorded_at_ = written_at(recording);
+    if (!os_release.empty())
+      (os_release == running_os_release() ? search.is_this_system_ : search.is_other_system_) = true;
+    std::vector<std::string> paths = chosen.recording.binaries;
+    if (!chosen.binary.empty()) paths.push_back(chosen.binary);
+    for (const std::string& path : paths) {
+      given_file& given = search.given_.emplace_back(
+          given_file{path, {}, std::string(file_name_of(path)), std::string(file_name_of(resolved(path)))});
+      if (code_sources<>::is_jit_map(path) && os::status(path).is_regular) continue;
+      const result<elf_file> file = elf_file::open(path, chosen.limits);
+      if (!file) return file.error();
+      given.build_id = file->build_id();
+    }
+    return search;
+  }
+
+  const std::vector<given_file>& given() const noexcept { return given_; }
+
+  build_files find(const code_source& source) const {
+    build_files found;
+    std::string id = source.build_id;
+    if (id.empty()) {
+      find_without_id(source, found);
+      if (const elf_file* const first = found.any()) id = hex_string(first->build_id());
+    }
+    if (!id.empty()) find_by_id(source, id, found);
+    if (found.program && !is_complete(found)) {
+      if (auto linked = binary::detail::find_debug_file(*found.program, options_->limits))
+        adopt(*std::move(linked), found);
+    }
+    return found;
+  }
+
+  /// Empty if there is none.
+  std::string find_jit_map(const code_source& source) const {
+    for (const given_file& each : given_) {
+      if (each.is_called(source.name)) return each.path;
+    }
+    const std::string beside = binary::detail::directory_of(recording_) + source.name;
+    if (!recording_.empty() && binary::detail::has_content(beside)) return beside;
+    return !is_other_system_ && binary::detail::has_content(source.path) ? source.path : std::string();
+  }
+
+  /// The list of symbols of the kernel that was recorded, or nothing.
+  std::string find_kallsyms(const code_source& kernel) const {
+    if (!options_->recording.kallsyms.empty()) return options_->recording.kallsyms;
+    const std::string kept = recording_ + "/kcore_dir/kallsyms", cached = in_cache(kernel.build_id) + "/kallsyms";
+    if (!recording_.empty() && binary::detail::has_content(kept)) return kept;
+    if (!kernel.build_id.empty() && binary::detail::has_content(cached)) return cached;
+    const bool is_running =
+        kernel.build_id.empty() ? is_this_system_ : is_same_build(kernel.build_id, running_kernel_id());
+    return is_running ? "/proc/kallsyms" : "";
+  }
+
+  bool wants_dwarf() const noexcept {
+    return options_->recording.with_inlined || options_->with_files || options_->with_places;
+  }
+
+ private:
+  file_search() = default;
+
+  static std::string by_id(std::string_view root, std::string_view id) {
+    return concat({root, "/.build-id/", id.substr(0, 2), "/", id.substr(std::min<std::size_t>(id.size(), 2))});
+  }
+  std::string in_cache(std::string_view id) const { return by_id(cache_, id); }
+
+  bool is_complete(const build_files& found) const noexcept {
+    return found.program && found.with_symbols && (found.with_dwarf || !wants_dwarf());
+  }
+
+  static void adopt(elf_file opened, build_files& found) {
+    using binary::detail::section_type;
+    const auto file = std::make_shared<elf_file>(std::move(opened));
+    const auto has = [&](auto is_wanted) {
+      return std::any_of(file->sections().begin(), file->sections().end(), is_wanted);
+    };
+    const bool lacks_code =
+        has([](const auto& each) { return each.is_code() && each.type == section_type::no_bits; });
+    if (!found.program && !lacks_code) found.program = file;
+    if (!found.with_symbols && has([](const auto& each) { return each.type == section_type::symbols; }))
+      found.with_symbols = file;
+    if (!found.with_dwarf && binary::detail::dwarf_file<>::is_in(*file)) found.with_dwarf = file;
+  }
+
+  /// Takes the file at `path` if it has the build id `id`, or in any case if that is empty.
+  void consider(const std::string& path, std::string_view id, build_files& found) const {
+    if (is_complete(found) || !binary::detail::has_content(path)) return;
+    result<elf_file> file = elf_file::open(path, options_->limits);
+    if (!file) {
+      if (!found.has_other_build) found.problem = file.error().text();
+    } else if (id.empty() || is_same_build(id, file->build_id())) {
+      adopt(*std::move(file), found);
+    } else if (!std::exchange(found.has_other_build, true)) {
+      found.problem = concat({"the recording has build id ", id, ", and ", path, " has ",
+                              file->build_id().empty() ? "none" : hex_string(file->build_id())});
+    }
+  }
+
+  void consider_own_vdso(std::string_view id, build_files& found) const {
+    result<elf_file> own = elf_file::parse(own_vdso(), {}, options_->limits);
+    if (own && (id.empty() || is_same_build(id, own->build_id()))) adopt(*std::move(own), found);
+  }
+
+  /// Nothing proves that a file is the one that ran, so one that is not given must be above suspicion.
+  void find_without_id(const code_source& source, build_files& found) const {
+    const auto given =
+        std::find_if(given_.begin(), given_.end(), [&](const given_file& each) { return each.fits(source); });
+    if (given != given_.end()) return consider(given->path, {}, found);
+    if (source.path == "[vdso]" && is_this_system_) consider_own_vdso({}, found);
+    if (source.kind != code_kind::file || !binary::detail::has_content(source.path)) return;
+    if (!is_other_system_ && !(recorded_at_ && written_at(source.path) > recorded_at_))
+      return consider(source.path, {}, found);
+    found.has_other_build = true;
+    found.problem = concat({"the recording has no build id for it, and ",
+                            is_other_system_ ? "was made under another kernel" : "is older than the file"});
+  }
+
+  void find_by_id(const code_source& source, const std::string& id, build_files& found) const {
+    for (const given_file& each : given_) {
+      if (is_same_build(id, each.build_id) || each.is_called(source.name)) consider(each.path, id, found);
+    }
+    // The file at the recorded path comes first, since its debug link and its split DWARF are relative to it.
+    if (!source.path.starts_with('[')) {
+      consider(source.path.substr(0, source.path.size() - (source.was_deleted() ? source.deleted_mark.size() : 0)),
+               id, found);
+    }
+    for (const char* const entry : {"/elf", "/debug", "/vdso", ""}) consider(in_cache(id) + entry, id, found);
+    if (source.kind == code_kind::vdso && !found.program) consider_own_vdso(id, found);
+    std::vector<std::string> roots = options_->recording.debug_directories;
+    roots.emplace_back(binary::detail::system_debug_directory);
+    // An id of 8 or 16 bytes may have been padded.
+    for (const std::size_t digits : {id.size(), std::size_t{32}, std::size_t{16}}) {
+      if (digits > id.size() || id.find_first_not_of('0', digits) != id.npos) continue;
+      for (const std::string& root : roots) {
+        for (const char* const suffix : {".debug", ""})
+          consider(by_id(root, id.substr(0, digits)) + suffix, id, found);
+      }
+    }
+  }
+
+  const options* options_ = nullptr;
+  std::vector<given_file> given_;
+  std::string recording_, cache_;
+  file_time recorded_at_;
+  bool is_this_system_ = false, is_other_system_ = false;  // Neither, if the recording does not say.
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+// A script that is printed without the field `dso` may not say which file an address is in.
+
+namespace profcore::inline v1::view::detail {
+
+/// An offset is in the only mapped file that can have it, or else in the only one in which it follows a call.
+template <class = void>
+result<void> place_offsets(std::span<site* const> sites, const code_sources<>& sources,
+                           const file_search<>& search) {
+  struct claims {
+    std::uint32_t mapped = 0, called = 0, only_mapped = 0, only_called = 0;
+  };
+  std::vector<claims> all(sites.size());
+  for (std::uint32_t index = 0; index < sources.all.size(); ++index) {
+    const code_source& source = sources.all[index];
+    if (source.kind != code_kind::file && source.kind != code_kind::vdso) continue;
+    std::optional<build_files> files;
+    for (std::size_t i = 0; i < sites.size(); ++i) {
+      if (sites[i]->form != site_form::printed_frame || !source.has_mapped(sites[i]->number)) continue;
+      if (!files) files = search.find(source);
+      const bool can_tell = files->program && binary::detail::has_decoder(*files->program);
+      const bool is_called = can_tell && binary::detail::follows_call(*files->program, sites[i]->number);
+      if (is_called) ++all[i].called, all[i].only_called = index;
+      if (is_called || !can_tell || !sites[i]->is_return) ++all[i].mapped, all[i].only_mapped = index;
+    }
+  }
+  for (std::size_t i = 0; i < sites.size(); ++i) {
+    site& each = *sites[i];
+    if (all[i].mapped > 1 && !each.is_return && each.label == no_index) {
+      return fail(errc::unsupported,
+                  {"the call stacks are printed as offsets in files that are not named; print with "
+                   "'perf script -F +dso', or read the perf.data itself"});
+    }
+    if (all[i].mapped != 1 && (all[i].called != 1 || !each.is_return)) continue;
+    each.source = all[i].mapped == 1 ? all[i].only_mapped : all[i].only_called;
+    each.form = site_form::placed;
+  }
+  return {};
+}
+
+/// Without any mapping, a given binary is taken to be at its link-time address.
+template <class = void>
+result<void> place_in_given(std::span<site* const> sites, code_sources<>& sources, const file_search<>& search,
+                            const options& chosen, const std::string& name) {
+  bool has_any = std::any_of(sites.begin(), sites.end(), [](const site* each) { return each->label != no_index; });
+  for (const auto& given : search.given()) {
+    const result<elf_file> file = elf_file::open(given.path, chosen.limits);
+    bool is_used = false;
+    for (site* const each : sites) {
+      const auto holds = [&](const auto& segment) {
+        return segment.is_code() && each->number - segment.address < segment.memory_size;
+      };
+      if (!file || each->source != sources.unnamed ||
+          std::none_of(file->segments().begin(), file->segments().end(), holds))
+        continue;
+      each->source = sources.number(code_kind::file, given.path);
+      each->form = site_form::printed_ip;
+      has_any = is_used = true;
+    }
+    if (is_used) {
+      warn(chosen.on_warning, fail(errc::assumption, {"the text has no mappings, so ", quoted{given.name},
+                                                      " is assumed to be at its link-time address"})
+                                  .in_file(name));
+    }
+  }
+  if (has_any) return {};
+  return fail(
+      errc::needs_binary,
+      {"the text has neither symbols nor mappings; print it with plain 'perf script', or name a program that "
+       "is not position-independent with ",
+       remedy::view_binary});
+}
+
+/// Gives each site a source, which may be the unknown one. `name` is that of the recording.
+template <class = void>
+result<void> place_unnamed(std::vector<site>& sites, code_sources<>& sources, const file_search<>& search,
+                           const options& chosen, const std::string& name) {
+  std::vector<site*> unnamed;
+  for (site& each : sites) {
+    if (each.source == sources.unnamed) unnamed.push_back(&each);
+  }
+  if (unnamed.empty()) return {};
+  const auto is_of_user = [](const code_source& each) { return each.kind == code_kind::file; };
+  const bool knows_files = std::any_of(sources.all.begin(), sources.all.end(), is_of_user);
+  PROFCORE_DETAIL_TRY(knows_files ? place_offsets(unnamed, sources, search)
+                                  : place_in_given(unnamed, sources, search, chosen, name));
+  for (site* const each : unnamed) {
+    if (each->source == sources.unnamed) each->source = sources.unknown;
+  }
+  return {};
+}
+
+}  // namespace profcore::inline v1::view::detail
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Symbols that come as lines of text.
+
+namespace profcore::inline v1::binary::detail {
+
+/// `/proc/kallsyms` or `System.map`: lines of `ADDRESS TYPE NAME [MODULE]`.
+template <class = void>
+class kernel_symbols {
+ public:
+  struct symbol {
+    std::uint64_t address = 0;
+    std::string_view name;
+  };
+
+  /// Its errors name the file.
+  static result<kernel_symbols> read(stream_ref from, const limits& bounds) {
+    input in(std::move(from), bounds);
+    kernel_symbols all;
+    PROFCORE_DETAIL_TRY(in_file(all.read_lines(in, bounds), in.name()));
+    for (auto& [module, symbols] : all.by_module_) {
+      const auto is_before = [](const symbol& a, const symbol& b) { return a.address < b.address; };
+      if (!std::is_sorted(symbols.begin(), symbols.end(), is_before)) sort_by(symbols, &symbol::address);
+    }
+    return all;
+  }
+
+  /// The code of a module such as `[ext4]`, or with no name that of the kernel, by address. The kernel shows all
+  /// addresses as 0 to those who may not see them, and then there is none.
+  std::span<const symbol> of(std::string_view module) const {
+    const std::vector<symbol>* const found = by_module_.find(module);
+    return found != nullptr ? *found : std::span<const symbol>();
+  }
+
+  /// A symbol reaches to the next, and the last one to the end of the next page. Of several at one address, perf
+  /// takes the last.
+  static const symbol* find(std::span<const symbol> symbols, std::uint64_t address) noexcept {
+    const auto later = std::partition_point(symbols.begin(), symbols.end(),
+                                            [&](const symbol& each) { return each.address <= address; });
+    if (later == symbols.begin()) return nullptr;
+    return later != symbols.end() || (address >> 12) - (later[-1].address >> 12) <= 1 ? &later[-1] : nullptr;
+  }
+
+ private:
+  result<void> read_lines(input& in, const limits& bounds) {
+    line_reader lines(in, bounds);
+    memory_budget budget(bounds);
+    std::vector<symbol>* list = nullptr;
+    std::string_view listed_module;
+    for (std::string_view line; lines.next(line);) {
+      if (trim(line).empty()) continue;
+      std::string_view rest = line;
+      std::uint64_t address = 0;
+      const bool has_address = parse_number<16>(take_until(rest, ' '), address);
+      const std::string_view type = take_until(rest, ' '), name = take_until(rest, '\t');
+      if (!has_address || type.size() != 1) {
+        return fail(errc::malformed, at_line(lines.line_number()),
+                    {"expected ADDRESS TYPE NAME, as in /proc/kallsyms, found ", quoted{line}});
+      }
+      const char kind = to_lower(type[0]);
+      if (address == 0 || (kind != 't' && kind != 'w') || name.empty() || name[0] == '$') continue;
+      if (!budget.spend(128 + line.size())) return budget.error(at_line(lines.line_number()));
+      if (list == nullptr || rest != listed_module) {
+        listed_module = text_.copy(rest);
+        list = &by_module_[listed_module];
+      }
+      list->push_back({address, text_.copy(name)});
+    }
+    return lines.status();
+  }
+
+  arena text_;
+  table<std::string_view, std::vector<symbol>> by_module_;
+};
+
+/// The `perf-PID.map` that a JIT compiler writes: lines of `START SIZE NAME`, in hex. Where it has reused memory,
+/// the later line holds.
+template <class = void>
+class jit_symbols {
+ public:
+  /// Its errors name the file.
+  static result<jit_symbols> read(stream_ref from, const limits& bounds) {
+    input in(std::move(from), bounds);
+    jit_symbols all;
+    PROFCORE_DETAIL_TRY(in_file(all.read_lines(in, bounds), in.name()));
+    return all;
+  }
+
+  /// Empty if there is none.
+  std::string_view find(std::uint64_t address) const {
+    const std::uint32_t* const name = code_.find(address);
+    return name != nullptr ? names_[*name] : std::string_view();
+  }
+
+ private:
+  static bool take_hex(std::string_view& text, std::uint64_t& value) noexcept {
+    text = trim_left(text);
+    const std::string_view word = take_until(text, ' ');
+    return parse_number<16>(word.substr(word.starts_with("0x") ? 2 : 0), value);
+  }
+
+  /// Some compilers let a name run over several lines, so only the first line must be of the form.
+  result<void> read_lines(input& in, const limits& bounds) {
+    line_reader lines(in, bounds);
+    memory_budget budget(bounds);
+    for (std::string_view line; lines.next(line);) {
+      std::string_view rest = line;
+      std::uint64_t start = 0, size = 0;
+      if (take_hex(rest, start) && take_hex(rest, size)) {
+        if (!budget.spend(160 + line.size())) return budget.error(at_line(lines.line_number()));
+        code_.assign(start, saturating_add(start, size), names_.intern(trim(rest)));
+      } else if (names_.size() == 0 && !trim(line).empty()) {
+        return fail(errc::malformed, at_line(lines.line_number()),
+                    {"expected START SIZE NAME, found ", quoted{line}});
+      }
+    }
+    return lines.status();
+  }
+
+  string_pool names_;
+  range_map<std::uint32_t> code_;
+};
+
+}  // namespace profcore::inline v1::binary::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::binary::detail {
+
+/// The symbol that holds an address of code, by the rules of `perf report`. It borrows the file's names.
+template <class = void>
+class symbol_table {
+ public:
+  symbol_table() = default;
+
+  /// A stripped file still has the symbols that it exports.
+  static result<symbol_table> read(const elf_file& file) {
+    result<std::vector<elf_symbol>> all = file.symbols();
+    if (all && all->empty()) all = file.symbols(section_type::dynamic_symbols);
+    if (!all) return std::move(all).error();
+    std::erase_if(*all, [](const elf_symbol& each) { return !names_code(each); });
+    // The lowest bit marks Thumb code.
+    constexpr elf_machine arm{40};
+    for (elf_symbol& each : *all) each.address &= ~std::uint64_t{file.machine() == arm};
+    sort_by(*all, &elf_symbol::address);
+    symbol_table table;
+    table.symbols_ = *std::move(all);
+    table.keep_one_of_each_address();
+    table.extend_labels(file);
+    return table;
+  }
+
+  /// By address.
+  std::span<const elf_symbol> all() const noexcept { return symbols_; }
+
+  const elf_symbol* find(std::uint64_t address) const noexcept {
+    const auto later = std::partition_point(symbols_.begin(), symbols_.end(),
+                                            [&](const elf_symbol& each) { return each.address <= address; });
+    const std::uint32_t index = holder_of(address, static_cast<std::uint32_t>(later - symbols_.begin()) - 1);
+    return index != no_index ? &symbols_[index] : nullptr;
+  }
+
+ private:
+  /// Arm and RISC-V mark stretches of code and data with names that begin with `$`.
+  static bool names_code(const elf_symbol& symbol) noexcept {
+    const bool is_label = symbol.type == symbol_type::none && symbol.name[0] != '$';
+    const bool is_function = symbol.type == symbol_type::function || symbol.type == symbol_type::indirect_function;
+    return symbol.in_code && symbol.name[0] != '\0' && (is_label || is_function);
+  }
+
+  static auto preference(const elf_symbol& alias) noexcept {
+    return std::tuple(alias.size != 0, alias.binding != symbol_binding::weak,
+                      alias.binding == symbol_binding::global, ~std::strspn(alias.name, "_"),
+                      std::strlen(alias.name));
+  }
+
+  /// The symbol at `index`, or the nearest around it, that holds `address`.
+  std::uint32_t holder_of(std::uint64_t address, std::uint32_t index) const noexcept {
+    while (index != no_index && address - symbols_[index].address >= symbols_[index].size)
+      index = enclosing_[index];
+    return index;
+  }
+
+  void keep_one_of_each_address() {
+    std::uint32_t kept = 0;
+    for (const elf_symbol& each : symbols_) {
+      if (kept != 0 && symbols_[kept - 1].address == each.address) {
+        if (preference(each) > preference(symbols_[kept - 1])) symbols_[kept - 1] = each;
+        continue;
+      }
+      const std::uint32_t outer = holder_of(each.address, kept - 1);
+      if (each.size == 0 && outer != no_index) continue;
+      enclosing_.push_back(outer);
+      symbols_[kept++] = each;
+    }
+    symbols_.resize(kept);
+  }
+
+  /// A symbol without a size reaches to the next one, within its section.
+  void extend_labels(const elf_file& file) {
+    std::vector<address_range> sections;
+    for (const elf_section& each : file.sections()) {
+      if (each.is_code() && each.size != 0)
+        sections.push_back({each.address, saturating_add(each.address, each.size)});
+    }
+    sort_by(sections, &address_range::begin);
+    for (std::size_t i = 0; i < symbols_.size(); ++i) {
+      elf_symbol& label = symbols_[i];
+      const address_range* const section = label.size == 0 ? find_range(sections, label.address) : nullptr;
+      if (section != nullptr)
+        label.size =
+            std::min(section->end, i + 1 < symbols_.size() ? symbols_[i + 1].address : max_u64) - label.address;
+    }
+  }
+
+  std::vector<elf_symbol> symbols_;
+  std::vector<std::uint32_t> enclosing_;  // For each, the symbol that it begins in.
+};
+
+}  // namespace profcore::inline v1::binary::detail
+
+namespace profcore::inline v1::binary::detail {
+
+/// Names the stubs through which x86-64 and AArch64 code calls other files. Each jumps through a slot, and the
+/// slot's relocation says to what.
+template <class = void>
+class plt_stubs {
+ public:
+  /// Borrows both.
+  plt_stubs(const elf_file& program, const symbol_table<>& symbols) noexcept
+      : program_(&program), symbols_(&symbols) {}
+
+  /// Such as `memcpy@plt`, or nothing.
+  std::string name_at(std::uint64_t address) {
+    const elf_section* const section = section_at(address);
+    const result<byte_span> code = section != nullptr ? program_->stored_bytes(*section) : byte_span{};
+    if (!code || code->empty() || !program_->is_64bit()) return {};
+    if (!std::exchange(has_read_, true)) read_relocations();
+    const std::size_t offset = to_size(address - section->address);
+    const std::uint64_t slot = program_->machine() == elf_machine::x86_64 ? x86_64_slot(*section, *code, offset)
+                               : program_->machine() == elf_machine::aarch64
+                                   ? aarch64_slot(section->address, *code, offset)
+                                   : 0;
+    const std::string_view* const target = targets_.find(slot);
+    return target != nullptr ? concat({*target, "@plt"}) : std::string();
+  }
+
+  const elf_section* section_at(std::uint64_t address) const noexcept {
+    for (const elf_section& each : program_->sections()) {
+      if (address - each.address < each.size && each.is_code() &&
+          (std::strncmp(each.name, ".plt", 4) == 0 || std::strcmp(each.name, ".iplt") == 0))
+        return &each;
+    }
+    return nullptr;
+  }
+
+ private:
+  /// A stub has 16 bytes, or 8 if it is never bound lazily. Its `jmp *slot(%rip)` may follow `endbr64`, a
+  /// `mov $index, %r11d` and a prefix.
+  static std::uint64_t x86_64_slot(const elf_section& section, byte_span code, std::size_t offset) noexcept {
+    const std::string_view text = as_text(code);
+    const std::size_t size =
+        text.starts_with("\xff\x25") && text.size() >= 8 && text.substr(6, 2) == "\x66\x90" ? 8 : 16;
+    std::size_t at = offset / size * size;
+    if (text.substr(at).starts_with("\xf3\x0f\x1e\xfa")) at += 4;
+    if (text.substr(at).starts_with("\x41\xbb") && text.size() - at >= 6) at += 6;
+    if (text.substr(at).starts_with('\xf2')) ++at;
+    if (!text.substr(at).starts_with("\xff\x25") || text.size() - at < 6) return 0;
+    return displaced(section.address + at + 6, load<std::uint32_t>(&code[at + 2]), 32);
+  }
+
+  /// A stub is `adrp x16, page; ldr x17, [x16, offset]` and up to four more instructions, perhaps after `bti c`.
+  static std::uint64_t aarch64_slot(std::uint64_t base, byte_span code, std::size_t offset) noexcept {
+    constexpr std::uint32_t bti = 0xd503245f;
+    const auto word = [&](std::size_t at) { return at + 4 <= code.size() ? load<std::uint32_t>(&code[at]) : 0; };
+    std::size_t at = offset / 4 * 4;
+    if (word(at) == bti) at += 4;
+    for (int back = 0; back < 5 && at != 0 && (word(at) & 0x9f00001f) != 0x90000010; ++back) at -= 4;
+    const std::uint32_t page = word(at), read = word(at + 4);
+    if ((page & 0x9f00001f) != 0x90000010 || (read & 0xffc003ff) != 0xf9400211) return 0;
+    const std::uint32_t pages = (page >> 5 & 0x7ffff) << 2 | (page >> 29 & 3);
+    return displaced((base + at) >> 12 << 12, pages, 21, 4096) + (read >> 10 & 0xfff) * 8;
+  }
+
+  /// What cannot be read names nothing.
+  void read_relocations() {
+    const auto content = [&](std::uint32_t index) {
+      const auto sections = program_->sections();
+      const result<byte_span> bytes =
+          index < sections.size() ? program_->stored_bytes(sections[index]) : byte_span{};
+      return cursor(bytes ? *bytes : byte_span{}, program_->order());
+    };
+    const std::uint32_t indirect = program_->machine() == elf_machine::x86_64 ? 37 : 1032;
+    for (const char* const name : {".rela.dyn", ".rela.plt", ".rela.iplt"}) {
+      const elf_section* const section = program_->find_section(name);
+      if (section == nullptr || section->type != section_type::relocations) continue;
+      const auto sections = program_->sections();
+      const cursor symbols = content(section->link),
+                   strings = content(section->link < sections.size() ? sections[section->link].link : no_index);
+      for (cursor in = content(static_cast<std::uint32_t>(section - sections.data())); in.remaining() >= 24;) {
+        const std::uint64_t slot = in.u64("relocation"), info = in.u64("relocation"), addend = in.u64("relocation");
+        if (static_cast<std::uint32_t>(info) == indirect) {
+          // It leads to the function that chooses a variant, and that has the name.
+          if (const elf_symbol* const chooser = symbols_->find(addend)) targets_[slot] = chooser->name;
+        } else if (info >> 32 != 0) {
+          cursor symbol = symbols, text = strings;
+          symbol.seek((info >> 32) * elf_layout<std::uint64_t>::symbol_size, "symbol");
+          text.seek(symbol.u32("symbol"), "symbol name");
+          if (const std::string_view target = text.c_string("symbol name"); symbol && !target.empty())
+            targets_[slot] = target;
+        }
+      }
+    }
+  }
+
+  const elf_file* program_;
+  const symbol_table<>* symbols_;
+  table<std::uint64_t, std::string_view> targets_;
+  bool has_read_ = false;
+};
+
+}  // namespace profcore::inline v1::binary::detail
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::view::detail {
+
+/// The functions at a site, as a range of `source_names::steps`. All but the first are inlined.
+struct site_name {
+  static constexpr std::uint32_t no_line = no_index;
+
+  std::uint32_t first = 0, count = 0;
+  std::uint32_t line = no_line;  ///< From the first of the innermost function.
+  bool is_done = false;          ///< With no function, another site already has its frame.
+};
+
+/// The functions that one source has in the stacks. It owns their names, so that the source's files can be closed.
+template <class = void>
+class source_names {
+ public:
+  struct listed_function {
+    std::string_view symbol, file;
+    std::string_view unit = {};  ///< Of a static function, as the symbol table has it.
+  };
+
+  /// Stands for all the code that has no symbol.
+  static constexpr std::uint32_t nameless = 0;
+
+  std::vector<listed_function> functions = {{}};
+  std::vector<std::uint32_t> steps;
+  std::vector<std::string> files_read;
+  std::string problem;  ///< Why some code may have no symbol.
+  bool has_other_build = false;
+  std::vector<diagnostic> warnings;
+
+  /// The function of that name and file. `identity` keeps several such apart.
+  std::uint32_t function(std::string_view symbol, std::string_view file, std::uint64_t identity = 0) {
+    const std::uint32_t name_id = text_.intern(symbol), file_id = text_.intern(file);
+    const auto [index, is_new] = numbers_.insert({std::uint64_t{name_id} << 32 | file_id, identity});
+    if (is_new) {
+      index = static_cast<std::uint32_t>(functions.size());
+      functions.push_back({text_[name_id], text_[file_id]});
+    }
+    return index;
+  }
+
+  void set_unit(std::uint32_t index, std::string_view unit) { functions[index].unit = text_[text_.intern(unit)]; }
+
+  void append(site_name& name, std::uint32_t index) {
+    if (name.count++ == 0) name.first = static_cast<std::uint32_t>(steps.size());
+    name.is_done = true;
+    steps.push_back(index);
+  }
+
+  void note_file(const std::string& path) {
+    if (!path.empty() && std::find(files_read.begin(), files_read.end(), path) == files_read.end())
+      files_read.push_back(path);
+  }
+
+ private:
+  string_pool text_;
+  table<word_pair, std::uint32_t> numbers_;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+/// Names the addresses of one ELF binary. The outermost function is always a symbol, as in `perf report`.
+template <class = void>
+class elf_namer {
+ public:
+  using symbol_table = binary::detail::symbol_table<>;
+
+  /// `files` has at least one.
+  elf_namer(build_files files, bool wants_dwarf, const options& chosen, source_names<>& out)
+      : files_(std::move(files)), options_(&chosen), out_(&out), wants_dwarf_(wants_dwarf && files_.with_dwarf) {
+    out.note_file(files_.any()->name());
+    if (files_.program) out.note_file(files_.program->name());
+    result<symbol_table> symbols = symbol_table::read(*files_.any());
+    if (symbols) symbols_ = *std::move(symbols);
+    if (files_.program) stubs_.emplace(*files_.program, symbols_);
+    out.problem = !symbols ? symbols.error().text() : files_.with_symbols ? "" : "stripped";
+    if (!symbols) out.warnings.push_back(symbols.error());
+  }
+  elf_namer(const elf_namer&) = delete;
+  elf_namer& operator=(const elf_namer&) = delete;
+  ~elf_namer() = default;
+
+  const elf_file& file() const noexcept { return files_.program ? *files_.program : *files_.any(); }
+
+  /// The link-time address of an offset in the program's code. `first_mapped` is the lowest offset that was mapped.
+  std::optional<std::uint64_t> address_of(std::uint64_t offset, std::uint64_t first_mapped) const noexcept {
+    for (const auto& segment : file().segments()) {
+      if (!segment.is_code()) continue;
+      // A debug file has lost the offset. Its mapping began less than one alignment before it.
+      const std::uint64_t start = files_.program ? segment.offset
+                                                 : first_mapped + (segment.address - first_mapped) %
+                                                                      std::max<std::uint64_t>(segment.alignment, 1);
+      if (offset - start < segment.memory_size) return offset - start + segment.address;
+      if (!files_.program) break;
+    }
+    return std::nullopt;
+  }
+
+  bool is_code(std::uint64_t address) const noexcept {
+    return std::any_of(file().segments().begin(), file().segments().end(), [&](const auto& each) {
+      return each.is_code() && address - each.address < each.memory_size;
+    });
+  }
+
+  bool starts_symbol(std::uint64_t address) const noexcept {
+    const auto* const symbol = symbols_.find(address);
+    return symbol != nullptr && symbol->address == address;
+  }
+  bool is_in_stubs(std::uint64_t address) const noexcept {
+    return stubs_ && stubs_->section_at(address) != nullptr;
+  }
+  bool gives_inlined() const noexcept { return wants_dwarf_; }
+
+  std::optional<std::uint64_t> address_of_symbol(std::string_view wanted) const {
+    const auto all = files_.any()->symbols();
+    for (std::size_t i = 0; all && i < all->size(); ++i) {
+      if ((*all)[i].name == wanted) return (*all)[i].address;
+    }
+    return std::nullopt;
+  }
+
+  /// It leaves `out` alone if no symbol holds the address.
+  void name(std::uint64_t address, bool is_return, site_name& out) {
+    if (is_return && symbols_.find(address - 1) != nullptr && (!starts_symbol(address) || ends_call(address)))
+      --address;
+    const auto* const symbol = symbols_.find(address);
+    if (symbol == nullptr) {
+      const std::string stub = stubs_ ? stubs_->name_at(address) : std::string();
+      if (!stub.empty()) out_->append(out, out_->function(stub, {}));
+      return;
+    }
+    find_inline_stack(address);
+    const auto [known, is_new] = function_of_symbol_.insert(symbol->address);
+    if (is_new) known = list_symbol(*symbol);
+    out_->append(out, known);
+    std::size_t innermost = 0;
+    for (std::size_t i = 1; i < stack_.size() && options_->recording.with_inlined; ++i) {
+      if (stack_[i].function.empty()) continue;
+      out_->append(out, list_inlined(stack_[i].function));
+      innermost = i;
+    }
+    if (!stack_.empty() && stack_[innermost].line != 0 && stack_[innermost].declaration_line != 0)
+      out.line = (stack_[innermost].line - stack_[innermost].declaration_line) & 0xffff;
+  }
+
+ private:
+  /// A frame at the very start of a function follows a call that never returns. Or no call made it, as when a
+  /// signal handler is to return there.
+  bool ends_call(std::uint64_t address) const {
+    return files_.program && std::any_of(file().segments().begin(), file().segments().end(), [&](const auto& each) {
+             return each.is_code() && address - each.address < each.memory_size &&
+                    binary::detail::follows_call(file(), address - each.address + each.offset);
+           });
+  }
+
+  /// A function that is also inlined is one with its copies.
+  std::uint32_t list_symbol(const binary::detail::elf_symbol& symbol) {
+    const auto [file, name] = local_name::split(stack_.empty() ? std::string_view() : stack_[0].function);
+    const bool has_copies = name == symbol.name && options_->recording.with_inlined;
+    const std::uint32_t index = out_->function(symbol.name, file, has_copies ? 0 : symbol.address + 1);
+    out_->set_unit(index, symbol.unit);
+    return index;
+  }
+
+  /// DWARF's names stay where they are, so their addresses spare the hashing of long ones.
+  std::uint32_t list_inlined(std::string_view function) {
+    const auto [known, is_new] =
+        function_of_name_.insert({reinterpret_cast<std::uintptr_t>(function.data()), function.size()});
+    if (is_new) {
+      const auto [file, name] = local_name::split(function);
+      known = out_->function(name, file);
+    }
+    return known;
+  }
+
+  /// After an error, the rest of the binary does without DWARF.
+  void find_inline_stack(std::uint64_t address) {
+    stack_.clear();
+    if (!wants_dwarf_) return;
+    const result<void> outcome = ask_dwarf(address);
+    if (outcome) return;
+    out_->warnings.push_back(with_note(outcome.error(), {"; its inlined frames and lines are missing"}));
+    wants_dwarf_ = false;
+    stack_.clear();
+  }
+
+  result<void> ask_dwarf(std::uint64_t address) {
+    if (!dwarf_) {
+      out_->note_file(files_.with_dwarf->name());
+      auto opened = binary::detail::debug_lookup::open_naming_files(*files_.with_dwarf, file().name(),
+                                                                    symbols_.all(), options_->limits);
+      if (!opened) return std::move(opened).error();
+      dwarf_.emplace(*std::move(opened));
+    }
+    return dwarf_->inline_stack(address, stack_, options_->with_places);
+  }
+
+  build_files files_;
+  const options* options_;
+  source_names<>* out_;
+  bool wants_dwarf_;
+  symbol_table symbols_;
+  std::optional<binary::detail::plt_stubs<>> stubs_;
+  std::optional<binary::detail::debug_lookup> dwarf_;
+  std::vector<binary::detail::source_frame> stack_;
+  table<std::uint64_t, std::uint32_t> function_of_symbol_;
+  table<word_pair, std::uint32_t> function_of_name_;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+struct named_sites {
+  std::vector<site_name> of_site;
+  std::vector<source_names<>> of_source;
+};
+
+/// Asks each source about its sites, once each and in the order of their addresses. Threads share the sources.
+template <class = void>
+class site_namer {
+ public:
+  /// `sites` are those of `tally`, none of them unnamed. Only the `wanted` ones are named.
+  site_namer(const stack_tally<>& tally, std::span<const site> sites, const std::vector<bool>& wanted,
+             const file_search<>& search, const options& chosen)
+      : tally_(&tally), sites_(sites), search_(&search), options_(&chosen), members_(tally.sources.all.size()) {
+    for (std::uint32_t i = 0; i < sites.size(); ++i) {
+      if (wanted[i]) members_[sites[i].source].push_back({sites[i].number, i});
+    }
+    out_.of_site.resize(sites.size());
+    out_.of_source.resize(members_.size());
+  }
+
+  result<named_sites> run(executor_ref threads) && {
+    std::vector<std::uint32_t> jobs = {code_sources<>::kernel};
+    for (std::uint32_t index = 0; index < members_.size(); ++index) {
+      binary::detail::sort_addresses(members_[index]);
+      if (!members_[index].empty() && !source(index).is_in_kernel()) jobs.push_back(index);
+    }
+    // Each thread holds one binary's symbols and DWARF.
+    constexpr std::size_t most_threads = 4;
+    result<void> kernel;
+    share_out(threads, std::min(threads.concurrency(), most_threads), jobs.size(),
+              [&](std::size_t, std::size_t job) {
+                const std::uint32_t index = jobs[job];
+                if (job == 0) kernel = name_kernel();
+                if (source(index).kind == code_kind::jit) name_jit(index);
+                if (source(index).kind == code_kind::file || source(index).kind == code_kind::vdso)
+                  name_file(index);
+              });
+    if (!kernel) return std::move(kernel).error();
+    for (std::uint32_t index = 0; index < members_.size(); ++index) name_rest(index);
+    return std::move(out_);
+  }
+
+ private:
+  using kernel_symbols = binary::detail::kernel_symbols<>;
+
+  const code_source& source(std::uint32_t index) const noexcept { return tally_->sources.all[index]; }
+
+  bool has_all_labels(std::uint32_t index) const {
+    return std::all_of(members_[index].begin(), members_[index].end(),
+                       [&](const auto& each) { return sites_[each.index].label != no_index; });
+  }
+
+  /// What no file has named goes by the recording's own name for it, or by that of its source.
+  void name_rest(std::uint32_t index) {
+    source_names<>& names = out_.of_source[index];
+    bool has_nameless = false;
+    for (const auto& member : members_[index]) {
+      const site& each = sites_[member.index];
+      if (out_.of_site[member.index].is_done) continue;
+      has_nameless |= each.label == no_index;
+      // perf prints overloads alike. They start at different places in a page, wherever their file is loaded.
+      const bool has_start =
+          each.offset_in_label != no_index && !each.is_inlined && source(index).kind != code_kind::jit;
+      const std::uint64_t identity = has_start ? 1 + (each.number - each.offset_in_label) % 4096 : 0;
+      names.append(out_.of_site[member.index], each.label == no_index
+                                                   ? names.nameless
+                                                   : names.function(tally_->labels[each.label], {}, identity));
+    }
+    if (!has_nameless) names.problem.clear();
+  }
+
+  void name_file(std::uint32_t index) {
+    source_names<>& names = out_.of_source[index];
+    build_files files = search_->find(source(index));
+    if (files.any() == nullptr) {
+      names.problem = std::move(files.problem);
+      names.has_other_build = files.has_other_build;
+      return;
+    }
+    elf_namer<> namer(std::move(files), search_->wants_dwarf(), *options_, names);
+    const bool frames_are_offsets = count_fits(index, namer, true) >= count_fits(index, namer, false);
+    if (!agrees_with_labels(index, namer, frames_are_offsets)) {
+      names.problem = "its symbols are not those that perf printed";
+      return;
+    }
+    for (const auto& member : members_[index]) {
+      const site& each = sites_[member.index];
+      const std::optional<std::uint64_t> address = address_of(each, namer, frames_are_offsets);
+      if (address && each.is_inlined) out_.of_site[member.index].is_done = namer.gives_inlined();
+      if (address && !each.is_inlined) namer.name(*address, each.is_return, out_.of_site[member.index]);
+      if (!address && each.form != site_form::placed && names.problem.empty())
+        names.problem = "the text does not say where it was loaded";
+    }
+  }
+
+  std::optional<std::uint64_t> address_of(const site& each, const elf_namer<>& namer,
+                                          bool frames_are_offsets) const {
+    if (each.form == site_form::placed || (each.form == site_form::printed_frame && frames_are_offsets))
+      return namer.address_of(each.number, source(each.source).begin);
+    return namer.is_code(each.number) ? std::optional(each.number) : std::nullopt;
+  }
+
+  std::size_t count_fits(std::uint32_t index, const elf_namer<>& namer, bool frames_are_offsets) const {
+    std::size_t fits = 0;
+    for (const auto& member : members_[index]) {
+      const site& each = sites_[member.index];
+      const auto address =
+          each.form == site_form::printed_frame ? address_of(each, namer, frames_are_offsets) : std::nullopt;
+      if (address && (each.offset_in_label == no_index || namer.starts_symbol(*address - each.offset_in_label)))
+        ++fits;
+    }
+    return fits;
+  }
+
+  /// A script has no build ids. The file is the one that perf read if its symbols start where perf says.
+  bool agrees_with_labels(std::uint32_t index, const elf_namer<>& namer, bool frames_are_offsets) const {
+    return std::all_of(members_[index].begin(), members_[index].end(), [&](const auto& member) {
+      const site& each = sites_[member.index];
+      if (each.label == no_index || each.is_inlined) return true;
+      const std::optional<std::uint64_t> address = address_of(each, namer, frames_are_offsets);
+      return address && (each.offset_in_label == no_index || namer.is_in_stubs(*address) ||
+                         namer.starts_symbol(*address - each.offset_in_label));
+    });
+  }
+
+  void name_jit(std::uint32_t index) {
+    if (has_all_labels(index)) return;
+    source_names<>& names = out_.of_source[index];
+    const std::string path = search_->find_jit_map(source(index));
+    names.problem = "not found";
+    if (path.empty()) return;
+    names.note_file(path);
+    result<file_stream> file = file_stream::open(path);
+    const auto symbols = file ? binary::detail::jit_symbols<>::read(*file, options_->limits) : file.error();
+    names.problem = symbols ? "" : symbols.error().text();
+    if (!symbols) return names.warnings.push_back(symbols.error());
+    for (const auto& member : members_[index]) {
+      const site& each = sites_[member.index];
+      std::string_view name = symbols->find(each.number - (each.is_return ? 1 : 0));
+      if (name.empty()) name = symbols->find(each.number);
+      if (!name.empty() && each.label == no_index)
+        names.append(out_.of_site[member.index], names.function(name, {}));
+    }
+  }
+
+  /// Only a list that was asked for by name can fail.
+  result<void> name_kernel() {
+    const bool is_given = !options_->recording.kallsyms.empty();
+    std::vector<std::uint32_t> parts;
+    for (std::uint32_t index = 0; index < members_.size(); ++index) {
+      if (!source(index).is_in_kernel() || members_[index].empty() || (!is_given && has_all_labels(index)))
+        continue;
+      if (is_given || index != code_sources<>::kernel || !name_from_vmlinux()) parts.push_back(index);
+    }
+    if (parts.empty() && !is_given) return {};
+    const std::string path = search_->find_kallsyms(source(code_sources<>::kernel));
+    result<file_stream> file =
+        path.empty() ? fail(errc::not_found, {"no symbols of that kernel"}) : file_stream::open(path);
+    const result<kernel_symbols> symbols = file ? kernel_symbols::read(*file, options_->limits) : file.error();
+    if (!symbols && is_given) return symbols.error();
+    for (const std::uint32_t index : parts) {
+      out_.of_source[index].note_file(path);
+      out_.of_source[index].problem = symbols ? name_from_list(index, *symbols, is_given) : symbols.error().text();
+    }
+    return {};
+  }
+
+  /// A frame at the very start of a function of the kernel was interrupted there.
+  bool name_from_vmlinux() {
+    const std::uint32_t index = code_sources<>::kernel;
+    const auto& anchor = tally_->sources.anchor;
+    build_files files = anchor.address != 0 ? search_->find(source(index)) : build_files{};
+    if (!files.with_symbols) return false;
+    elf_namer<> namer(std::move(files), search_->wants_dwarf(), *options_, out_.of_source[index]);
+    const std::optional<std::uint64_t> linked = namer.address_of_symbol(anchor.symbol);
+    if (!linked) return false;
+    for (const auto& member : members_[index]) {
+      const site& each = sites_[member.index];
+      const std::uint64_t address = each.number - anchor.address + *linked;
+      if (each.is_inlined) out_.of_site[member.index].is_done = namer.gives_inlined();
+      if (!each.is_inlined)
+        namer.name(address, each.is_return && !namer.starts_symbol(address), out_.of_site[member.index]);
+    }
+    return true;
+  }
+
+  /// The list may be from another boot, after which the kernel and its modules lie elsewhere. It returns the
+  /// problem.
+  const char* name_from_list(std::uint32_t index, const kernel_symbols& all, bool is_given) {
+    const bool is_module = source(index).kind == code_kind::module;
+    const auto symbols = all.of(is_module ? source(index).name : std::string_view());
+    if (symbols.empty()) return is_module ? "the kernel's symbols lack it" : "the kernel hides its addresses";
+    const auto& anchor = tally_->sources.anchor;
+    std::uint64_t shift = 0;
+    if (is_module) {
+      if (source(index).end != 0 && symbols[0].address - source(index).begin >= 4096)
+        return "the kernel's symbols have it at another address";
+    } else if (const auto listed = std::find_if(symbols.begin(), symbols.end(),
+                                                [&](const auto& each) { return each.name == anchor.symbol; });
+               listed != symbols.end() && anchor.address != 0) {
+      shift = listed->address - anchor.address;
+    } else if (!is_given) {
+      return "the recording does not say where the kernel was loaded";
+    }
+    source_names<>& names = out_.of_source[index];
+    for (const auto& member : members_[index]) {
+      // These symbols take in the padding that follows a function, so a return address is still within its caller.
+      const auto* const symbol = kernel_symbols::find(symbols, sites_[member.index].number + shift);
+      if (symbol != nullptr && !sites_[member.index].is_inlined)
+        names.append(out_.of_site[member.index], names.function(symbol->name, {}, symbol->address));
+    }
+    return "";
+  }
+
+  const stack_tally<>* tally_;
+  std::span<const site> sites_;
+  const file_search<>* search_;
+  const options* options_;
+  std::vector<std::vector<binary::detail::indexed_address>> members_;  // The wanted sites of each source.
+  named_sites out_;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+namespace profcore::inline v1::view::detail {
+
+/// Turns stacks of sites into frames of functions, and sums them by binary.
+template <class = void>
+class view_maker {
+ public:
+  view_maker(const stack_tally<>& tally, std::span<const site> sites, const named_sites& names,
+             const options& chosen)
+      : tally_(&tally),
+        sites_(sites),
+        names_(&names),
+        options_(&chosen),
+        out_(chosen),
+        binaries_(names.of_source.size()) {}
+
+  /// `is_viewed` says which paths of the tally count.
+  result<profile> make(const std::vector<bool>& is_viewed, recording_account account) && {
+    list_functions();
+    struct reached {
+      std::uint32_t frame = frame::no_parent, function = no_index, site = no_index;
+    };
+    std::vector<reached> paths(tally_->stacks.size());
+    memory_budget budget(options_->limits);
+    for (std::uint32_t path = 0; path < paths.size(); ++path) {
+      const std::uint32_t parent = tally_->stacks.parent(path), step = tally_->stacks.last(path);
+      if (!is_viewed[path] || parent == no_index) continue;
+      reached& here = paths[path] = paths[parent];
+      const site_name& name = names_->of_site[step];
+      const std::uint32_t source = sites_[step].source;
+      if (!budget.spend(64 * std::uint64_t{name.count})) return budget.error({});
+      for (std::uint32_t i = 0; i < name.count; ++i) {
+        const std::uint32_t listed = names_->of_source[source].steps[name.first + i],
+                            function = ids_[source][listed];
+        // Nothing tells one call from the next in code without symbols.
+        if (listed != source_names<>::nameless || function != here.function)
+          here.frame = out_.frame_in(here.frame, function, i != 0 || sites_[step].is_inlined);
+        here = {here.frame, function, step};
+      }
+      if (const auto& sums = tally_->stacks[path]; sums.samples != 0)
+        add(here.frame, here.function, here.site, sums);
+    }
+    if (tally_->has_overflowed)
+      warn(options_->on_warning, fail(errc::overflow, {"a weight stopped at 2^64-1, so its share is too small"}));
+    profile viewed =
+        std::move(out_).finish(profile_family::trace, unit::samples, place_kind::line, options_->on_warning);
+    list_binaries(account);
+    viewed.recording = std::move(account);
+    return viewed;
+  }
+
+ private:
+  const code_source& source(std::size_t index) const noexcept { return tally_->sources.all[index]; }
+
+  std::string symbol_of(std::size_t index, std::size_t listed) const {
+    const std::string& name = source(index).name;
+    if (listed != source_names<>::nameless) return std::string(names_->of_source[index].functions[listed].symbol);
+    return name.starts_with('[') ? name : concat({"[", name, "]"});
+  }
+
+  /// A function is called by its symbol. Those that share one are called `BINARY:FILE;SYMBOL`.
+  void list_functions() {
+    string_pool symbols;
+    std::vector<std::uint32_t> uses;
+    ids_.resize(names_->of_source.size());
+    for (std::size_t index = 0; index < ids_.size(); ++index) {
+      const source_names<>& names = names_->of_source[index];
+      ids_[index].assign(names.functions.size(), no_index);
+      for (const std::uint32_t listed : names.steps) {
+        if (ids_[index][listed] != no_index) continue;
+        const std::uint32_t symbol = ids_[index][listed] = symbols.intern(symbol_of(index, listed));
+        uses.resize(symbols.size());
+        ++uses[symbol];
+      }
+    }
+    table<std::string, std::uint32_t> namesakes;
+    for (std::size_t index = 0; index < ids_.size(); ++index) {
+      const std::string_view binary = out_.keep(source(index).name);
+      for (std::size_t listed = 0; listed < ids_[index].size(); ++listed) {
+        std::uint32_t& id = ids_[index][listed];
+        if (id == no_index) continue;
+        const auto& found = names_->of_source[index].functions[listed];
+        const std::string_view symbol = symbols[id],
+                               file = found.file.empty() && uses[id] > 1 ? found.unit : found.file;
+        std::string name(symbol);
+        if (uses[id] > 1) {
+          const std::string place = concat({binary, file.empty() ? "" : ":", file_name_of(file)});
+          const std::uint32_t number = ++namesakes[concat({place, ";", symbol})];
+          name = concat({place, number > 1 ? concat({"#", number}) : "", ";", symbol});
+        }
+        id = out_.function_named(name);
+        function& added = out_.functions()[id];
+        added.symbol = added.name.substr(name.size() - symbol.size());
+        added.file = out_.keep(file);
+        added.binary = binary;
+      }
+    }
+  }
+
+  void add(std::uint32_t frame, std::uint32_t function, std::uint32_t leaf, const stack_tally<>::sums& sums) {
+    const std::uint32_t index = sites_[leaf].source;
+    const site_name& name = names_->of_site[leaf];
+    out_.add_to_frame(frame, sums.weight);
+    if (name.line != name.no_line) out_.add_place({function, 0, name.line, sums.weight});
+    sampled_binary& binary = binaries_[index];
+    add_weighted(binary.samples, sums.samples, 1);
+    add_weighted(binary.weight, sums.weight, 1);
+    if (function == ids_[index][source_names<>::nameless])
+      add_weighted(binary.samples_without_symbol, sums.samples, 1);
+  }
+
+  void list_binaries(recording_account& account) {
+    for (std::size_t index = 0; index < binaries_.size(); ++index) {
+      const source_names<>& names = names_->of_source[index];
+      if (names.steps.empty()) continue;
+      sampled_binary& binary = account.binaries.emplace_back(std::move(binaries_[index]));
+      binary.name = source(index).name;
+      binary.path = source(index).path;
+      binary.build_id = source(index).build_id;
+      binary.files_read = names.files_read;
+      binary.problem = names.problem;
+    }
+    stable_sort_by(account.binaries, [](const sampled_binary& a, const sampled_binary& b) {
+      return a.weight != b.weight ? a.weight > b.weight : a.name < b.name;
+    });
+  }
+
+  const stack_tally<>* tally_;
+  std::span<const site> sites_;
+  const named_sites* names_;
+  const options* options_;
+  builder<> out_;
+  std::vector<std::vector<std::uint32_t>> ids_;  // In the view, of each source's functions.
+  std::vector<sampled_binary> binaries_;         // By source.
+};
+
+}  // namespace profcore::inline v1::view::detail
+
+// A recording is counted first, as stacks of sites. Then each binary is asked about its distinct sites.
+
+namespace profcore::inline v1::view::detail {
+
+template <class = void>
+result<void> tally_recording(input& in, trace::detail::data_extras extras, const options& chosen,
+                             stack_tally<>& tally) {
+  const result<byte_span> head = in.peek(8);
+  if (!head) return head.error();
+  if (in.is_whole() && extras.whole.empty()) extras.whole = *head;
+  selection<> selected(chosen.recording);
+  const trace::scan_options scanning{chosen.limits, chosen.on_warning};
+  PROFCORE_DETAIL_TRY(is_perf_data(as_text(*head)) ? data_reader<>(tally, selected, scanning).read(in, extras)
+                                                   : script_reader<>(tally, selected, chosen).read(in));
+  const auto has = [&](std::uint64_t tallied_event::* count) {
+    return std::any_of(tally.events.begin(), tally.events.end(),
+                       [&](const auto& each) { return each.*count != 0; });
+  };
+  if (has(&tallied_event::samples)) return {};
+  if (has(&tallied_event::not_selected)) return selected.refusal();
+  return fail(errc::empty,
+              {"the recording has no samples; record for longer, or more often with 'perf record -F'"});
+}
+
+template <class = void>
+void warn_of_files(const code_sources<>& sources, const named_sites& names, const file_search<>& search,
+                   const warning_handler& on_warning) {
+  for (std::size_t index = 0; index < sources.all.size(); ++index) {
+    const source_names<>& found = names.of_source[index];
+    for (const diagnostic& each : found.warnings) warn(on_warning, each);
+    if (!found.has_other_build || found.problem.empty()) continue;
+    warn(on_warning,
+         fail(errc::wrong_binary, {quoted{sources.all[index].name}, " gets no symbols, since ", found.problem,
+                                   "; name the file that ran with ", remedy::view_binary}));
+  }
+  for (const auto& given : search.given()) {
+    const auto is_of_a_source = [&](const auto& file) {
+      return std::any_of(sources.all.begin(), sources.all.end(),
+                         [&](const code_source& each) { return file.fits(each); });
+    };
+    const auto is_used = [&](const auto& twin) {
+      return (&twin == &given || (!twin.build_id.empty() && twin.build_id == given.build_id)) &&
+             is_of_a_source(twin);
+    };
+    const auto has_read_it = [&](const source_names<>& each) {
+      return std::count(each.files_read.begin(), each.files_read.end(), given.path) != 0;
+    };
+    if (std::none_of(search.given().begin(), search.given().end(), is_used) &&
+        std::none_of(names.of_source.begin(), names.of_source.end(), has_read_it)) {
+      warn(on_warning,
+           fail(errc::wrong_binary, {"it is not used, since it is none of the builds that were recorded"})
+               .in_file(given.path));
+    }
+  }
+}
+
+/// `path` is where the recording is, or empty.
+template <class = void>
+result<profile> view_tally(stack_tally<>& tally, const std::string& name, const std::string& path,
+                           const options& chosen, executor_ref threads) {
+  recording_account account{.has_inlined = chosen.recording.with_inlined, .lost = tally.lost};
+  const result<std::vector<bool>> events = choose_events(tally.events, chosen.recording.event, account);
+  if (!events) return events.error();
+  std::vector<bool> is_viewed(tally.stacks.size()), is_wanted(tally.sites.size());
+  for (std::uint32_t i = 0; i < is_viewed.size(); ++i) {
+    const std::uint32_t parent = tally.stacks.parent(i), step = tally.stacks.last(i);
+    is_viewed[i] = parent == no_index ? (*events)[step] : static_cast<bool>(is_viewed[parent]);
+    if (parent != no_index && is_viewed[i]) is_wanted[step] = true;
+  }
+  std::vector<site> sites;
+  for (const auto& each : std::exchange(tally.sites, {})) sites.push_back(each.key);
+
+  const result<file_search<>> search = file_search<>::open(chosen, path, tally.sources.os_release);
+  if (!search) return search.error();
+  PROFCORE_DETAIL_TRY(place_unnamed(sites, tally.sources, *search, chosen, name));
+  const result<named_sites> names = site_namer<>(tally, sites, is_wanted, *search, chosen).run(threads);
+  if (!names) return names.error();
+  warn_of_files(tally.sources, *names, *search, chosen.on_warning);
+  return view_maker<>(tally, sites, *names, chosen).make(is_viewed, std::move(account));
+}
+
+template <class = void>
+result<profile> read_recording(input& in, trace::detail::data_extras extras, const std::string& path,
+                               const options& chosen, executor_ref threads) {
+  stack_tally<> tally;
+  PROFCORE_DETAIL_TRY(in_file(tally_recording(in, extras, chosen, tally), in.name()));
+  return in_file(view_tally(tally, in.name(), path, chosen, threads), in.name());
+}
+
+}  // namespace profcore::inline v1::view::detail
+
 #include <string_view>
 
 namespace profcore::inline v1::view::detail {
@@ -76804,7 +80080,7 @@ namespace detail {
 template <class = void>
 result<profile> finish_view(builder<>&& out, profile_family family, unit measure, place_kind kind,
                             const options& chosen) {
-  if (chosen.with_files) PROFCORE_DETAIL_TRY(find_source_files(out, chosen));
+  if (chosen.with_files && !chosen.binary.empty()) PROFCORE_DETAIL_TRY(find_source_files(out, chosen));
   return std::move(out).finish(family, measure, kind, chosen.on_warning);
 }
 
@@ -76824,29 +80100,15 @@ result<profile> read_instr(const stream_ref& in, const options& chosen, file_for
   return finish_view(std::move(out), profile_family::instr, unit::counters, place_kind::counter, chosen);
 }
 
-/// Every context is kept as it was sampled.
 template <class = void>
-result<sample::profile> read_recording(const stream_ref& in, const options& chosen, executor_ref threads) {
-  const std::string& name = in.name();
-  if (chosen.binary.empty())
-    return fail(errc::needs_binary,
-                {"this is a perf recording; name the program that was recorded with ", remedy::view_binary})
-        .in_file(name);
-  result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(chosen.binary, {.limits = chosen.limits});
-  if (!code) return std::move(code).error();
-  trace::aggregate_options counting;
-  counting.scan.limits = chosen.limits;
-  counting.scan.on_warning = chosen.on_warning;
-  trace::aggregator sum(*code, counting);
-  const bool is_regular_file = in.file() != nullptr && in.file()->size() && os::status(name).is_regular;
-  PROFCORE_DETAIL_TRY(is_regular_file ? sum.add_file(name, threads) : sum.add(in));
-  const result<trace::counters> counts = sum.finish();
-  if (!counts) return counts.error();
-  return trace::generate(*counts, *code,
-                         {.refine = {.merge_cold_contexts = false, .nest_contexts = false},
-                          .limits = chosen.limits,
-                          .on_warning = chosen.on_warning},
-                         threads);
+result<profile> read_recording_stream(const stream_ref& from, const options& chosen, executor_ref threads) {
+  const bool has_path = from.file() != nullptr && from.file()->size() && os::status(from.name()).is_regular;
+  const std::string path = has_path ? from.name() : "";
+  // Only perf.data's ends are read through the mapping. The limit stops it from being read into memory instead.
+  const result<mapped_file> whole = has_path ? mapped_file::open(path, {.max_file_bytes = 0}) : fail(errc::io, {});
+  input in(from, chosen.limits);
+  return read_recording(in, {whole && is_perf_data(as_text(whole->bytes())) ? whole->bytes() : byte_span{}}, path,
+                        chosen, threads);
 }
 
 template <class = void>
@@ -76862,7 +80124,7 @@ result<profile> read_as(const result<file_format>& format, const stream_ref& in,
     case profile_family::bolt:
       return viewed(bolt::read(in, {chosen.limits, chosen.on_warning}));
     case profile_family::trace:
-      return viewed(read_recording(in, chosen, threads));
+      return read_recording_stream(in, chosen, threads);
     default:
       if (*format == file_format::empty) return fail(errc::empty, {"the file is empty"}).in_file(in.name());
       return fail(errc::not_a_profile, {"this is not a profile (its format: ", to_string(*format), ")"})
@@ -76887,10 +80149,21 @@ PROFCORE_DEFINITION result<profile> read_stream(const stream_ref& in, const opti
   return read_as(format, replayed, chosen, threads);
 }
 
+PROFCORE_DEFINITION result<profile> load_path(const std::string& path, const options& chosen,
+                                              executor_ref threads) {
+  if (path == "-" || !os::status(path).is_directory)
+    return load_with(path, [&](file_stream& in) { return read_stream(in, chosen, threads); });
+  result<trace::detail::trace_files<>> files = trace::detail::trace_files<>::open(path);
+  if (!files) return std::move(files).error();
+  return files->read<profile>(chosen.limits, {}, [&](input& in, trace::detail::data_extras extras) {
+    return read_recording(in, extras, path, chosen, threads);
+  });
+}
+
 }  // namespace detail
 
 PROFCORE_DEFINITION result<profile> load(const std::string& path, const options& chosen) {
-  return detail::load_with(path, [&](file_stream& in) { return view::read(in, chosen); });
+  return detail::load_path(path, chosen, detail::one_thread);
 }
 
 PROFCORE_DEFINITION result<profile> of(const instr::record_list& records, const options& chosen) {
@@ -77112,6 +80385,34 @@ constexpr double rank_of(const edge& each, stack_kind stacks) noexcept {
 
 }  // namespace profcore::inline v1::view::detail
 
+#include <optional>
+
+namespace profcore::inline v1::view::detail {
+
+/// Adds the key `recording` to the open object, if there is an account.
+template <class = void>
+void put_recording(json_writer& json, const std::optional<recording_account>& account) {
+  if (!account) return;
+  json.key("recording").begin_object().field("event", account->event).field("weight_unit", unit_of(*account));
+  json.field("has_inlined", account->has_inlined).field("has_copied_stacks", account->has_copied_stacks);
+  json.field("samples", account->samples).field("not_selected", account->not_selected).field("lost", account->lost);
+  json.key("other_events").begin_array();
+  for (const sampled_event& each : account->other_events)
+    json.begin_object().field("name", each.name).field("samples", each.samples).end_object();
+  json.end_array().key("binaries").begin_array();
+  for (const sampled_binary& each : account->binaries) {
+    json.begin_object().field("name", each.name).field("path", each.path).field("build_id", each.build_id);
+    json.field("samples", each.samples).field("weight", each.weight);
+    json.field("samples_without_symbol", each.samples_without_symbol).field("problem", each.problem);
+    json.key("files_read").begin_array();
+    for (const std::string& path : each.files_read) json.value(path);
+    json.end_array().end_object();
+  }
+  json.end_array().end_object();
+}
+
+}  // namespace profcore::inline v1::view::detail
+
 namespace profcore::inline v1::view {
 
 namespace detail {
@@ -77298,7 +80599,8 @@ PROFCORE_DEFINITION ranking top(const profile& viewed, const top_options& option
               .functions = viewed.functions.size() + viewed.remainder.functions,
               .functions_with_weight = viewed.remainder.functions_with_weight,
               .stacks = stacks_of(viewed),
-              .weight_is = describe_weight(viewed)};
+              .weight_is = describe_weight(viewed),
+              .recording = viewed.recording};
   for (const function& each : viewed.functions) out.functions_with_weight += each.weight != 0 ? 1 : 0;
   options.by == grouping::function ? detail::rank_functions(viewed, options, out)
                                    : detail::rank_groups(viewed, options, out);
@@ -77347,6 +80649,7 @@ PROFCORE_DEFINITION std::string to_json(const ranking& rows) {
   json.begin_object().field("unit", to_string(rows.unit)).field("weight_is", rows.weight_is);
   json.field("stacks", to_string(rows.stacks)).field("by", groupings[static_cast<std::uint8_t>(rows.by)]);
   detail::put_total(json, rows.total);
+  detail::put_recording(json, rows.recording);
   json.field("functions", rows.functions).field("functions_with_weight", rows.functions_with_weight);
   json.field("all_rows", rows.all_rows).key("rows").begin_array();
   for (const ranked& row : rows.rows) {
@@ -77454,7 +80757,10 @@ proto_message pprof_message(const profile& viewed, const demangler& demangle) {
   // Its strings must be UTF-8.
   const auto add_string = [&](std::string_view text) { return out.text(string_table, printable(text)), strings++; };
   add_string("");
-  entry.number(1, add_string(to_string(viewed.unit))), entry.number(2, add_string("count"));
+  const bool has_periods = viewed.recording && viewed.recording->has_periods && !viewed.recording->event.empty();
+  const bool is_time = has_periods && unit_of(*viewed.recording) != viewed.recording->event;
+  entry.number(1, add_string(has_periods ? viewed.recording->event : std::string(to_string(viewed.unit))));
+  entry.number(2, add_string(is_time ? "nanoseconds" : "count"));
   out.take(sample_type, entry);
   const std::vector<std::string> names = names_in_frames(viewed, demangle);
   std::vector<bool> is_listed(names.size());
@@ -77504,11 +80810,13 @@ void put_json(const profile& viewed, const std::vector<function_pair>& pairs, co
               output& out) {
   json_writer json;
   json.begin_object().field("unit", to_string(viewed.unit)).field("weight_is", describe_weight(viewed));
+  put_recording(json, viewed.recording);
   json.field("stacks", to_string(stacks_of(viewed))).key("functions").begin_array();
   for (std::size_t i = 0; i < viewed.functions.size(); ++i) {
     const function& each = viewed.functions[i];
     json.begin_object().field("name", readable_name(each, options.demangle)).field("symbol", each.name);
     json.field("file", each.file).field("weight", each.weight);
+    if (viewed.recording) json.field("binary", each.binary);
     if (!pairs.empty()) {
       json.field("old_share", pairs[i].old_share).field("fate", to_string(pairs[i].fate));
       if (pairs[i].fate == fate::renamed) json.field("old_name", old_name_of(pairs[i], options.demangle));

@@ -49,4 +49,8 @@ inline bool for_gcc(trace::elf_symbolizer& code) {
          trace::source_frame{.gcc_release = 16, .line = 7, .column = 3}.gcc_release != 0;
 }
 
+inline bool several_binaries(std::vector<trace::aggregator<trace::elf_symbolizer>>& sums) {
+  return trace::aggregator<trace::elf_symbolizer>::add_file_to_each(sums, "t")->has_build_ids;
+}
+
 }  // namespace api::trace_additions

@@ -74,4 +74,24 @@ inline void look_at_stacks(const profile& viewed) {
   use(changed.weight_is, changed.changes[0].qualifier);
 }
 
+inline void look_at_a_recording(profcore::memory_stream in) {
+  const recording_options chosen{.binaries = {"app"},
+                                 .debug_directories = {"symbols"},
+                                 .perf_cache = "cache",
+                                 .kallsyms = "kallsyms",
+                                 .event = "cycles",
+                                 .pids = {1},
+                                 .commands = {"app"},
+                                 .with_inlined = false};
+  const profile viewed = *load("perf.data", {.recording = chosen}, profcore::thread_executor());
+  const recording_account& account = *viewed.recording;
+  const sampled_binary& binary = account.binaries[0];
+  const sampled_event& event = account.other_events[0];
+  use(read(in, {}, profcore::thread_executor()), top(viewed).recording, viewed.functions[0].binary,
+      unit_of(account), to_string(account), account.event, account.has_periods, account.has_inlined,
+      account.has_copied_stacks, account.samples, account.not_selected, account.lost, binary.name, binary.path,
+      binary.build_id, binary.samples, binary.weight, binary.samples_without_symbol, binary.files_read,
+      binary.problem, event.name, event.samples);
+}
+
 }  // namespace api::view

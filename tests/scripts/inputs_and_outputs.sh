@@ -88,8 +88,8 @@ same saved a.profdata
 # No flag that names an input forgets the first of two.
 cp spin spin2
 twice() { refuses "$1 takes one file" profcore "${@:4}" "$1=$2" "$1=$3"; }
-twice --binary spin spin2 gen --perfscript=spin-lbr.script -o out.prof
-twice --binary spin spin2 top spin-lbr.script
+twice --debug-binary spin spin2 gen --binary=spin --perfscript=spin-lbr.script -o out.prof
+refuses "only a perf recording takes several" profcore top machine-old.fdata --binary=spin --binary=spin2
 twice --old-binary spin spin2 stale machine-old.fdata machine-old.yaml
 twice --remapping-file list names merge a.profraw -o sum
 twice --patch list c.diff cov report a a.profraw

@@ -143,3 +143,22 @@ same spin-lbr.proftext out
 exits 0 gen_for bare/spin --perfscript=spin-lbr.script --skip-symbolization
 exits 0 gen_for stripped/spin --perfscript=spin-lbr.script --format=autofdo
 holds out '->'
+
+# Several binaries.
+mkdir other && cp spin other/spin && cp spin twin
+{ cat spin-lbr.script && sed 's|/spin$|/twin|' spin-lbr.script; } >both.script
+exits 0 profcore gen --binary=spin --binary=twin --ps=- --format=bolt -o each/counts <both.script
+holds err "spin: 32 samples read" "twin: 32 samples read"
+for binary in spin twin; do
+  exits 0 profcore gen --binary=$binary --ps=both.script --format=bolt -o -
+  same out each/counts/$binary.txt
+done
+several() { profcore gen --binary=spin --ps=spin-lbr.script "$@"; }
+refuses "--output is a directory" several --binary=twin -o kept
+refuses "both be written to" several --binary=other/spin -o unmade
+refuses "--dwp is about one binary" several --binary=twin --dwp=spin.symbols -o unmade
+refuses "no sample falls in 'virtual'" several --binary="$fixtures/trace/virtual" -o unmade
+[ ! -e unmade ] || fail "one binary had no result, and yet something was written"
+cp both.script twin.prof
+refuses twin.prof profcore gen --binary=spin --binary=twin --ps=twin.prof -o .
+same both.script twin.prof

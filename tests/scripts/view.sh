@@ -31,7 +31,8 @@ sample/text/plain.proftext
 sample/binary/cs-probe.ext-md5.prof
 bolt/machine-old.fdata
 bolt/shelf-old.yaml
-trace/spin-hybrid.script --binary=$spin
+trace/spin-hybrid.script --binary=$spin --inline
+trace/spin-hybrid.script --binary=$spin --inline=false
 LIST
 
 # The totals are LLVM's: of all counters, and of each function of a sample profile with what is inlined into it.
@@ -64,7 +65,8 @@ assert edges == {(label(other), label(each)): other["weight"] for each in detail
 assert edges == {(label(each), label(other)): other["weight"] for each in details for other in each["callees"] if other["weight"]}
 PY
 }
-check_stacks "$fixtures/trace/spin-hybrid.script" --binary="$spin"
+check_stacks "$fixtures/trace/spin-hybrid.script" --binary="$spin" --inline
+lacks folded "[spin]" # The outermost frame, 1, is no offset in it.
 check_stacks "$fixtures/sample/text/plain.proftext"
 check_stacks recursive.prof
 quietly python3 -c 'import stacks; assert sorted(stacks.read_folded("folded")) == stacks.recursive_stacks(1)'
@@ -92,7 +94,8 @@ holds out "Callers, with their calls" "With inlined code" main "Hot places" "lin
 refuses "no function matches" profcore top "$fixtures/sample/text/plain.proftext" --function=absent
 exits 0 profcore top "$fixtures/trace/spin-lbr.script" --binary="$spin" --by=file --json
 equal "['spin.c']" "$(json '[row["name"].split("/")[-1] for row in r["rows"]]')"
-refuses "with --binary" profcore top "$fixtures/trace/spin-lbr.script"
+quietly profcore top "$fixtures/trace/spin-lbr.script"
+holds out "[spin]" "spin: not found"
 refuses "not a profile" profcore top "$spin"
 
 builds=("$fixtures"/bolt/shelf-{old,new}.yaml)

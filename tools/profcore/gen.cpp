@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <cinttypes>
 #include <cstdio>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "console.hpp"
 #include "profcore/sample.hpp"
@@ -19,10 +22,10 @@ namespace sample = profcore::sample;
 namespace trace = profcore::trace;
 
 constexpr flag gen_flags[] = {
-    {flag::input, "binary", "FILE", "the program, shared library or kernel that was recorded"},
+    {flag::input, "binary", "FILE", "a program, library or kernel that was recorded; can be repeated"},
     {flag::input, "perfscript|ps", "FILE", "the text of 'perf script'; can be repeated; - is standard input"},
     {flag::input, "perfdata|pd", "FILE", "perf.data, as a file or a directory; can be repeated"},
-    {flag::output, "output|o", "FILE", "where to write; - is standard output"},
+    {flag::output, "output|o", "FILE", "a file, - for standard output, or a directory for several binaries"},
     {flag::choice, "format", "extbinary|binary|text|gcc|fdata|bolt|autofdo|perfscript", "fdata is for llvm-bolt"},
     {flag::toggle, "skip-symbolization", "", "write ranges and branches in llvm-profgen's format"},
     {flag::input, "debug-binary", "FILE", "where the debug information is, if not in the binary"},
@@ -175,18 +178,21 @@ bool counts_by_address(const arguments& args) {
   return args.text("format") == "bolt" || args.text("format") == "autofdo";
 }
 
+bool writes_counts(const arguments& args) {
+  return args.enabled("skip-symbolization") || counts_by_address(args) || args.text("format") == "perfscript" ||
+         args.text("format") == "fdata";
+}
+
 void check_flags(const arguments& args) {
   const bool has_trace = !traces_from(args).empty(), compacts = args.text("format") == "perfscript";
-  const bool writes_counts =
-      args.enabled("skip-symbolization") || counts_by_address(args) || compacts || args.text("format") == "fdata";
   const int kinds_of_input = (has_trace ? 1 : 0) + (args.given("unsymbolized-profile") ? 1 : 0) +
                              (args.given("llvm-sample-profile") ? 1 : 0);
   if (!args.operands().empty())
     fail("unexpected '" + args.operands()[0] + "'; name a trace with --perfscript or --perfdata");
   if (kinds_of_input != 1)
     fail("give traces (--perfscript, --perfdata), or --unsymbolized-profile, or --llvm-sample-profile");
-  if (writes_counts && !has_trace) fail("counts are made from a trace: give --perfscript or --perfdata");
-  if (args.given("data-access-perftrace") && (writes_counts || args.given("llvm-sample-profile")))
+  if (writes_counts(args) && !has_trace) fail("counts are made from a trace: give --perfscript or --perfdata");
+  if (args.given("data-access-perftrace") && (writes_counts(args) || args.given("llvm-sample-profile")))
     fail("--data-access-perftrace adds to a sample profile that is made from a trace or from counters");
   if (!args.given("binary") && !compacts)
     fail("--binary is needed: the program, library or kernel that was recorded");
@@ -240,7 +246,17 @@ void show(const arguments& args, const std::string& line) {
   out.commit();
 }
 
-trace::counters count_traces(const arguments& args, trace::elf_symbolizer& code) {
+/// A binary, and what is made for it.
+struct target {
+  std::string output;
+  std::string label;  ///< What its notes begin with.
+  std::uint32_t gcov_version = 0;
+  trace::elf_symbolizer code;
+  trace::counters counts = {};
+  sample::profile samples = {};
+};
+
+trace::aggregate_options aggregate_options_from(const arguments& args) {
   trace::aggregate_options options{.scan = scan_options_from(args), .contexts = context_options_from(args)};
   if (counts_by_address(args)) options.rule = trace::counting_rule::addresses;
   options.pid = pid_from(args);
@@ -253,108 +269,176 @@ trace::counters count_traces(const arguments& args, trace::elf_symbolizer& code)
   }
   options.ignore_stacks = args.enabled("ignore-stack-samples");
   options.is_kernel = args.enabled("kernel");
-  trace_progress progress_so_far(args);
-  options.on_progress = std::ref(progress_so_far);
   options.accept_branchless = true;
   options.fit = fit_options_from(args);
-  trace::aggregator sum(code, options);
+  return options;
+}
+
+void count_traces(const arguments& args, std::vector<target>& targets) {
+  using aggregator = trace::aggregator<trace::elf_symbolizer>;
+  trace::aggregate_options options = aggregate_options_from(args);
+  trace_progress progress_so_far(args);
+  options.on_progress = std::ref(progress_so_far);
+  std::vector<aggregator> sums;
+  sums.reserve(targets.size());
+  for (target& each : targets) sums.emplace_back(each.code, options);
   for (const std::string& path : traces_from(args)) {
-    check(sum.add_file(path, threads(args)));
+    check(sums.size() == 1 ? sums[0].add_file(path, threads(args)) : aggregator::add_file_to_each(sums, path));
     progress_so_far.end_trace();
   }
-  trace::counters counts = check(sum.finish());
-  note("note: " + to_string(sum.account()));
-  if (counts.is_branchless())
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    targets[i].counts = check(sums[i].finish());
+    note("note: " + targets[i].label + to_string(sums[i].account()));
+  }
+  if (targets[0].counts.is_branchless())
     note(
         "note: without branch stacks, counts measure time and not runs, so they are less exact; use 'perf record "
         "-b' where the processor can");
-  return counts;
 }
 
-void report_density(const arguments& args, const sample::profile& samples) {
+void report_density(const arguments& args, const target& binary) {
   const std::uint32_t cutoff = narrowed(args, "profile-density-cutoff-hot", sample::hot_cutoff, 1000000);
-  const double found = trace::density(samples, cutoff), wanted = args.real("profile-density-threshold", 50);
+  const double found = trace::density(binary.samples, cutoff), wanted = args.real("profile-density-threshold", 50);
   char text[200];
   if (found > 0 && found < wanted) {
-    std::snprintf(text, sizeof text,
-                  "note: the profile is thin; record %.1f times as many samples for the best result",
+    std::snprintf(text, sizeof text, "the profile is thin; record %.1f times as many samples for the best result",
                   wanted / found);
-    note(text);
+    note("note: " + binary.label + text);
   }
   if (!args.enabled("show-density")) return;
   std::snprintf(text, sizeof text, "Functions with density >= %.1f account for %.2f%% total sample counts.", found,
                 cutoff / 1e4);
-  show(args, text);
+  show(args, binary.label + text);
 }
 
-sample::profile make_profile(const arguments& args, trace::elf_symbolizer& code) {
+void make_profile(const arguments& args, target& binary) {
   const trace::generate_options options = generate_options_from(args);
   if (args.given("llvm-sample-profile")) {
-    sample::profile samples = check(sample::read(open_input(args.text("llvm-sample-profile")), read_options()));
-    check(trace::refine(samples, code, options));
-    return samples;
+    binary.samples = check(sample::read(open_input(args.text("llvm-sample-profile")), read_options()));
+    return check(trace::refine(binary.samples, binary.code, options));
   }
-  const bool is_counted = args.given("unsymbolized-profile");
-  trace::counters& counts =
-      until_exit(is_counted ? check(trace::read(open_input(args.text("unsymbolized-profile")), code.layout(),
-                                                origin_from(args), read_options()))
-                            : count_traces(args, code));
-  if (is_counted) check(trace::check_fit(counts, code, fit_options_from(args), warn));
+  if (args.given("unsymbolized-profile")) {
+    binary.counts = check(trace::read(open_input(args.text("unsymbolized-profile")), binary.code.layout(),
+                                      origin_from(args), read_options()));
+    check(trace::check_fit(binary.counts, binary.code, fit_options_from(args), warn));
+  }
   if (args.given("data-access-perftrace")) {
-    counts.vtable_loads = check(trace::read_vtable_loads(open_input(args.text("data-access-perftrace")), code,
-                                                         pid_from(args), read_options()));
+    binary.counts.vtable_loads = check(trace::read_vtable_loads(open_input(args.text("data-access-perftrace")),
+                                                                binary.code, pid_from(args), read_options()));
   }
-  return check(trace::generate(counts, code, options, threads(args)));
+  binary.samples = check(trace::generate(binary.counts, binary.code, options, threads(args)));
 }
 
-trace::elf_symbolizer open_binary(const arguments& args, bool name_files) {
-  return check(trace::elf_symbolizer::open(
-      args.text("binary"), {.debug_file = args.text("debug-binary"),
-                            .dwp_file = args.text("dwp"),
-                            .use_probes = !args.enabled("use-dwarf-correlation"),
-                            .functions_from_symbols = args.enabled("load-function-from-symbol", true),
-                            .layout_only = counts_by_address(args),
-                            .name_files = name_files}));
+trace::elf_symbolizer open_binary(const arguments& args, const std::string& path, bool name_files) {
+  return check(
+      trace::elf_symbolizer::open(path, {.debug_file = args.text("debug-binary"),
+                                         .dwp_file = args.text("dwp"),
+                                         .use_probes = !args.enabled("use-dwarf-correlation"),
+                                         .functions_from_symbols = args.enabled("load-function-from-symbol", true),
+                                         .layout_only = counts_by_address(args),
+                                         .name_files = name_files}));
 }
 
 /// The one that the program's compiler reads, or 0 for another format.
-std::uint32_t gcov_version_from(const arguments& args) {
+std::uint32_t gcov_version_from(const arguments& args, const std::string& path) {
   if (args.text("format") != "gcc" || args.enabled("skip-symbolization")) return 0;
   if (args.given("gcov-version"))
     return static_cast<std::uint32_t>(to_number(args.text("gcov-version"), "--gcov-version"));
-  return check(open_binary(args, false).newest_gcc_release()) >= 16 ? 3 : 2;
+  return check(open_binary(args, path, false).newest_gcc_release()) >= 16 ? 3 : 2;
 }
 
-void run_gen(const arguments& args) {
-  check_flags(args);
-  const std::string format = args.text("format", "extbinary"), output = args.text("output");
-  if (format == "perfscript") return compact_trace(args);
-  const std::uint32_t gcov_version = gcov_version_from(args);
-  trace::elf_symbolizer& code =
-      until_exit(open_binary(args, gcov_version == 3 && !args.given("llvm-sample-profile")));
-  if (format == "fdata") return check(trace::save_fdata(count_traces(args, code), code, output, warn));
-  if (counts_by_address(args) || args.enabled("skip-symbolization")) {
-    using trace::counter_format;
-    const counter_format kind = format == "bolt"      ? counter_format::bolt
-                                : format == "autofdo" ? counter_format::autofdo
-                                                      : counter_format::llvm;
-    return check(trace::save(count_traces(args, code), output, {kind, origin_from(args), warn}));
+std::string file_suffix(const arguments& args) {
+  const std::string format = args.text("format");
+  if (format == "fdata") return ".fdata";
+  return writes_counts(args) ? ".txt" : format == "gcc" ? ".afdo" : ".prof";
+}
+
+/// Where the result for each of several binaries goes.
+std::vector<std::string> outputs_in_directory(const arguments& args, const std::vector<std::string>& binaries) {
+  for (const std::string name : {"debug-binary", "dwp", "kernel", "filter-build-id", "unsymbolized-profile",
+                                 "llvm-sample-profile", "data-access-perftrace"}) {
+    if (args.given(name))
+      fail("--" + name + " is about one binary, and there are several; run gen for that one alone");
   }
-  const sample::profile& samples = until_exit(make_profile(args, code));
-  if (samples.functions.empty()) fail({profcore::errc::empty, "no function is left in the profile; trim less"});
-  report_density(args, samples);
+  namespace fs = std::filesystem;
+  const fs::path directory = args.text("output");
+  std::error_code ignored;
+  if (directory == "-" || (fs::exists(directory, ignored) && !fs::is_directory(directory, ignored)))
+    fail("with several binaries, --output is a directory that gets a file for each; " + directory.string() +
+         " is none");
+  std::vector<std::string> outputs;
+  for (const std::string& path : binaries) {
+    const std::string output = (directory / fs::path(path).filename()).string() + file_suffix(args);
+    if (std::ranges::count(outputs, output) != 0)
+      fail("two binaries would both be written to " + output + "; run gen for each of them alone");
+    outputs.push_back(output);
+  }
+  const profcore::overwrite_guard guard = check(profcore::overwrite_guard::create(outputs));
+  for (const std::string& path : args.inputs()) check(guard.check_input(path));
+  return outputs;
+}
+
+std::vector<target> open_targets(const arguments& args) {
+  std::vector<std::string> binaries;
+  for (std::string& path : args.all("binary")) {
+    if (std::ranges::count(binaries, path) == 0) binaries.push_back(std::move(path));
+  }
+  const bool is_alone = binaries.size() == 1;
+  const std::vector<std::string> outputs =
+      is_alone ? std::vector{args.text("output")} : outputs_in_directory(args, binaries);
+  std::vector<target> targets;
+  for (std::size_t i = 0; i < binaries.size(); ++i) {
+    const std::uint32_t gcov_version = gcov_version_from(args, binaries[i]);
+    targets.push_back({outputs[i], is_alone ? "" : binaries[i] + ": ", gcov_version,
+                       open_binary(args, binaries[i], gcov_version == 3 && !args.given("llvm-sample-profile"))});
+  }
+  return targets;
+}
+
+void save_counts(const arguments& args, target& binary) {
+  using trace::counter_format;
+  const std::string format = args.text("format");
+  if (format == "fdata") return check(trace::save_fdata(binary.counts, binary.code, binary.output, warn));
+  const counter_format kind = format == "bolt"      ? counter_format::bolt
+                              : format == "autofdo" ? counter_format::autofdo
+                                                    : counter_format::llvm;
+  check(trace::save(binary.counts, binary.output, {kind, origin_from(args), warn}));
+}
+
+void save_profile(const arguments& args, const target& binary) {
+  const std::string format = args.text("format", "extbinary");
   using profcore::file_format;
   sample::write_options options{.use_md5 = args.enabled("use-md5"), .on_warning = warn};
   options.vtables = format == "extbinary" &&
                     args.enabled("extbinary-write-vtable-type-prof", args.given("data-access-perftrace"));
   options.drop_vtables = !args.enabled("extbinary-write-vtable-type-prof", true);
-  options.gcov_version = gcov_version;
+  options.gcov_version = binary.gcov_version;
   options.allow_loss = args.enabled("allow-loss");
   if (format != "extbinary")
     options.format = format == "text"  ? file_format::sample_text
                      : format == "gcc" ? file_format::sample_gcov
                                        : file_format::sample_binary;
-  check(sample::save(samples, output, options, threads(args)));
+  check(sample::save(binary.samples, binary.output, options, threads(args)));
+}
+
+void run_gen(const arguments& args) {
+  check_flags(args);
+  if (args.text("format") == "perfscript") return compact_trace(args);
+  std::vector<target>& targets = until_exit(open_targets(args));
+  if (!traces_from(args).empty()) count_traces(args, targets);
+  // Nothing is written until there is a result for every binary.
+  for (target& each : targets) {
+    if (writes_counts(args)) break;
+    make_profile(args, each);
+    if (each.samples.functions.empty())
+      fail({profcore::errc::empty, each.label + "no function is left in the profile; trim less"});
+    report_density(args, each);
+  }
+  std::error_code problem;
+  if (targets.size() > 1) std::filesystem::create_directories(args.text("output"), problem);
+  if (problem)
+    fail({profcore::errc::io, "cannot make the directory: " + problem.message(), {}, args.text("output")});
+  for (target& each : targets) writes_counts(args) ? save_counts(args, each) : save_profile(args, each);
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 #include "console.hpp"
 #include "name_filter.hpp"
 #include "percent.hpp"
-#include "threads.hpp"
 #include "verb.hpp"
+#include "view_inputs.hpp"
 
 namespace cli {
 namespace {
@@ -15,9 +15,8 @@ namespace view = profcore::view;
 constexpr flag view_flags[] = {
     {flag::output, "output|o", "FILE", "where to write (default: standard output)"},
     {flag::toggle, "json", "", "write JSON"},
-    {flag::input, "binary", "FILE", "the program that was profiled; a perf recording needs it"},
+    {flag::input, "binary", "FILE", "a program or library that was profiled; a recording takes several"},
     {flag::toggle, "demangle", "", "demangle the names of C++ and Rust (default: true)"},
-    {flag::number, "num-threads|j", "N", "threads for a perf recording (default: one a processor)"},
 };
 
 constexpr flag top_flags[] = {
@@ -37,7 +36,7 @@ constexpr flag view_export_flags[] = {
 constexpr flag view_html_flags[] = {
     {flag::input, "baseline", "OLD", "colour the page by the change since this profile"}};
 constexpr flag old_binary_flag[] = {
-    {flag::input, "old-binary", "FILE", "the program of OLD, if it is not --binary"}};
+    {flag::input, "old-binary", "FILE", "a program or library of OLD, if it is not --binary"}};
 
 profcore::demangler demangler_from(const arguments& args) {
   return args.enabled("demangle", true) ? view::default_demangler() : profcore::demangler();
@@ -47,20 +46,16 @@ std::size_t row_limit(const arguments& args) {
   return static_cast<std::size_t>(std::min<std::uint64_t>(args.number("topn", 20), SIZE_MAX));
 }
 
-view::profile load_view(const arguments& args, const std::string& path, std::string_view binary_flag = "binary",
-                        std::size_t heaviest_only = 0) {
-  view::options options{.on_warning = warn, .with_places = args.given("function"), .heaviest_only = heaviest_only};
-  options.binary = args.text(binary_flag, args.text("binary"));
-  options.with_files = !options.binary.empty() && (args.text("by") == "file" || args.given("function"));
-  profcore::file_stream in = open_input(path);
-  return check(view::read(in, options, threads(args)));
-}
-
-view::profile load_only_operand(const arguments& args, const std::string& verb, std::size_t heaviest_only = 0) {
+view::profile load_only_operand(const arguments& args, const std::string& verb, const view_request& request) {
   if (args.operands().size() != 1) fail(verb + " takes one profile; see 'profcore " + verb + " --help'");
-  view::profile viewed = load_view(args, args.operands()[0], "binary", heaviest_only);
+  view::profile viewed = load_view(args, args.operands()[0], request);
   if (total_weight(viewed) == 0) warn({profcore::errc::empty, "the profile has no counts", {}, args.operands()[0]});
   return viewed;
+}
+
+/// For the outputs that do not show the account.
+void note_account(const view::profile& viewed, const std::string& path) {
+  if (viewed.recording) note("note: " + path + ": " + to_string(*viewed.recording));
 }
 
 std::string name_column(const std::string& name, const std::string& qualifier) {
@@ -73,6 +68,18 @@ std::string padded(const std::string& text, std::size_t width) {
 
 std::string share_column(double share) { return padded(percent(share * 100, 2), 8); }
 
+void print_binaries(const view::recording_account& account, double total, std::size_t limit, printer& out) {
+  out << "\nSamples No symbol   Share  Binary\n";
+  std::size_t rows = 0;
+  for (const view::sampled_binary& each : account.binaries) {
+    if ((each.samples == 0 && each.problem.empty()) || (++rows > limit && limit != 0)) continue;
+    out << padded(std::to_string(each.samples), 7) << padded(std::to_string(each.samples_without_symbol), 10);
+    out << share_column(total == 0 ? 0 : static_cast<double>(each.weight) / total) << "  "
+        << profcore::printable(each.problem.empty() ? each.name : each.name + ": " + each.problem) << "\n";
+  }
+  if (rows > limit && limit != 0) out << "and " << rows - limit << " more; -n 0 lists all\n";
+}
+
 void print_ranking(const view::ranking& ranking, bool sorts_by_total, printer& out) {
   const bool is_grouped = ranking.by != view::grouping::function;
   const bool has_calls = ranking.stacks == view::stack_kind::calls;
@@ -81,7 +88,9 @@ void print_ranking(const view::ranking& ranking, bool sorts_by_total, printer& o
                                                                                                    : "";
   out << "Weight is " << profcore::printable(ranking.weight_is) << ".\n";
   out.format("Total %.0f", ranking.total);
-  out << ", in " << ranking.functions_with_weight << " of " << ranking.functions << " functions.\n\n";
+  out << ", in " << ranking.functions_with_weight << " of " << ranking.functions << " functions.\n";
+  if (ranking.recording) out << profcore::printable(to_string(*ranking.recording)) << ".\n";
+  out << "\n";
   std::size_t width = 6;
   for (const view::ranked& row : ranking.rows) width = std::max(width, std::to_string(row.weight).size());
   out << padded("Weight", width) << "   Share Running" << total_title << (is_grouped ? " Functions" : "")
@@ -142,8 +151,8 @@ void run_top(const arguments& args) {
   if (args.given("function") && args.text("by", "function") != "function")
     fail("--function shows single functions, and --by groups them; pass one");
   const std::string by = args.text("by", "function");
-  const view::profile viewed =
-      load_only_operand(args, "top", by == "function" && !args.given("function") ? row_limit(args) : 0);
+  const view::profile viewed = load_only_operand(
+      args, "top", {.heaviest_only = by == "function" && !args.given("function") ? row_limit(args) : 0});
   const view::top_options options{by == "file"        ? view::grouping::file
                                   : by == "namespace" ? view::grouping::scope
                                   : by == "template"  ? view::grouping::template_name
@@ -158,11 +167,14 @@ void run_top(const arguments& args) {
             {},
             args.operands()[0]});
     args.enabled("json") ? void(out << to_json(found)) : print_inspection(found, out);
+    note_account(viewed, args.operands()[0]);
   } else {
-    if (by == "file" && !args.given("binary"))
+    if (by == "file" && !args.given("binary") && !viewed.recording)
       note("note: a profile names the files of static functions only; --binary gives the others");
     const view::ranking ranking = top(viewed, options);
     args.enabled("json") ? void(out << to_json(ranking)) : print_ranking(ranking, options.sorts_by_total, out);
+    if (viewed.recording && !args.enabled("json"))
+      print_binaries(*viewed.recording, ranking.total, options.limit, out);
   }
   out.commit();
 }
@@ -189,8 +201,10 @@ void print_difference(const view::difference& found, printer& out) {
 
 void run_diff(const arguments& args) {
   if (args.operands().size() != 2) fail("diff takes two profiles; see 'profcore diff --help'");
-  const view::profile before = load_view(args, args.operands()[0], "old-binary"),
-                      after = load_view(args, args.operands()[1]);
+  const view::profile before = load_view(args, args.operands()[0], {.is_old = true, .is_compared = true}),
+                      after = load_view(args, args.operands()[1], {.is_compared = true});
+  note_account(before, args.operands()[0]);
+  note_account(after, args.operands()[1]);
   const view::difference found = check(diff(before, after, {row_limit(args), demangler_from(args)}));
   printer out(args.text("output", "-"));
   args.enabled("json") ? void(out << to_json(found)) : print_difference(found, out);
@@ -210,15 +224,19 @@ void run_view_export(const arguments& args) {
   if (args.enabled("json") && args.given("format")) fail("--json and --format both choose the format; pass one");
   const bool is_folded = args.text("format") == "folded";
   if (!is_folded && !args.enabled("json")) keep_binary_off_terminal(args.text("output", "-"), "--format=folded");
-  const view::profile viewed = load_only_operand(args, "export");
+  const view::profile viewed = load_only_operand(args, "export", {.shows_inlined = true});
+  note_account(viewed, args.operands()[0]);
   check(save(viewed, args.text("output", "-"),
              view_write_options(args, is_folded ? view::export_format::folded : view::export_format::pprof)));
 }
 
 void run_view_html(const arguments& args) {
-  const view::profile viewed = load_only_operand(args, "html");
+  const view::profile viewed =
+      load_only_operand(args, "html", {.shows_inlined = true, .is_compared = args.given("baseline")});
   const view::profile baseline =
-      args.given("baseline") ? load_view(args, args.text("baseline"), "old-binary") : view::profile{};
+      args.given("baseline")
+          ? load_view(args, args.text("baseline"), {.shows_inlined = true, .is_old = true, .is_compared = true})
+          : view::profile{};
   view::write_options options = view_write_options(args, view::export_format::html);
   if (args.given("baseline")) options.baseline = &baseline;
   check(save(viewed, args.text("output", "-"), options));
@@ -229,9 +247,9 @@ void run_view_html(const arguments& args) {
 verb top_verb() {
   return {"top",
           "PROFILE",
-          "Lists the hottest functions of any profile.",
+          "Lists the hottest functions of any profile or perf recording.",
           "profcore top --by=template merged.profdata",
-          {view_flags, top_flags},
+          {view_flags, top_flags, recording_flags},
           run_top};
 }
 
@@ -240,7 +258,7 @@ verb diff_verb() {
           "OLD NEW",
           "Lists the functions whose share of the weight changed.",
           "profcore diff --max-change=10 last-week.profdata today.profdata",
-          {view_flags, diff_flags, old_binary_flag},
+          {view_flags, diff_flags, old_binary_flag, recording_flags},
           run_diff};
 }
 
@@ -249,16 +267,16 @@ verb export_verb() {
           "PROFILE -o OUT",
           "Writes any profile for pprof, speedscope or flamegraph.pl.",
           "profcore export --format=folded server.prof -o server.folded",
-          {view_flags, view_export_flags},
+          {view_flags, view_export_flags, recording_flags},
           run_view_export};
 }
 
 verb html_verb() {
   return {"html",
           "PROFILE -o PAGE",
-          "Writes a page with a flame graph of any profile.",
-          "profcore html --binary=server perf.data -o server.html",
-          {view_flags, view_html_flags, old_binary_flag},
+          "Writes a page with a flame graph of any profile or perf recording.",
+          "profcore html perf.data -o server.html",
+          {view_flags, view_html_flags, old_binary_flag, recording_flags},
           run_view_html};
 }
 

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "profcore/detail/base/owned.hpp"
 #include "profcore/detail/trace/code_ref.hpp"
@@ -72,6 +74,10 @@ class aggregation {
   PROFCORE_API result<trace_info> add(stream_ref in, std::uint64_t width);
   PROFCORE_API result<trace_info> add_file(const std::string& path, executor_ref threads, std::uint32_t width);
   PROFCORE_API result<trace_info> add_file(const std::string& path, executor_ref threads, std::uint64_t width);
+  PROFCORE_API static result<trace_info> add_file_to_each(std::span<aggregation* const> sums,
+                                                          const std::string& path, std::uint32_t width);
+  PROFCORE_API static result<trace_info> add_file_to_each(std::span<aggregation* const> sums,
+                                                          const std::string& path, std::uint64_t width);
   PROFCORE_API result<void> absorb(aggregation&& other);
   PROFCORE_API const sample_account& account() const noexcept;
   PROFCORE_API result<counters> finish();
@@ -80,6 +86,9 @@ class aggregation {
 
  private:
   aggregation() = default;
+
+  template <class IntPtrT>
+  static result<trace_info> add_to_states(std::span<aggregation* const> sums, const std::string& path);
 
   owned<state> state_;
 };
@@ -123,6 +132,15 @@ class aggregator {
   template <executor Executor = inline_executor>
   result<trace_info> add_file(const std::string& path, Executor&& threads = {}) {
     return sum_.add_file(path, threads, IntPtrT{});
+  }
+
+  /// `add_file` for the aggregators of several binaries, in one pass and on one thread. The `scan` options and
+  /// `on_progress` are those of the first, and `sums` without one is `errc::invalid_argument`. A trace that does
+  /// not fit one of the binaries is added to none.
+  static result<trace_info> add_file_to_each(std::span<aggregator> sums, const std::string& path) {
+    std::vector<detail::aggregation*> all;
+    for (aggregator& each : sums) all.push_back(&each.sum_);
+    return detail::aggregation::add_file_to_each(all, path, IntPtrT{});
   }
 
   /// Takes over what `other` counted, for the same binary and with the same options.

@@ -92,6 +92,7 @@ struct trace_info {
   std::uint64_t lost_events = 0;   ///< Those that perf.data says the kernel could not deliver.
   std::string event = {};          ///< What triggered the samples, such as `cycles:u`, if the trace says.
   bool has_copied_stacks = false;  ///< It was recorded with `--call-graph dwarf`, so its frames end in the kernel.
+  bool has_build_ids = false;      ///< Some of its addresses have a prefix, for `scan_options::build_id_filter`.
 };
 
 /// Is told the bytes of a trace that are done, and their total or 0, by one thread at a time.

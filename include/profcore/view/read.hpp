@@ -20,9 +20,10 @@ struct options {
   warning_handler on_warning = {};
   /// Also lists the weight of each line, counter or block.
   bool with_places = false;
-  /// The program that was profiled. A perf recording needs it, and so does a correlated raw profile.
+  /// The program that was profiled. A correlated raw profile needs it. A perf recording names its own.
   std::string binary = {};
-  /// Takes each function's source file from the DWARF of `binary`. Otherwise only static functions have one.
+  /// Takes each function's source file from the DWARF of `binary`, or of a recording's binaries. Otherwise only
+  /// static functions have one.
   bool with_files = false;
   /// Unless it is 0, the view need only list this many of the heaviest functions, and may leave the others out.
   /// That is enough for `top` by function, and saves most of the time and memory of an indexed profile.
@@ -33,17 +34,27 @@ struct options {
 namespace detail {
 PROFCORE_API result<profile> read_stream(const profcore::detail::stream_ref& in, const options& chosen,
                                          profcore::detail::executor_ref threads);
+PROFCORE_API result<profile> load_path(const std::string& path, const options& chosen,
+                                       profcore::detail::executor_ref threads);
 }  // namespace detail
 
 /// The view of a profile of any family, which is detected by content, or of a perf recording. The errors are those
-/// of that family's `read`, and `errc::needs_binary` for a recording without `options::binary`.
+/// of that family's `read`. A recording is `errc::empty` without samples, and `errc::not_found` if
+/// `options::recording` selects none. A binary that it cannot use is in its account, and is no error.
 template <executor Executor = inline_executor, stream Stream>
 result<profile> read(Stream&& in, const options& chosen = {}, Executor&& threads = {}) {
   return detail::read_stream(in, chosen, threads);
 }
 
-/// `read` for the file at `path`, or `errc::io` if it cannot be opened.
+/// `read` for the file at `path`, or `errc::io` if it cannot be opened. It also takes the directory that
+/// `perf record --threads` writes.
 PROFCORE_API result<profile> load(const std::string& path, const options& chosen = {});
+
+/// The same with threads, which share the binaries of a recording.
+template <executor Executor>
+result<profile> load(const std::string& path, const options& chosen, Executor&& threads) {
+  return detail::load_path(path, chosen, threads);
+}
 
 /// The view of a profile in memory. Of an instrumentation profile that has both, it takes the records from before
 /// inlining and leaves the context-sensitive ones, which count the same runs again. Only reading `options::binary`

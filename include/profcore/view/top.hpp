@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,7 @@ struct ranking {
   std::vector<ranked> rows = {};
   stack_kind stacks = stack_kind::none;  ///< What a total weight holds.
   std::string weight_is = {};            ///< From `describe_weight`.
+  std::optional<recording_account> recording = {};
 };
 
 /// Ranks functions, by default by their own weight.

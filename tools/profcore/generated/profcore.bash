@@ -51,13 +51,13 @@ _profcore() {
     'stale -') words='--help --output= --binary= --stale-threshold= --max-lost= --name-similarity-function-matching-threshold= --stages= --json --report-stale --old-binary= --stale-matching-max-func-size= --allow-loss --debug-binary= --old-debug-binary= --infer-stale-profile --match-profile-with-function-hash --match-with-call-graph --stale-matching-with-pseudo-probes --profile-ignore-hash --llvm-bolt= --progress --warnings-as-errors' ;;
     'retarget -') words='--help --output= --binary= --stale-threshold= --max-lost= --name-similarity-function-matching-threshold= --stages= --json --old-binary= --stale-matching-max-func-size= --allow-loss --debug-binary= --old-debug-binary= --text --for-llvm= --llvm-bolt= --progress --warnings-as-errors' ;;
     'describe -') words='--help --output= --profile-write-pseudo-probes --profile-use-dfs --llvm-bolt= --progress --warnings-as-errors' ;;
-    'top -') words='--help --output= --json --binary= --demangle --num-threads= --topn= --by= --sort= --function= --progress --warnings-as-errors' ;;
+    'top -') words='--help --output= --json --binary= --demangle --topn= --by= --sort= --function= --perf-event= --pid= --comm= --inline --kallsyms= --debug-file-directory= --buildid-dir= --num-threads= --progress --warnings-as-errors' ;;
     'top --by') words='function file namespace template' ;;
     'top --sort') words='own total' ;;
-    'diff -') words='--help --output= --json --binary= --demangle --num-threads= --topn= --max-change= --old-binary= --progress --warnings-as-errors' ;;
-    'export -') words='--help --output= --json --binary= --demangle --num-threads= --format= --progress --warnings-as-errors' ;;
+    'diff -') words='--help --output= --json --binary= --demangle --topn= --max-change= --old-binary= --perf-event= --pid= --comm= --inline --kallsyms= --debug-file-directory= --buildid-dir= --num-threads= --progress --warnings-as-errors' ;;
+    'export -') words='--help --output= --json --binary= --demangle --format= --perf-event= --pid= --comm= --inline --kallsyms= --debug-file-directory= --buildid-dir= --num-threads= --progress --warnings-as-errors' ;;
     'export --format') words='pprof folded' ;;
-    'html -') words='--help --output= --json --binary= --demangle --num-threads= --baseline= --old-binary= --progress --warnings-as-errors' ;;
+    'html -') words='--help --output= --json --binary= --demangle --baseline= --old-binary= --perf-event= --pid= --comm= --inline --kallsyms= --debug-file-directory= --buildid-dir= --num-threads= --progress --warnings-as-errors' ;;
     'completion -') words='--help --progress --warnings-as-errors' ;;
     'manual -') words='--help --progress --warnings-as-errors' ;;
   esac

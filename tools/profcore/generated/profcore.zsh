@@ -147,10 +147,10 @@ _profcore() {
       '*--debug-file-directory=:value:_files' \
       '*:file:_files' ;;
     'gen') _arguments -S '--help[list the flags]' \
-      '*--binary=[the program, shared library or kernel that was recorded]:value:_files' \
+      '*--binary=[a program, library or kernel that was recorded; can be repeated]:value:_files' \
       '*--perfscript=[the text of '\''perf script'\''; can be repeated; - is standard input]:value:_files' \
       '*--perfdata=[perf.data, as a file or a directory; can be repeated]:value:_files' \
-      '*--output=[where to write; - is standard output]:value:_files' \
+      '*--output=[a file, - for standard output, or a directory for several binaries]:value:_files' \
       '*--format=[fdata is for llvm-bolt]:value:(extbinary binary text gcc fdata bolt autofdo perfscript)' \
       '*--skip-symbolization[write ranges and branches in llvm-profgen'\''s format]' \
       '*--debug-binary=[where the debug information is, if not in the binary]:value:_files' \
@@ -613,46 +613,74 @@ _profcore() {
     'top') _arguments -S '--help[list the flags]' \
       '*--output=[where to write (default\: standard output)]:value:_files' \
       '*--json[write JSON]' \
-      '*--binary=[the program that was profiled; a perf recording needs it]:value:_files' \
+      '*--binary=[a program or library that was profiled; a recording takes several]:value:_files' \
       '*--demangle[demangle the names of C++ and Rust (default\: true)]' \
-      '*--num-threads=[threads for a perf recording (default\: one a processor)]:number: ' \
       '*--topn=[rows to list (default\: 20; 0 is all)]:number: ' \
       '*--by=[what a row is]:value:(function file namespace template)' \
       '*--sort=[rank by own weight (the default), or with all under a row]:value:(own total)' \
       '*--function=[show the callers, callees and hot places of these functions]:value:_files' \
+      '*--perf-event=[of a recording\: the event to view (default\: its first)]:value:_files' \
+      '*--pid=[of a recording\: these processes only]:value:_files' \
+      '*--comm=[of a recording\: threads of these names only]:value:_files' \
+      '*--inline[of a recording\: show inlined functions (default in html, export)]' \
+      '*--kallsyms=[a copy of /proc/kallsyms from the machine that was recorded]:value:_files' \
+      '*--debug-file-directory=[look for binaries by build id in DIR/.build-id; can be repeated]:value:_files' \
+      '*--buildid-dir=[perf'\''s cache of binaries (default\: ~/.debug)]:value:_files' \
+      '*--num-threads=[threads for a perf recording (default\: one a processor)]:number: ' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*:file:_files' ;;
     'diff') _arguments -S '--help[list the flags]' \
       '*--output=[where to write (default\: standard output)]:value:_files' \
       '*--json[write JSON]' \
-      '*--binary=[the program that was profiled; a perf recording needs it]:value:_files' \
+      '*--binary=[a program or library that was profiled; a recording takes several]:value:_files' \
       '*--demangle[demangle the names of C++ and Rust (default\: true)]' \
-      '*--num-threads=[threads for a perf recording (default\: one a processor)]:number: ' \
       '*--topn=[functions to list in each section (default\: 20; 0 is all)]:number: ' \
       '*--max-change=[fail if a larger share of the weight has moved]:number: ' \
-      '*--old-binary=[the program of OLD, if it is not --binary]:value:_files' \
+      '*--old-binary=[a program or library of OLD, if it is not --binary]:value:_files' \
+      '*--perf-event=[of a recording\: the event to view (default\: its first)]:value:_files' \
+      '*--pid=[of a recording\: these processes only]:value:_files' \
+      '*--comm=[of a recording\: threads of these names only]:value:_files' \
+      '*--inline[of a recording\: show inlined functions (default in html, export)]' \
+      '*--kallsyms=[a copy of /proc/kallsyms from the machine that was recorded]:value:_files' \
+      '*--debug-file-directory=[look for binaries by build id in DIR/.build-id; can be repeated]:value:_files' \
+      '*--buildid-dir=[perf'\''s cache of binaries (default\: ~/.debug)]:value:_files' \
+      '*--num-threads=[threads for a perf recording (default\: one a processor)]:number: ' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*:file:_files' ;;
     'export') _arguments -S '--help[list the flags]' \
       '*--output=[where to write (default\: standard output)]:value:_files' \
       '*--json[write JSON]' \
-      '*--binary=[the program that was profiled; a perf recording needs it]:value:_files' \
+      '*--binary=[a program or library that was profiled; a recording takes several]:value:_files' \
       '*--demangle[demangle the names of C++ and Rust (default\: true)]' \
-      '*--num-threads=[threads for a perf recording (default\: one a processor)]:number: ' \
       '*--format=[pprof (the default), or a line for each stack]:value:(pprof folded)' \
+      '*--perf-event=[of a recording\: the event to view (default\: its first)]:value:_files' \
+      '*--pid=[of a recording\: these processes only]:value:_files' \
+      '*--comm=[of a recording\: threads of these names only]:value:_files' \
+      '*--inline[of a recording\: show inlined functions (default in html, export)]' \
+      '*--kallsyms=[a copy of /proc/kallsyms from the machine that was recorded]:value:_files' \
+      '*--debug-file-directory=[look for binaries by build id in DIR/.build-id; can be repeated]:value:_files' \
+      '*--buildid-dir=[perf'\''s cache of binaries (default\: ~/.debug)]:value:_files' \
+      '*--num-threads=[threads for a perf recording (default\: one a processor)]:number: ' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*:file:_files' ;;
     'html') _arguments -S '--help[list the flags]' \
       '*--output=[where to write (default\: standard output)]:value:_files' \
       '*--json[write JSON]' \
-      '*--binary=[the program that was profiled; a perf recording needs it]:value:_files' \
+      '*--binary=[a program or library that was profiled; a recording takes several]:value:_files' \
       '*--demangle[demangle the names of C++ and Rust (default\: true)]' \
-      '*--num-threads=[threads for a perf recording (default\: one a processor)]:number: ' \
       '*--baseline=[colour the page by the change since this profile]:value:_files' \
-      '*--old-binary=[the program of OLD, if it is not --binary]:value:_files' \
+      '*--old-binary=[a program or library of OLD, if it is not --binary]:value:_files' \
+      '*--perf-event=[of a recording\: the event to view (default\: its first)]:value:_files' \
+      '*--pid=[of a recording\: these processes only]:value:_files' \
+      '*--comm=[of a recording\: threads of these names only]:value:_files' \
+      '*--inline[of a recording\: show inlined functions (default in html, export)]' \
+      '*--kallsyms=[a copy of /proc/kallsyms from the machine that was recorded]:value:_files' \
+      '*--debug-file-directory=[look for binaries by build id in DIR/.build-id; can be repeated]:value:_files' \
+      '*--buildid-dir=[perf'\''s cache of binaries (default\: ~/.debug)]:value:_files' \
+      '*--num-threads=[threads for a perf recording (default\: one a processor)]:number: ' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
       '*:file:_files' ;;

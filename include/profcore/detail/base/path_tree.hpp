@@ -37,6 +37,14 @@ class path_tree {
   /// The path, or `no_index`.
   std::uint32_t find(std::uint32_t parent, const Step& step) const { return links_.index_of({parent, step}); }
 
+  /// These say that the path will soon be looked up, as those of `table` do.
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(std::uint32_t parent, const Step& step) const noexcept {
+    links_.expect({parent, step});
+  }
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect_entry(std::uint32_t parent, const Step& step) const noexcept {
+    links_.expect_entry({parent, step});
+  }
+
   std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(links_.size()); }
   std::uint32_t parent(std::uint32_t path) const noexcept { return links_.begin()[path].key.parent; }
   const Step& last(std::uint32_t path) const noexcept { return links_.begin()[path].key.last; }

@@ -35,6 +35,11 @@ class hash_index {
     if (!slots_.empty()) prefetch(&slots_[static_cast<std::uint32_t>(hash >> 32) & mask_]);
   }
 
+  /// The first item that `find` would try, or `no_index`.
+  std::uint32_t guess(std::uint64_t hash) const noexcept {
+    return find(hash, [](std::uint32_t) { return true; });
+  }
+
   /// Adds an item that `find` did not find.
   void insert(std::uint64_t hash, std::uint32_t index) {
     if (++size_ * 2 > slots_.size()) reserve(size_);
@@ -99,6 +104,12 @@ class table {
   /// Says that `key` will soon be looked up. GCC drops a call that only prefetches, unless it is inlined first.
   PROFCORE_DETAIL_ALWAYS_INLINE void expect(const Key& key) const noexcept {
     index_.expect(hash_key(index_.seed(), key));
+  }
+
+  /// The second step, some time after `expect`: asks for the entry that the key is likely to have.
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect_entry(const Key& key) const noexcept {
+    const std::uint32_t likely = index_.guess(hash_key(index_.seed(), key));
+    if (likely != no_index) prefetch(&entries_[likely]);
   }
 
   /// The place of `key` among the entries, or `no_index`.

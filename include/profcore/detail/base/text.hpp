@@ -60,6 +60,8 @@ PROFCORE_DETAIL_NOINLINE inline std::string hex_string(std::string_view bytes) {
 PROFCORE_DETAIL_COLD inline void append_printable(std::string& out, std::string_view text,
                                                   std::size_t longest = 200) {
   std::size_t at = 0;
+  while (at < text.size() && at < longest && text[at] >= ' ' && text[at] <= '~') ++at;
+  out += text.substr(0, at);
   while (at < text.size() && at < longest) {
     const auto byte = static_cast<unsigned char>(text[at]);
     const std::size_t length = utf8_length(text.substr(at));

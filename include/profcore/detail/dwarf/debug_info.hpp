@@ -106,12 +106,13 @@ class basic_debug_info {
   }
 
   /// Test `status()` afterwards. Symbols are no substitute for DWARF here, as they are not in llvm-profgen.
-  PROFCORE_DETAIL_ALWAYS_INLINE source_place place_of(std::uint64_t address) {
+  PROFCORE_DETAIL_ALWAYS_INLINE source_place place_of(std::uint64_t address, bool with_line = true) {
     const auto* piece = status() ? map_.find(address) : nullptr;
     if (piece == nullptr) return {};
     unit_details& unit = details(piece->chosen);
     const std::uint32_t innermost = unit.scopes.find(address);
     if (innermost == no_index) return {};
+    if (!with_line) return {innermost, 0, 0, 0, unit.gcc_release};
     if (unit.lines == nullptr) unit.lines = &lines(piece->chosen);
     const line_row row = unit.lines->find(address);
     return {innermost, row.line, row.discriminator, row.column, unit.gcc_release};
@@ -139,9 +140,10 @@ class basic_debug_info {
   /// The scopes so far will not be asked about by their numbers again.
   void forget_scopes() noexcept { store_.forget(); }
 
-  /// Replaces `frames` with the inline stack at `address`, outermost first.
-  result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames) {
-    source_place place = place_of(address);
+  /// Replaces `frames` with the inline stack at `address`, outermost first. Without the innermost's line, no table
+  /// of lines is read.
+  result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames, bool with_line = true) {
+    source_place place = place_of(address, with_line);
     std::size_t depth = 0;
     for (std::uint32_t index = place.scope; index != no_index; index = store_.scopes[index].caller) ++depth;
     frames.resize(depth);
@@ -318,15 +320,21 @@ class basic_debug_info {
     const bool has_file = found.file_unit != nullptr;
     if (plain.empty() || (!has_file && !found.linkage_name.empty())) return plain;
     const dwarf_unit<>& owner = !has_file || found.file_unit->is_split() ? units_.unit(index) : *found.file_unit;
-    const auto files = file_lists_.insert(reinterpret_cast<std::uintptr_t>(&owner));
-    if (files.is_new) files.value = file_names<>(owner);
-    // Under -g1 a lambda has no file, and its unit keeps it apart from the others.
-    const dwarf_unit<>& whole = details_[index]->scopes.unit();
-    const std::string file =
-        has_file ? files.value[found.file] : std::string(whole.string(whole.root(), attribute::name));
-    if (file.empty()) return plain;
-    const auto path = to_path(owner.string(owner.root(), attribute::comp_dir)) / to_path(file);
-    const std::string name = local_name{from_path(path.lexically_normal()), plain}.joined();
+    const auto [path, is_new] =
+        paths_.insert({reinterpret_cast<std::uintptr_t>(&owner), has_file ? found.file : max_u64});
+    if (is_new) {
+      const auto files = file_lists_.insert(reinterpret_cast<std::uintptr_t>(&owner));
+      if (files.is_new) files.value = file_names<>(owner);
+      // Under -g1 a lambda has no file, and its unit keeps it apart from the others.
+      const dwarf_unit<>& whole = details_[index]->scopes.unit();
+      const std::string file =
+          has_file ? files.value[found.file] : std::string(whole.string(whole.root(), attribute::name));
+      if (!file.empty())
+        path = from_path(
+            (to_path(owner.string(owner.root(), attribute::comp_dir)) / to_path(file)).lexically_normal());
+    }
+    if (path.empty()) return plain;
+    const std::string name = local_name{path, plain}.joined();
     owner.file().spend(owner.file().at(dwarf_section::info, 0), name.size() / 16);
     return names_with_files_[names_with_files_.intern(name)];
   }
@@ -379,6 +387,7 @@ class basic_debug_info {
   std::span<const elf_symbol> symbols_;
   // By the address of their unit:
   table<std::uint64_t, file_names<>> file_lists_;
+  table<word_pair, std::string> paths_;  // And by the number of the file.
   table<std::uint64_t, gcc_members<>> members_;
   string_pool names_with_files_;
 };

@@ -18,8 +18,23 @@ using namespace profcore::detail;
 enum class elf_type : std::uint16_t { none = 0, object = 1, executable = 2, shared = 3, core = 4 };
 enum class elf_machine : std::uint16_t { none = 0, x86_64 = 62, aarch64 = 183 };
 enum class segment_type : std::uint32_t { none = 0, load = 1, interpreter = 3, note = 4 };
-enum class section_type : std::uint32_t { none = 0, symbols = 2, note = 7, no_bits = 8, dynamic_symbols = 11 };
-enum class symbol_type : std::uint8_t { none = 0, object = 1, function = 2, section = 3, file = 4 };
+enum class section_type : std::uint32_t {
+  none = 0,
+  symbols = 2,
+  relocations = 4,
+  note = 7,
+  no_bits = 8,
+  dynamic_symbols = 11
+};
+enum class symbol_type : std::uint8_t {
+  none = 0,
+  object = 1,
+  function = 2,
+  section = 3,
+  file = 4,
+  indirect_function = 10
+};
+enum class symbol_binding : std::uint8_t { local = 0, global = 1, weak = 2 };
 
 struct elf_segment {
   segment_type type = {};
@@ -47,6 +62,8 @@ struct elf_symbol {
   std::uint64_t address = 0, size = 0;
   symbol_type type = {};
   bool in_code = false;
+  symbol_binding binding = {};
+  const char* unit = "";  ///< Of a local one: the name of the source file that was compiled.
 };
 
 inline std::string machine_name(elf_machine machine) {
@@ -340,14 +357,18 @@ class basic_elf_file {
     if (!strings) return strings.error();
     std::vector<elf_symbol> out;
     out.reserve(records->size() / layout::symbol_size);
+    const char* unit = "";
     for (std::size_t i = 0; records->size() - i >= layout::symbol_size; i += layout::symbol_size) {
       const auto record = layout::symbol(records->data() + i, order_);
+      const auto type = static_cast<symbol_type>(record.info & 15);
+      const auto binding = static_cast<symbol_binding>(record.info >> 4);
+      if (type == symbol_type::file && record.name < strings->size()) unit = strings->data() + record.name;
       if (record.section == 0 || (record.section >= first_reserved && record.section != escape)) continue;
       if (record.name >= strings->size()) return bad_name(table.offset + i);
-      const auto type = static_cast<symbol_type>(record.info & 15);
       const bool indexed = record.section != escape && record.section < sections_.size();
       const bool in_code = indexed ? sections_[record.section].is_code() : type == symbol_type::function;
-      out.push_back({strings->data() + record.name, record.address, record.size, type, in_code});
+      out.push_back({strings->data() + record.name, record.address, record.size, type, in_code, binding,
+                     binding == symbol_binding::local ? unit : ""});
     }
     return out;
   }

@@ -40,11 +40,19 @@ class debug_lookup {
   /// look. Split DWARF and the files of `dwz -m` are followed.
   PROFCORE_API static result<debug_lookup> open(elf_file& program, const limits& bounds);
 
+  /// Borrows `debug`, which has DWARF, and `symbols`, which are by address. `inline_stack` then gives functions as
+  /// `FILE;NAME`. A package of split DWARF may also be beside `program_path`.
+  PROFCORE_API static result<debug_lookup> open_naming_files(elf_file& debug, const std::string& program_path,
+                                                             std::span<const elf_symbol> symbols,
+                                                             const limits& bounds);
+
   /// Without any, every answer is empty.
   bool has_dwarf() const noexcept { return has_dwarf_; }
 
-  /// Replaces `frames` with the inline stack at a link-time address, outermost first.
-  PROFCORE_API result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames);
+  /// Replaces `frames` with the inline stack at a link-time address, outermost first. It is faster without the
+  /// line of the innermost.
+  PROFCORE_API result<void> inline_stack(std::uint64_t address, std::vector<source_frame>& frames,
+                                         bool with_line = true);
 
   /// Visits those whose names start with `prefix`, in the order of the units, until `visit` fails.
   PROFCORE_API result<void> for_each_annotated_variable(std::string_view prefix, bool with_functions,

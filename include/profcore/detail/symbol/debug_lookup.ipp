@@ -102,9 +102,23 @@ PROFCORE_DEFINITION result<debug_lookup> debug_lookup::open(elf_file& program, c
   return lookup;
 }
 
+PROFCORE_DEFINITION result<debug_lookup> debug_lookup::open_naming_files(elf_file& debug,
+                                                                         const std::string& program_path,
+                                                                         std::span<const elf_symbol> symbols,
+                                                                         const limits& bounds) {
+  debug_lookup lookup;
+  lookup.state_ = make_owned<state>();
+  lookup.has_dwarf_ = true;
+  std::unique_ptr<debug_info>& dwarf = lookup.state_->dwarf;
+  dwarf = std::make_unique<debug_info>(debug, package_paths(program_path, debug.name()), bounds);
+  if (!dwarf->status()) return dwarf->status().error();
+  dwarf->name_files(symbols);
+  return lookup;
+}
+
 PROFCORE_DEFINITION result<void> debug_lookup::inline_stack(std::uint64_t address,
-                                                            std::vector<source_frame>& frames) {
-  return state_->dwarf->inline_stack(address, frames);
+                                                            std::vector<source_frame>& frames, bool with_line) {
+  return state_->dwarf->inline_stack(address, frames, with_line);
 }
 
 PROFCORE_DEFINITION result<void> debug_lookup::for_each_annotated_variable(std::string_view prefix,

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "profcore/detail/trace/count/trace_sum.hpp"
 #include "profcore/trace/aggregator.hpp"
@@ -63,6 +65,24 @@ PROFCORE_DEFINITION result<trace_info> aggregation::add_file(const std::string& 
 PROFCORE_DEFINITION result<trace_info> aggregation::add_file(const std::string& path, executor_ref threads,
                                                              std::uint64_t) {
   return state_->add_file<std::uint64_t>(path, threads);
+}
+
+template <class IntPtrT>
+result<trace_info> aggregation::add_to_states(std::span<aggregation* const> sums, const std::string& path) {
+  if (sums.empty()) return fail(errc::invalid_argument, {"there is no aggregator to add the trace to"});
+  std::vector<trace_sum<>*> states;
+  for (aggregation* const each : sums) states.push_back(&*each->state_);
+  return trace_sum<>::add_file_to_each<IntPtrT>(states, path);
+}
+
+PROFCORE_DEFINITION result<trace_info> aggregation::add_file_to_each(std::span<aggregation* const> sums,
+                                                                     const std::string& path, std::uint32_t) {
+  return add_to_states<std::uint32_t>(sums, path);
+}
+
+PROFCORE_DEFINITION result<trace_info> aggregation::add_file_to_each(std::span<aggregation* const> sums,
+                                                                     const std::string& path, std::uint64_t) {
+  return add_to_states<std::uint64_t>(sums, path);
 }
 
 PROFCORE_DEFINITION result<void> aggregation::absorb(aggregation&& other) {

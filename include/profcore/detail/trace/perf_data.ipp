@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "profcore/detail/trace/perf_data/data_parser.hpp"
+#include "profcore/detail/trace/perf_data/branch_output.hpp"
 #include "profcore/detail/trace/read/trace_format.hpp"
 #include "profcore/trace/perf_data.hpp"
 
@@ -13,7 +13,7 @@ result<trace_info> scan_only_perf_data(const stream_ref& from, sample_sink_ref<I
                                        const scan_options& options) {
   input in = input::undecoded(from, options.limits);
   const result<byte_span> head = head_of_only(file_format::perf_data, in);
-  return head ? data_parser<IntPtrT>(take, options).parse(in, in.is_whole() ? *head : byte_span{}) : head.error();
+  return head ? parse_perf_data(in, take, options, in.is_whole() ? *head : byte_span{}) : head.error();
 }
 
 PROFCORE_DEFINITION result<trace_info> scan_perf_data_stream(const stream_ref& in,

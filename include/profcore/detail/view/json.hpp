@@ -1,6 +1,7 @@
 #pragma once
 
 #include "profcore/detail/view/pairing.hpp"
+#include "profcore/detail/view/recording/account_json.hpp"
 #include "profcore/detail/view/stacks.hpp"
 #include "profcore/io/json.hpp"
 
@@ -12,11 +13,13 @@ void put_json(const profile& viewed, const std::vector<function_pair>& pairs, co
               output& out) {
   json_writer json;
   json.begin_object().field("unit", to_string(viewed.unit)).field("weight_is", describe_weight(viewed));
+  put_recording(json, viewed.recording);
   json.field("stacks", to_string(stacks_of(viewed))).key("functions").begin_array();
   for (std::size_t i = 0; i < viewed.functions.size(); ++i) {
     const function& each = viewed.functions[i];
     json.begin_object().field("name", readable_name(each, options.demangle)).field("symbol", each.name);
     json.field("file", each.file).field("weight", each.weight);
+    if (viewed.recording) json.field("binary", each.binary);
     if (!pairs.empty()) {
       json.field("old_share", pairs[i].old_share).field("fate", to_string(pairs[i].fate));
       if (pairs[i].fate == fate::renamed) json.field("old_name", old_name_of(pairs[i], options.demangle));

@@ -8,14 +8,12 @@
 #include "profcore/detail/io/files/system.hpp"
 #include "profcore/detail/io/read/read_input.hpp"
 #include "profcore/detail/view/families.hpp"
+#include "profcore/detail/view/recording/read_recording.hpp"
 #include "profcore/detail/view/source_files.hpp"
 #include "profcore/instr/correlation.hpp"
 #include "profcore/instr/scan.hpp"
 #include "profcore/io/detect_format.hpp"
 #include "profcore/sample/read.hpp"
-#include "profcore/symbol/elf_symbolizer.hpp"
-#include "profcore/trace/aggregator.hpp"
-#include "profcore/trace/generate.hpp"
 
 namespace profcore::inline v1::view {
 
@@ -24,7 +22,7 @@ namespace detail {
 template <class = void>
 result<profile> finish_view(builder<>&& out, profile_family family, unit measure, place_kind kind,
                             const options& chosen) {
-  if (chosen.with_files) PROFCORE_DETAIL_TRY(find_source_files(out, chosen));
+  if (chosen.with_files && !chosen.binary.empty()) PROFCORE_DETAIL_TRY(find_source_files(out, chosen));
   return std::move(out).finish(family, measure, kind, chosen.on_warning);
 }
 
@@ -44,29 +42,15 @@ result<profile> read_instr(const stream_ref& in, const options& chosen, file_for
   return finish_view(std::move(out), profile_family::instr, unit::counters, place_kind::counter, chosen);
 }
 
-/// Every context is kept as it was sampled.
 template <class = void>
-result<sample::profile> read_recording(const stream_ref& in, const options& chosen, executor_ref threads) {
-  const std::string& name = in.name();
-  if (chosen.binary.empty())
-    return fail(errc::needs_binary,
-                {"this is a perf recording; name the program that was recorded with ", remedy::view_binary})
-        .in_file(name);
-  result<trace::elf_symbolizer> code = trace::elf_symbolizer::open(chosen.binary, {.limits = chosen.limits});
-  if (!code) return std::move(code).error();
-  trace::aggregate_options counting;
-  counting.scan.limits = chosen.limits;
-  counting.scan.on_warning = chosen.on_warning;
-  trace::aggregator sum(*code, counting);
-  const bool is_regular_file = in.file() != nullptr && in.file()->size() && os::status(name).is_regular;
-  PROFCORE_DETAIL_TRY(is_regular_file ? sum.add_file(name, threads) : sum.add(in));
-  const result<trace::counters> counts = sum.finish();
-  if (!counts) return counts.error();
-  return trace::generate(*counts, *code,
-                         {.refine = {.merge_cold_contexts = false, .nest_contexts = false},
-                          .limits = chosen.limits,
-                          .on_warning = chosen.on_warning},
-                         threads);
+result<profile> read_recording_stream(const stream_ref& from, const options& chosen, executor_ref threads) {
+  const bool has_path = from.file() != nullptr && from.file()->size() && os::status(from.name()).is_regular;
+  const std::string path = has_path ? from.name() : "";
+  // Only perf.data's ends are read through the mapping. The limit stops it from being read into memory instead.
+  const result<mapped_file> whole = has_path ? mapped_file::open(path, {.max_file_bytes = 0}) : fail(errc::io, {});
+  input in(from, chosen.limits);
+  return read_recording(in, {whole && is_perf_data(as_text(whole->bytes())) ? whole->bytes() : byte_span{}}, path,
+                        chosen, threads);
 }
 
 template <class = void>
@@ -82,7 +66,7 @@ result<profile> read_as(const result<file_format>& format, const stream_ref& in,
     case profile_family::bolt:
       return viewed(bolt::read(in, {chosen.limits, chosen.on_warning}));
     case profile_family::trace:
-      return viewed(read_recording(in, chosen, threads));
+      return read_recording_stream(in, chosen, threads);
     default:
       if (*format == file_format::empty) return fail(errc::empty, {"the file is empty"}).in_file(in.name());
       return fail(errc::not_a_profile, {"this is not a profile (its format: ", to_string(*format), ")"})
@@ -107,10 +91,21 @@ PROFCORE_DEFINITION result<profile> read_stream(const stream_ref& in, const opti
   return read_as(format, replayed, chosen, threads);
 }
 
+PROFCORE_DEFINITION result<profile> load_path(const std::string& path, const options& chosen,
+                                              executor_ref threads) {
+  if (path == "-" || !os::status(path).is_directory)
+    return load_with(path, [&](file_stream& in) { return read_stream(in, chosen, threads); });
+  result<trace::detail::trace_files<>> files = trace::detail::trace_files<>::open(path);
+  if (!files) return std::move(files).error();
+  return files->read<profile>(chosen.limits, {}, [&](input& in, trace::detail::data_extras extras) {
+    return read_recording(in, extras, path, chosen, threads);
+  });
+}
+
 }  // namespace detail
 
 PROFCORE_DEFINITION result<profile> load(const std::string& path, const options& chosen) {
-  return detail::load_with(path, [&](file_stream& in) { return view::read(in, chosen); });
+  return detail::load_path(path, chosen, detail::one_thread);
 }
 
 PROFCORE_DEFINITION result<profile> of(const instr::record_list& records, const options& chosen) {

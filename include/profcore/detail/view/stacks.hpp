@@ -76,7 +76,10 @@ proto_message pprof_message(const profile& viewed, const demangler& demangle) {
   // Its strings must be UTF-8.
   const auto add_string = [&](std::string_view text) { return out.text(string_table, printable(text)), strings++; };
   add_string("");
-  entry.number(1, add_string(to_string(viewed.unit))), entry.number(2, add_string("count"));
+  const bool has_periods = viewed.recording && viewed.recording->has_periods && !viewed.recording->event.empty();
+  const bool is_time = has_periods && unit_of(*viewed.recording) != viewed.recording->event;
+  entry.number(1, add_string(has_periods ? viewed.recording->event : std::string(to_string(viewed.unit))));
+  entry.number(2, add_string(is_time ? "nanoseconds" : "count"));
   out.take(sample_type, entry);
   const std::vector<std::string> names = names_in_frames(viewed, demangle);
   std::vector<bool> is_listed(names.size());

@@ -7,6 +7,7 @@
 #include "profcore/detail/view/heaviest.hpp"
 #include "profcore/detail/view/names.hpp"
 #include "profcore/detail/view/neighbours.hpp"
+#include "profcore/detail/view/recording/account_json.hpp"
 #include "profcore/io/json.hpp"
 
 namespace profcore::inline v1::view {
@@ -195,7 +196,8 @@ PROFCORE_DEFINITION ranking top(const profile& viewed, const top_options& option
               .functions = viewed.functions.size() + viewed.remainder.functions,
               .functions_with_weight = viewed.remainder.functions_with_weight,
               .stacks = stacks_of(viewed),
-              .weight_is = describe_weight(viewed)};
+              .weight_is = describe_weight(viewed),
+              .recording = viewed.recording};
   for (const function& each : viewed.functions) out.functions_with_weight += each.weight != 0 ? 1 : 0;
   options.by == grouping::function ? detail::rank_functions(viewed, options, out)
                                    : detail::rank_groups(viewed, options, out);
@@ -244,6 +246,7 @@ PROFCORE_DEFINITION std::string to_json(const ranking& rows) {
   json.begin_object().field("unit", to_string(rows.unit)).field("weight_is", rows.weight_is);
   json.field("stacks", to_string(rows.stacks)).field("by", groupings[static_cast<std::uint8_t>(rows.by)]);
   detail::put_total(json, rows.total);
+  detail::put_recording(json, rows.recording);
   json.field("functions", rows.functions).field("functions_with_weight", rows.functions_with_weight);
   json.field("all_rows", rows.all_rows).key("rows").begin_array();
   for (const ranked& row : rows.rows) {

@@ -142,8 +142,24 @@ inline claim claims_bolt_yaml(const text_start& text) {
   return has_keys || (begins_yaml && text.second.starts_with("header:")) ? claim::known_keys : claim::none;
 }
 
+/// As `perf script` prints a sample's time by default: ` 13170.038110: `.
+inline bool has_time_stamp(std::string_view line) {
+  const std::size_t colon = line.find(": "), point = line.substr(0, colon).find_last_not_of("0123456789");
+  return colon != line.npos && point != line.npos && point >= 2 && line[point] == '.' && colon - point > 6 &&
+         is_digit(line[point - 1]);
+}
+
+/// As `perf script` prints an address: after a blank or a tab, it is padded to 16 columns.
+inline bool begins_with_padded_address(std::string_view line) {
+  return line.size() >= 17 && is_blank(line[0]) && (line.size() == 17 || line[17] == ' ') &&
+         !trim_left(line.substr(0, 17)).empty() &&
+         trim_left(line.substr(0, 17)).find_first_not_of("0123456789abcdef") == line.npos;
+}
+
 inline claim claims_perf_script(const text_start& text) {
-  return looks_like_perf_script(text.head) ? claim::trace_entry : claim::none;
+  if (has_time_stamp(text.first)) return claim::known_keys;
+  const bool has_address = begins_with_padded_address(text.first) || begins_with_padded_address(text.second);
+  return has_address || looks_like_perf_script(text.head) ? claim::trace_entry : claim::none;
 }
 
 inline claim claims_lcov(const text_start& text) {

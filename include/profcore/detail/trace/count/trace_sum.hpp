@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "profcore/detail/trace/count/step_counter.hpp"
 #include "profcore/detail/trace/read/scan.hpp"
@@ -49,6 +52,35 @@ class trace_sum {
     return accept(found->conclude(options_.scan, in.name()), std::move(part), in.name());
   }
 
+  /// `sums` is not empty.
+  template <address_width IntPtrT>
+  static result<trace_info> add_file_to_each(std::span<trace_sum* const> sums, const std::string& path) {
+    result<trace_files<>> files = trace_files<>::open(path);
+    if (!files) return std::move(files).error();
+    const std::string name(files->main().name());
+    counter_group all;
+    for (trace_sum* const each : sums) all.parts.emplace_back(each->code_, each->options_);
+    scan_options shared = sums[0]->options_.scan;
+    const bool filters_differ = std::any_of(sums.begin(), sums.end(), [&](const trace_sum* each) {
+      return each->options_.scan.build_id_filter != shared.build_id_filter;
+    });
+    if (filters_differ) shared.build_id_filter.clear();
+    result<trace_info> info = files->scan(sample_sink_ref<IntPtrT>(&all), shared, sums[0]->options_.on_progress);
+    if (!info) return info;
+    if (filters_differ && info->has_build_ids) {
+      all.parts.clear();
+      for (trace_sum* const each : sums) {
+        sample_counter<>& part = all.parts.emplace_back(each->code_, each->options_);
+        PROFCORE_DETAIL_TRY(in_file(each->count_again(sample_sink_ref<IntPtrT>(&part), path), name));
+      }
+    }
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      PROFCORE_DETAIL_TRY(in_file(sums[i]->check(*info, all.parts[i]), name));
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      PROFCORE_DETAIL_TRY(sums[i]->keep(*info, std::move(all.parts[i]), name));
+    return info;
+  }
+
   result<void> absorb(trace_sum&& other) {
     PROFCORE_DETAIL_TRY(other.sum.space.check_build());
     PROFCORE_DETAIL_TRY(check_branches(other.sum, other.has_branchless_trace_));
@@ -88,6 +120,32 @@ class trace_sum {
   sample_counter<> sum;
 
  private:
+  /// The sink that counts one trace for several binaries.
+  struct counter_group {
+    std::vector<sample_counter<>> parts;
+
+    template <class Record>
+    result<void> operator()(const Record& record) {
+      for (sample_counter<>& each : parts) PROFCORE_DETAIL_TRY(deliver(each, record));
+      return {};
+    }
+  };
+
+  /// The parser keeps the addresses of one build id only, so such a script takes a pass for each binary.
+  template <address_width IntPtrT>
+  result<trace_info> count_again(sample_sink_ref<IntPtrT> part, const std::string& path) const {
+    if (path == "-" || !os::status(path).is_regular) {
+      return fail(errc::unsupported,
+                  {"its addresses have build ids, so it is read once for each binary; save it to "
+                   "a file first"});
+    }
+    result<trace_files<>> files = trace_files<>::open(path);
+    if (!files) return std::move(files).error();
+    scan_options quiet = options_.scan;
+    quiet.on_warning = {};
+    return files->scan(part, quiet, {});
+  }
+
   misfit_tally<> judge(const sample_counter<>& part) const {
     misfit_tally<> tally(options_.fit, code_.layout(), options_.is_kernel,
                          part.uses_addresses ? "sampled addresses" : "branches");
@@ -130,8 +188,13 @@ class trace_sum {
   result<trace_info> accept(result<trace_info> info, sample_counter<>&& part, std::string_view name) {
     if (!info) return info;
     PROFCORE_DETAIL_TRY(in_file(check(*info, part), name));
+    PROFCORE_DETAIL_TRY(keep(*info, std::move(part), name));
+    return info;
+  }
+
+  result<void> keep(const trace_info& info, sample_counter<>&& part, std::string_view name) {
     const bool is_unused = part.account.used == 0;
-    part.has_kernel_stacks |= info->has_copied_stacks && info->kind && !options_.is_kernel &&
+    part.has_kernel_stacks |= info.has_copied_stacks && info.kind && !options_.is_kernel &&
                               !options_.ignore_stacks && options_.rule == counting_rule::instructions;
     auto mappings = std::move(part.space.mappings);
     PROFCORE_DETAIL_TRY(in_file(sum.absorb(std::move(part)), name));
@@ -139,10 +202,10 @@ class trace_sum {
       mapped.path = path;
       options_.on_mapping(mapped);
     }
-    has_branchless_trace_ |= !info->kind;
-    if (!info->event.empty()) events_.insert(info->event);
+    has_branchless_trace_ |= !info.kind;
+    if (!info.event.empty()) events_.insert(info.event);
     if (is_unused) unused_traces_.emplace(name);
-    return info;
+    return {};
   }
 
   static std::string listed(const std::set<std::string>& names) {

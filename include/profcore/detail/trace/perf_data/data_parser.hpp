@@ -5,6 +5,7 @@
 #include <memory>
 #include <queue>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -14,48 +15,26 @@
 
 namespace profcore::inline v1::trace::detail {
 
-/// Reads perf.data from front to back, so that a pipe will do.
-template <address_width IntPtrT>
+/// Reads perf.data from front to back, so that a pipe will do. `Out` is as for `record_decoder`.
+template <class Out>
 class data_parser {
  public:
-  data_parser(sample_sink_ref<IntPtrT> take, const scan_options& options)
-      : options_(&options), batch_(take), decoder_(batch_, options) {}
+  data_parser(Out& out, const scan_options& options) : options_(&options), decoder_(out, options) {}
 
   /// `whole` is all of `in`, if that is at hand. `threads` are the other files of its directory.
-  result<trace_info> parse(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads = {}) && {
-    PROFCORE_DETAIL_TRY(in_file(batch_.flush_before(read_files(in, whole, threads)), in.name()));
-    result<trace_info> info = decoder_.conclude();
-    if (!info) return info.error().in_file(in.name());
-    if (header_.has(data_feature::directory) && threads.empty() && info->samples == 0) {
-      return fail(errc::empty,
-                  {"this is only a part of what 'perf record --threads' wrote; name the whole directory"})
-          .in_file(in.name());
-    }
-    warn_of_losses(*info);
-    return info;
+  result<void> parse(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads = {}) {
+    PROFCORE_DETAIL_TRY(in_file(read_files(in, whole, threads), in.name()));
+    if (!header_.has(data_feature::directory) || !threads.empty() || decoder_.has_samples()) return {};
+    return fail(errc::empty,
+                {"this is only a part of what 'perf record --threads' wrote; name the whole directory"})
+        .in_file(in.name());
   }
 
- private:
-  result<void> read_files(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads) {
-    sources_.reserve(threads.size() + 1);
-    record_source<>& main = sources_.emplace_back(in, *options_);
-    PROFCORE_DETAIL_TRY(read_header(main));
-    read_features_early(whole);
-    main.start(header_.order, header_.data_end());
-    for (const auto& each : threads) sources_.emplace_back(*each, *options_).start(header_.order, max_u64);
-    PROFCORE_DETAIL_TRY(read_records());
-    PROFCORE_DETAIL_TRY(queue_.release_all(decode()));
-    if (!main.is_cut()) PROFCORE_DETAIL_TRY(read_identities(main));
-    return decoder_.give_up_deferred();
-  }
+  const record_decoder<Out>& decoder() const noexcept { return decoder_; }
+  /// As `uname -r` gave it, or nothing.
+  const std::string& os_release() const noexcept { return os_release_; }
 
-  auto decode() {
-    return [this](byte_span record, record_place place) {
-      return in_file(decoder_.decode({record, header_.order, place.offset}), sources_[place.file].name());
-    };
-  }
-
-  void warn_of_losses(const trace_info& info) const {
+  void warn_of_losses() const {
     const record_source<>& main = sources_[0];
     const auto warn_of = [&](const record_source<>& source, const diagnostic& warning) {
       warn(options_->on_warning, warning.in_file(source.name()));
@@ -68,30 +47,49 @@ class data_parser {
     if (!main.is_cut() && !header_.is_pipe && header_.data_size == 0)
       warn_of(main, fail(errc::truncated, at_offset(main.offset()),
                          {"'perf record' did not finish this file; what it wrote is kept"}));
-    if (info.lost_events != 0)
-      warn_of(main, fail(errc::data_loss, {"perf lost ", counted(info.lost_events, "event"),
+    if (decoder_.lost() != 0)
+      warn_of(main, fail(errc::data_loss, {"perf lost ", counted(decoder_.lost(), "event"),
                                            " while recording; raise its --mmap-pages"}));
     if (decoder_.unjoined() != 0)
       warn_of(main, fail(errc::data_loss,
                          {"the deferred call stack of ", counted(decoder_.unjoined(), "sample"), " never came"}));
   }
 
-  result<void> read_header(record_source<>& main) {
+ private:
+  result<void> read_files(input& in, byte_span whole, std::span<const std::unique_ptr<input>> threads) {
+    sources_.reserve(threads.size() + 1);
+    record_source<>& main = sources_.emplace_back(in, *options_);
+    PROFCORE_DETAIL_TRY(read_header(main, whole));
+    read_features_early(whole);
+    main.start(header_.order, header_.data_end());
+    for (const auto& each : threads) sources_.emplace_back(*each, *options_).start(header_.order, max_u64);
+    PROFCORE_DETAIL_TRY(read_records());
+    PROFCORE_DETAIL_TRY(queue_.release_all(decode()));
+    if (!main.is_cut()) PROFCORE_DETAIL_TRY(read_features(main, whole.empty()));
+    return decoder_.give_up_deferred();
+  }
+
+  auto decode() {
+    return [this](byte_span record, record_place place) {
+      return in_file(decoder_.decode({record, header_.order, place.offset}), sources_[place.file].name());
+    };
+  }
+
+  result<void> read_header(record_source<>& main, byte_span whole) {
     result<byte_span> head = main.look(data_header::file_size);
     if (!head) return head.error();
     const result<data_header> header = data_header::parse(*head);
     if (!header) return header.error();
     header_ = *header;
     if (header_.is_pipe) return main.skip(data_header::pipe_size);
-    if (header_.attributes_offset > header_.data_offset) {
-      return fail(
-          errc::unsupported, at_offset(24),
-          {"the events are described after their samples; print the file with 'perf script --show-mmap-events "
-           "-F ip,brstack'"});
+    const bool are_events_late = header_.attributes_offset > header_.data_offset;
+    if (are_events_late && whole.empty()) {
+      return fail(errc::unsupported, at_offset(24),
+                  {"the events are described after their samples, so the file cannot be piped or compressed"});
     }
     head = main.look(header_.data_offset);
     if (!head) return head.error();
-    PROFCORE_DETAIL_TRY(read_events(*head));
+    PROFCORE_DETAIL_TRY(read_events(are_events_late ? whole : *head));
     return main.skip(header_.data_offset);
   }
 
@@ -108,7 +106,7 @@ class data_parser {
         return fail(errc::malformed, entries.where(), {"the event ids do not fit in the header"});
       room_for_ids -= size;
       in.seek(size != 0 ? offset : 0, "event ids");
-      PROFCORE_DETAIL_TRY(decoder_.add_event(attribute, in.sub(size, "event ids")));
+      PROFCORE_DETAIL_TRY(decoder_.events.add(attribute, in.sub(size, "event ids")));
     }
     return entries.status();
   }
@@ -139,7 +137,7 @@ class data_parser {
 
   /// 0 for a record that need not wait.
   std::uint64_t time_of(const data_record& record) noexcept {
-    const std::uint64_t time = record.type < record_type::attribute ? decoder_.time_of(record) : 0;
+    const std::uint64_t time = record.type < record_type::attribute ? decoder_.events.time_of(record) : 0;
     return time != max_u64 ? time : 0;
   }
 
@@ -155,11 +153,12 @@ class data_parser {
       cursor sized = record.body;
       sized.skip(4, "event type");
       const cursor attribute = record.body.sub(sized.u32("size of the event description"), "event description");
-      return decoder_.add_event(attribute, record.body);
+      return decoder_.events.add(attribute, record.body);
     }
-    if (record.type == record_type::feature &&
-        record.body.u64("feature") == static_cast<unsigned>(data_feature::event_names))
-      decoder_.name_events(record.body);
+    if (record.type == record_type::feature) {
+      const std::uint64_t feature = record.body.u64("feature");
+      if (feature <= UINT8_MAX) take_names(static_cast<data_feature>(feature), record.body);
+    }
     return decode()(bytes, place);
   }
 
@@ -173,18 +172,40 @@ class data_parser {
       return in.sub(size, "feature");
     };
     static_cast<void>(decode_identities(section(data_feature::build_ids)));
-    decoder_.name_events(section(data_feature::event_names));
+    for (const data_feature each : {data_feature::os_release, data_feature::event_names})
+      take_names(each, section(each));
   }
 
-  result<void> read_identities(record_source<>& main) {
-    if (header_.entry_of(data_feature::build_ids) == 0) return {};
-    result<cursor> entry = main.section(header_.entry_of(data_feature::build_ids), 16);
-    if (!entry) return entry.error();
-    const std::uint64_t offset = entry->u64("feature offset"), size = entry->u64("feature size");
-    if (main.is_cut() || size == 0) return {};
-    const result<cursor> list = main.section(offset, size);
-    if (!list) return list.error();
-    return main.is_cut() ? result<void>{} : decode_identities(*list);
+  void take_names(data_feature feature, cursor in) {
+    if (feature == data_feature::event_names) decoder_.events.take_names(in);
+    if (feature != data_feature::os_release) return;
+    std::string_view release = in.text(in.u32("system release"), "system release");
+    os_release_ = take_until(release, '\0');
+  }
+
+  result<void> read_features(record_source<>& main, bool with_names) {
+    struct listed {
+      data_feature feature;
+      std::uint64_t offset = 0, size = 0;
+    } sections[] = {{data_feature::build_ids}, {data_feature::os_release}, {data_feature::event_names}};
+    for (auto& [feature, offset, size] : std::span(sections).first(with_names ? 3 : 1)) {
+      if (header_.entry_of(feature) == 0) continue;
+      result<cursor> entry = main.section(header_.entry_of(feature), 16);
+      if (!entry) return entry.error();
+      offset = entry->u64("feature offset");
+      size = entry->u64("feature size");
+    }
+    for (const auto& [feature, offset, size] : sections) {
+      if (main.is_cut() || size == 0) continue;
+      const result<cursor> content = main.section(offset, size);
+      if (feature != data_feature::build_ids) {
+        if (content) take_names(feature, *content);
+        continue;
+      }
+      if (!content) return content.error();
+      if (!main.is_cut()) PROFCORE_DETAIL_TRY(decode_identities(*content));
+    }
+    return {};
   }
 
   result<void> decode_identities(cursor list) {
@@ -193,14 +214,17 @@ class data_parser {
       const std::size_t size =
           list.remaining() >= 8 ? profcore::detail::load<std::uint16_t>(&list.rest()[6], list.order()) : 0;
       const byte_span entry = list.bytes(size < 8 ? 8 : size, "build id entry");
-      if (list) PROFCORE_DETAIL_TRY(decoder_.decode_identity({entry, list.order(), offset}));
+      if (!list) break;
+      data_record record(entry, list.order(), offset);
+      record.type = record_type::build_id;
+      PROFCORE_DETAIL_TRY(decoder_.decode(record));
     }
     return list.status();
   }
 
   const scan_options* options_;
-  sample_batch<IntPtrT> batch_;
-  record_decoder<IntPtrT> decoder_;
+  record_decoder<Out> decoder_;
+  std::string os_release_;
   reorder_queue<> queue_;
   data_header header_;
   std::vector<record_source<>> sources_;  // The file with the header comes first.

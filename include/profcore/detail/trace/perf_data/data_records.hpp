@@ -5,6 +5,7 @@
 #include <iterator>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "profcore/detail/base/cursor.hpp"
 
@@ -14,7 +15,7 @@ namespace profcore::inline v1::trace::detail {
 
 using namespace profcore::detail;
 
-enum class data_feature : std::uint8_t { build_ids = 2, event_names = 12, directory = 24 };
+enum class data_feature : std::uint8_t { build_ids = 2, os_release = 4, event_names = 12, directory = 24 };
 
 struct data_header {
   static constexpr std::size_t pipe_size = 16, file_size = 104;
@@ -63,10 +64,12 @@ enum class record_type : std::uint32_t {
   map = 1,
   lost = 2,
   command = 3,
+  exit = 4,
   fork = 7,
   sample = 9,
   map2 = 10,
   lost_samples = 13,
+  kernel_symbol = 17,
   deferred_call_chain = 22,
   attribute = 64,  // From here on, records are perf's and not the kernel's.
   tracing_data = 66,
@@ -77,6 +80,9 @@ enum class record_type : std::uint32_t {
   compressed = 81,
   compressed2 = 83,
 };
+
+/// What the processor was running.
+enum class cpu_mode : std::uint8_t { unknown, kernel, user, hypervisor, guest_kernel, guest_user };
 
 /// A whole record. `body` starts after its header.
 struct data_record {
@@ -90,10 +96,15 @@ struct data_record {
   }
 
   bool has_flag(unsigned bit) const noexcept { return (misc >> bit & 1) != 0; }
+  cpu_mode mode() const noexcept { return static_cast<cpu_mode>(misc & 7); }
 
   cursor body;
   record_type type;
   std::uint32_t misc;
+};
+
+struct counter_value {
+  std::uint64_t value = 0, id = 0;
 };
 
 /// Which fields the records of one event have.
@@ -117,6 +128,8 @@ struct event_layout {
 
   std::uint32_t type = 0;
   std::uint64_t config = 0, fields = 0, read_format = 0, branch_type = 0;
+  std::uint64_t fixed_period = 0;  // 0 if the kernel adjusts it to keep a frequency.
+  bool is_inherited = false;
   bool has_trailer = false;  // Records other than samples end in the sample's identifying fields.
   bool lacks_user_frames = false;
 
@@ -125,13 +138,15 @@ struct event_layout {
     layout.type = attribute.u32("event type");
     attribute.skip(4, "size of the event description");
     layout.config = attribute.u64("event configuration");
-    attribute.skip(8, "sample period");
+    const std::uint64_t period_or_frequency = attribute.u64("sample period");
     layout.fields = attribute.u64("sample type");
     layout.read_format = attribute.u64("read format");
     const std::uint64_t flags = attribute.u64("event flags");
     const auto has_flag = [&](unsigned bit) {
       return (flags >> (attribute.order() == std::endian::little ? bit : 63 - bit) & 1) != 0;
     };
+    layout.is_inherited = has_flag(1);
+    layout.fixed_period = has_flag(10) ? 0 : period_or_frequency;
     layout.has_trailer = has_flag(18);
     layout.lacks_user_frames = has_flag(22);
     attribute.skip(24, "event configuration");
@@ -146,6 +161,8 @@ struct event_layout {
   }
   bool has_branch_index() const noexcept { return (branch_type >> 17 & 1) != 0; }
   bool records_calls_only() const noexcept { return has(branch_stack) && (branch_type >> 11 & 1) != 0; }
+  /// As `--call-graph dwarf` has them.
+  bool has_copied_stacks() const noexcept { return lacks_user_frames && has(user_stack); }
 
   /// The kinds of branch, as `perf record -j` spells them, if it did not record all.
   std::string branch_filter() const {
@@ -178,14 +195,25 @@ struct event_layout {
     return type >= first_raw ? "r" + digits : concat({"type", type, "-", digits});
   }
 
-  void skip_read_values(cursor& in) const noexcept {
-    const auto count = [&](std::uint64_t bits) {
-      return static_cast<std::size_t>(std::popcount(read_format & bits));
+  /// Whether samples hold the counters of a group, each with the id of its event.
+  bool reads_counters() const noexcept { return has(read) && (read_format & 4) != 0; }
+
+  /// Replaces `counters` with those of a sample.
+  void read_counters(cursor& in, std::vector<counter_value>& counters) const {
+    constexpr std::uint64_t times = 3, with_id = 4, group = 8, with_lost = 16;
+    const auto size_in_format = [&](std::uint64_t bits) {
+      return 8 * static_cast<std::size_t>(std::popcount(read_format & bits));
     };
-    constexpr std::uint64_t times = 3, per_value = 4 | 16, group = 8;
-    const std::uint64_t values = (read_format & group) != 0 ? in.u64("counter count") : 1;
-    in.skip(8 * count(times), "counter times");
-    in.array(values, 8 + 8 * count(per_value), "counter values");
+    const bool is_group = (read_format & group) != 0;
+    const std::uint64_t count = is_group ? in.u64("counter count") : 1;
+    if (is_group) in.skip(size_in_format(times), "counter times");
+    counters.resize(in.count(count, 8 + size_in_format(with_id | with_lost), "counter values"));
+    for (counter_value& each : counters) {
+      each.value = in.u64("counter value");
+      if (!is_group) in.skip(size_in_format(times), "counter times");
+      each.id = (read_format & with_id) != 0 ? in.u64("counter id") : 0;
+      in.skip(size_in_format(with_lost), "lost count");
+    }
   }
 };
 

@@ -1,49 +1,60 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/base/table.hpp"
-#include "profcore/detail/trace/perf_data/data_records.hpp"
-#include "profcore/detail/trace/read/sample_batch.hpp"
-#include "profcore/detail/trace/read/sample_notes.hpp"
+#include "profcore/detail/trace/perf_data/event_table.hpp"
+#include "profcore/detail/trace/perf_data/file_records.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
-/// Turns the kernel's records into ours.
-template <address_width IntPtrT>
+/// A sample whose branches are still as the file has them.
+struct stored_sample {
+  static constexpr std::size_t branch_size = 24;
+
+  std::uint32_t event = 0;
+  std::uint64_t ip = 0, period = 0;
+  std::int32_t pid = no_pid, tid = no_pid;
+  cpu_mode mode = cpu_mode::unknown;
+  std::span<const std::uint64_t> frames;
+  std::size_t kernel_frames = 0;  ///< How many of them, from the leaf on, are the kernel's.
+  bool is_deferred = false;       ///< The user's frames will come later, with `cookie`.
+  std::uint64_t cookie = 0;
+  byte_span branches;
+  std::endian order = std::endian::little;
+
+  std::size_t branch_count() const noexcept { return branches.size() / branch_size; }
+  /// A branch has its source, its target and its flags.
+  std::uint64_t branch_word(std::size_t branch, std::size_t word) const noexcept {
+    return profcore::detail::load<std::uint64_t>(branches.data() + branch * branch_size + 8 * word, order);
+  }
+};
+
+/// Takes the kernel's samples apart. `Out` has these, which return a `result`:
+///
+///     admits(const event_table<>&, const known_event&)   whether to read a sample of this event
+///     take(const stored_sample&, const known_event&)
+///     take(data_record&)                                 any record that is neither a sample nor a loss
+///
+/// With `Out::splits_groups`, a sample that has the counters of a group becomes one for each that has risen.
+template <class Out>
 class record_decoder {
  public:
-  record_decoder(sample_batch<IntPtrT>& out, const scan_options& options) : out_(&out), options_(&options) {
-    info_.format = file_format::perf_data;
-  }
+  record_decoder(Out& out, const scan_options& options) : out_(&out), options_(&options) {}
 
-  result<void> add_event(const cursor& attribute, cursor ids) {
-    PROFCORE_DETAIL_TRY(ids.status());
-    events_.push_back({event_layout::parse(attribute), attribute.where()});
-    while (ids.remaining() >= 8) event_by_id_[ids.u64("event id")] = events_.size() - 1;
-    return {};
-  }
+  event_table<> events;
 
-  /// Takes the section that names the events, in their order. Any that it fails to name keep their default names.
-  void name_events(cursor in) {
-    const char* const field = "event names";
-    const std::uint32_t count = in.u32(field), attribute_size = in.u32(field);
-    for (names_.clear(); names_.size() < count && in;) {
-      in.skip(attribute_size, field);
-      const std::uint32_t ids = in.u32(field);
-      std::string_view name = in.text(in.u32(field), field);
-      names_.emplace_back(take_until(name, '\0'));
-      in.array(ids, 8, field);
-    }
-  }
+  bool has_samples() const noexcept { return has_samples_; }
+  /// perf 6.1 and later end with the kernel's own count of the losses that they have already recorded.
+  std::uint64_t lost() const noexcept { return std::max(lost_records_, lost_samples_); }
+  /// The samples whose deferred call chains never came.
+  std::uint64_t unjoined() const noexcept { return unjoined_; }
 
   /// Passes on the samples that still wait for their call chains. Call it after the last record.
   result<void> give_up_deferred() {
@@ -51,283 +62,166 @@ class record_decoder {
     return {};
   }
 
-  result<trace_info> conclude() {
-    result<std::string> name = census_.conclude(options_->event);
-    if (!name) return std::move(name).error();
-    info_.event = *std::move(name);
-    return info_;
-  }
-
-  /// The samples whose deferred call chains never came.
-  std::uint64_t unjoined() const noexcept { return unjoined_; }
-
-  /// 0 if the record has no time.
-  std::uint64_t time_of(const data_record& record) noexcept {
-    using enum event_layout::field;
-    const event_layout* const event = event_of(record);
-    if (event == nullptr || !event->has(time)) return 0;
-    if (record.type == record_type::sample) return word_at(record, event->size_of(identifier | ip | tid));
-    return event->has_trailer ? word_from_end(record, event->size_of(time | id | stream_id | cpu | identifier)) : 0;
-  }
-
   result<void> decode(data_record record) {
+    constexpr unsigned filtered_flag = 15;
     cursor& in = record.body;
     switch (record.type) {
       case record_type::sample:
         return decode_sample(record);
       case record_type::deferred_call_chain:
         return decode_deferred(record);
-      case record_type::map:
-      case record_type::map2:
-        return decode_mapping(record);
-      case record_type::fork:
-      case record_type::command:
-        return decode_start(record);
-      case record_type::build_id:
-        return decode_identity(record);
       case record_type::lost:
         in.skip(8, "event id");
-        [[fallthrough]];
+        lost_records_ = saturating_add(lost_records_, in.u64("lost count"));
+        return in.status();
       case record_type::lost_samples:
-        info_.lost_events = saturating_add(info_.lost_events, in.u64("lost count"));
+        if (!record.has_flag(filtered_flag)) lost_samples_ = saturating_add(lost_samples_, in.u64("lost count"));
         return in.status();
       default:
-        return {};
+        return out_->take(record);
     }
-  }
-
-  result<void> decode_identity(data_record record) {
-    cursor& in = record.body;
-    in.skip(4, "process id");
-    const std::string_view field = in.text(24, "build id");
-    const std::string_view path = path_in(in);
-    PROFCORE_DETAIL_TRY(in.status());
-    const std::size_t size = record.has_flag(15) ? static_cast<unsigned char>(field[20]) : 20;
-    return (*out_)(file_identity{path, hex_string(field.substr(0, 20).substr(0, size))});
   }
 
  private:
-  struct known_event : event_layout {
-    location where;
-    std::uint32_t number = no_index;  // In the census, from its first sample on.
-  };
-
-  /// A sample whose branches are still as the file has them.
-  struct stored_sample {
-    static constexpr std::size_t branch_size = 24;
-
-    IntPtrT ip = 0;
-    std::int32_t pid = no_pid;
-    std::span<const IntPtrT> frames;
-    byte_span branches;
-    std::endian order = std::endian::little;
-  };
-
   /// A sample that waits for the rest of its call chain, which the kernel takes on its way back to user space.
   struct deferred_sample {
     stored_sample sample;
-    std::vector<IntPtrT> frames;
+    std::vector<std::uint64_t> frames;
     std::string branches;
 
-    std::uint64_t bytes() const noexcept { return 160 + 8 * frames.size() + branches.size(); }
+    std::uint64_t bytes() const noexcept { return 200 + 8 * frames.size() + branches.size(); }
   };
-
-  static std::uint64_t word_at(const data_record& record, std::size_t offset) noexcept {
-    const byte_span body = record.body.rest();
-    return body.size() >= 8 && offset <= body.size() - 8
-               ? profcore::detail::load<std::uint64_t>(&body[offset], record.body.order())
-               : 0;
-  }
-  static std::uint64_t word_from_end(const data_record& record, std::size_t distance) noexcept {
-    return word_at(record, record.body.remaining() - distance);
-  }
-  static std::int32_t pid_in(cursor& in) noexcept {
-    const auto pid = static_cast<std::int32_t>(in.u32("process id"));
-    return pid < 0 ? no_pid : pid;
-  }
-  static std::string_view path_in(cursor& in) noexcept {
-    std::string_view rest = as_text(in.rest());
-    return take_until(rest, '\0');
-  }
-
-  /// perf keeps the id in the same place for all of a file's events. Records that it made up have none.
-  known_event* event_of(const data_record& record) noexcept {
-    using enum event_layout::field;
-    if (events_.size() <= 1) return events_.empty() ? nullptr : events_.data();
-    known_event& first = events_[0];
-    if (!first.has(identifier | id)) return &first;
-    const std::uint64_t key =
-        record.type == record_type::sample
-            ? word_at(record, first.has(identifier) ? 0 : first.size_of(ip | tid | time | address))
-            : word_from_end(record, first.has(identifier) ? 8 : first.size_of(id | stream_id | cpu));
-    const std::size_t* const index = event_by_id_.find(key);
-    return index != nullptr ? &events_[*index] : &first;
-  }
-
-  /// Whether to read the samples of `event`.
-  result<bool> admits(known_event& event) {
-    if (event.number != no_index) return census_.admits(event.number);
-    const auto index = static_cast<std::size_t>(&event - events_.data());
-    const std::string plain = event.default_name();
-    event.number = census_.number(index < names_.size() && !names_[index].empty() ? names_[index] : plain,
-                                  options_->event, plain);
-    if (!census_.admits(event.number)) return false;
-    info_.has_copied_stacks |= event.lacks_user_frames && event.has(event_layout::user_stack);
-    if (options_->ignore_branches) return true;
-    if (event.records_calls_only()) {
-      return fail(errc::unsupported, event.where,
-                  {"'--call-graph lbr' recorded calls in place of branches; record with 'perf record -b "
-                   "--call-graph fp', or use the sampled addresses alone (",
-                   remedy::trace_ignore_branches, ")"});
-    }
-    if (const std::string filter = event.branch_filter(); !filter.empty())
-      return refuse_filter(filter, event.where);
-    return true;
-  }
 
   result<void> decode_sample(data_record& record) {
     using enum event_layout::field;
-    known_event* const event = event_of(record);
+    const known_event* const event = events.event_of(record);
     cursor& in = record.body;
     if (event == nullptr)
       return fail(errc::malformed, in.where(), {"a sample comes before any description of its event"});
-    if (const result<bool> wanted = admits(*event); !wanted || !*wanted)
+    has_samples_ = true;
+    if (const result<bool> wanted = out_->admits(events, *event); !wanted || !*wanted)
       return wanted ? result<void>{} : wanted.error();
     stored_sample taken;
+    taken.event = event->index;
+    taken.mode = record.mode();
     taken.order = in.order();
-    in.skip(event->size_of(identifier), "event id");
-    if (event->has(ip)) taken.ip = narrow<IntPtrT>(in.u64("instruction pointer"));
-    if (event->has(tid)) {
-      taken.pid = pid_in(in);
-      in.skip(4, "thread id");
-    }
-    in.skip(event->size_of(time | address | id | stream_id | cpu | period), "sample fields");
-    if (event->has(read)) event->skip_read_values(in);
-    frames_.clear();
-    const std::optional<std::uint64_t> cookie = event->has(call_chain) ? read_frames(in) : std::nullopt;
+    read_fixed_fields(in, *event, taken);
+    if (event->has(read)) event->read_counters(in, counters_);
+    if (event->has(call_chain)) read_frames(in, taken);
     if (event->has(raw)) in.skip(in.u32("raw data size"), "raw data");
     if (event->has(branch_stack) && !options_->ignore_branches) {
       const std::uint64_t count = in.u64("branch count");
       if (event->has_branch_index()) in.skip(8, "branch index");
       taken.branches = in.array(count, stored_sample::branch_size, "branch stack");
     }
-    PROFCORE_DETAIL_TRY(in.status());
-    taken.frames = frames_;
-    return cookie ? defer(*cookie, taken) : pass_on(taken);
+    if (!in) return in.error();
+    if (Out::splits_groups && event->reads_counters()) return split_group(taken);
+    return taken.is_deferred ? defer(taken) : out_->take(taken, *event);
   }
 
-  result<void> pass_on(const stored_sample& taken) {
-    note_sample(info_, !taken.branches.empty(), !taken.frames.empty(), false);
-    const unsigned mispredicted = taken.order == std::endian::little ? 0 : 63;
-    const std::size_t count = taken.branches.size() / stored_sample::branch_size;
-    const std::span<branch<IntPtrT>> branches(out_->room_for(count), count);
-    const std::byte* entry = taken.branches.data();
-    const auto word = [&](std::size_t at) {
-      return profcore::detail::load<std::uint64_t>(entry + at, taken.order);
-    };
-    for (branch<IntPtrT>& each : branches) {
-      each = {narrow<IntPtrT>(word(0)), narrow<IntPtrT>(word(8)), (word(16) >> mispredicted & 1) != 0};
-      entry += stored_sample::branch_size;
+  static void read_fixed_fields(cursor& in, const known_event& event, stored_sample& taken) noexcept {
+    using enum event_layout::field;
+    using profcore::detail::load;
+    const byte_span fields =
+        in.bytes(event.before_time + event.before_period + (event.has(period) ? 8 : 0), "sample fields");
+    if (!in) return;
+    if (event.has(ip)) taken.ip = load<std::uint64_t>(&fields[event.has(identifier) ? 8 : 0], in.order());
+    if (event.has(tid)) {
+      const auto id_at = [&](std::size_t at) {
+        return std::max(static_cast<std::int32_t>(load<std::uint32_t>(&fields[at], in.order())), no_pid);
+      };
+      taken.pid = id_at(event.before_time - 8);
+      taken.tid = id_at(event.before_time - 4);
     }
-    return out_->add({branches, taken.frames, taken.ip, 1, taken.pid});
+    taken.period =
+        event.has(period) ? load<std::uint64_t>(&fields[fields.size() - 8], in.order()) : event.fixed_period;
   }
 
-  /// Appends to `frames_`. If the user's frames are deferred, it returns the cookie that they will come with.
-  std::optional<std::uint64_t> read_frames(cursor& in) {
-    constexpr std::uint64_t first_marker = 0 - std::uint64_t{4095}, user_deferred = 0 - std::uint64_t{640};
-    std::optional<std::uint64_t> cookie;
-    bool is_cookie = false;
-    for (std::size_t left = in.count(in.u64("call chain length"), 8, "call chain"); left > 0; --left) {
-      const std::uint64_t frame = in.u64("frame");
+  result<void> split_group(stored_sample& taken) {
+    for (const auto& [value, id] : counters_) {
+      const known_event* const member = events.with_id(id);
+      if (member == nullptr) continue;
+      const auto thread = static_cast<std::uint64_t>(member->is_inherited ? taken.tid : no_pid);
+      const std::uint64_t before = std::exchange(last_values_[word_pair{id, thread}], value);
+      if (value <= before) continue;
+      taken.event = member->index;
+      taken.period = value - before;
+      PROFCORE_DETAIL_TRY(taken.is_deferred ? defer(taken) : out_->take(taken, *member));
+    }
+    return {};
+  }
+
+  void read_frames(cursor& in, stored_sample& taken) {
+    constexpr std::uint64_t first_marker = 0 - std::uint64_t{4095}, kernel_marker = 0 - std::uint64_t{128},
+                            user_deferred = 0 - std::uint64_t{640};
+    const byte_span words = in.array(in.u64("call chain length"), 8, "call chain");
+    if (frames_.size() < words.size() / 8) frames_.resize(words.size() / 8);
+    std::size_t count = 0;
+    bool is_cookie = false, in_kernel = taken.mode == cpu_mode::kernel;
+    for (std::size_t at = 0; at < words.size(); at += 8) {
+      const auto frame = profcore::detail::load<std::uint64_t>(&words[at], in.order());
       if (std::exchange(is_cookie, frame == user_deferred)) {
-        cookie = frame;
-      } else if (frame < first_marker) {
-        frames_.push_back(narrow<IntPtrT>(frame));
+        taken.is_deferred = true;
+        taken.cookie = frame;
+      } else if (frame >= first_marker) {
+        in_kernel = frame == kernel_marker && taken.kernel_frames == count;
+      } else {
+        frames_[count++] = frame;
+        if (in_kernel) taken.kernel_frames = count;
       }
     }
-    return cookie;
+    taken.frames = std::span(frames_).first(count);
   }
 
-  result<void> defer(std::uint64_t cookie, const stored_sample& taken) {
-    deferred_bytes_ +=
-        deferred_.emplace(cookie, deferred_sample{taken, frames_, std::string(as_text(taken.branches))})
-            ->second.bytes();
+  result<void> defer(const stored_sample& taken) {
+    deferred_sample kept{taken, {taken.frames.begin(), taken.frames.end()}, std::string(as_text(taken.branches))};
+    deferred_bytes_ += kept.bytes();
+    deferred_.emplace(taken.cookie, std::move(kept));
     while (deferred_bytes_ > options_->reorder_bytes) PROFCORE_DETAIL_TRY(give_up_oldest());
     return {};
   }
 
   result<void> decode_deferred(data_record& record) {
     const std::uint64_t cookie = record.body.u64("cookie");
-    frames_.clear();
-    read_frames(record.body);
+    stored_sample rest;
+    read_frames(record.body, rest);
     PROFCORE_DETAIL_TRY(record.body.status());
     // Each sample of one stay in the kernel has the same cookie.
     for (auto found = deferred_.lower_bound(cookie); found != deferred_.end() && found->first == cookie;)
-      PROFCORE_DETAIL_TRY(release(found++, true));
+      PROFCORE_DETAIL_TRY(release(found++, &rest));
     return {};
   }
 
   /// A cookie holds a count in its upper half, so the smallest is about the oldest.
   result<void> give_up_oldest() {
     ++unjoined_;
-    return release(deferred_.begin(), false);
+    return release(deferred_.begin(), nullptr);
   }
 
-  result<void> release(typename std::multimap<std::uint64_t, deferred_sample>::iterator place, bool is_joined) {
+  result<void> release(typename std::multimap<std::uint64_t, deferred_sample>::iterator place,
+                       const stored_sample* rest) {
     deferred_bytes_ -= place->second.bytes();
     auto [taken, frames, branches] = std::move(place->second);
     deferred_.erase(place);
-    if (is_joined) frames.insert(frames.end(), frames_.begin(), frames_.end());
-    taken.frames = is_joined ? frames : std::span<const IntPtrT>{};
-    taken.branches = as_bytes(branches);
-    return pass_on(taken);
-  }
-
-  result<void> decode_mapping(data_record& record) {
-    constexpr unsigned data_flag = 13, build_id_flag = 14, executable = 4;
-    cursor& in = record.body;
-    mapping mapped{pid_in(in)};
-    in.skip(4, "thread id");
-    mapped.address = in.u64("mapping address");
-    mapped.size = in.u64("mapping size");
-    mapped.offset = in.u64("mapping offset");
-    mapped.is_executable = !record.has_flag(data_flag);
-    std::string build_id;
-    if (record.type == record_type::map2) {
-      const std::string_view source = in.text(24, "mapped device or build id");
-      if (in && record.has_flag(build_id_flag))
-        build_id = hex_string(source.substr(4, static_cast<unsigned char>(source[0])));
-      const std::uint32_t protection = in.u32("mapping protection");
-      if (protection != 0) mapped.is_executable = (protection & executable) != 0;
-      in.skip(4, "mapping flags");
+    if (rest != nullptr) {
+      frames.insert(frames.end(), rest->frames.begin(), rest->frames.end());
+    } else {
+      frames.clear();
+      taken.kernel_frames = 0;
     }
-    PROFCORE_DETAIL_TRY(in.status());
-    mapped.path = path_in(in);
-    mapped.build_id = build_id;
-    ++info_.mappings;
-    return (*out_)(mapped);
+    taken.frames = frames;
+    taken.branches = as_bytes(branches);
+    return out_->take(taken, events.all()[taken.event]);
   }
 
-  result<void> decode_start(data_record& record) {
-    // On a change of name this flag marks `exec`. On a fork it marks one that perf made up for a running process.
-    const bool is_exec = record.has_flag(13), is_fork = record.type == record_type::fork;
-    process_start started{pid_in(record.body)};
-    if (is_fork) started.parent = pid_in(record.body);
-    PROFCORE_DETAIL_TRY(record.body.status());
-    if (is_fork == is_exec || started.pid == started.parent) return {};
-    return (*out_)(started);
-  }
-
-  sample_batch<IntPtrT>* out_;
+  Out* out_;
   const scan_options* options_;
-  trace_info info_;
-  std::vector<known_event> events_;
-  table<std::uint64_t, std::size_t> event_by_id_;
-  std::vector<std::string> names_;
-  event_census<> census_;
-  std::vector<IntPtrT> frames_;
+  std::vector<std::uint64_t> frames_;
+  std::vector<counter_value> counters_;
+  table<word_pair, std::uint64_t> last_values_;             // By counter and thread.
   std::multimap<std::uint64_t, deferred_sample> deferred_;  // By cookie.
-  std::uint64_t deferred_bytes_ = 0, unjoined_ = 0;
+  std::uint64_t deferred_bytes_ = 0, unjoined_ = 0, lost_records_ = 0, lost_samples_ = 0;
+  bool has_samples_ = false;
 };
 
 }  // namespace profcore::inline v1::trace::detail

@@ -35,6 +35,9 @@ class record_source {
 
   /// The next record, valid until the next call, or nothing at the end.
   result<byte_span> next() {
+    if (const byte_span record = next_at_hand(); !record.empty()) [[likely]]
+      return record;
+    at_hand_ = {};
     for (;;) {
       if (result<byte_span> record = next_unpacked(); !record || !record->empty()) return record;
       const result<byte_span> more =
@@ -47,7 +50,11 @@ class record_source {
       if (!more->empty()) continue;
       result<byte_span> record = next_stored();
       if (record && record->empty()) break;
-      if (!record || !is_packed(*record)) return record;
+      if (!record) return record;
+      if (!is_packed(*record)) {
+        if (const result<byte_span> ready = in_->peek(0)) at_hand_ = *ready;
+        return record;
+      }
       const result<byte_span> packed = packed_bytes(*record);
       if (!packed) return packed.error();
       if (user_unpack_) {
@@ -98,6 +105,21 @@ class record_source {
   }
 
  private:
+  /// Nothing unless the next record is the kernel's, and is whole in the chunk that had the last one.
+  PROFCORE_DETAIL_ALWAYS_INLINE byte_span next_at_hand() noexcept {
+    if (at_hand_.size() < data_record::header_size || unskipped_ > at_hand_.size() - data_record::header_size ||
+        offset_ + unskipped_ >= end_)
+      return {};
+    const byte_span rest = at_hand_.subspan(to_size(unskipped_));
+    const record_type type{profcore::detail::load<std::uint32_t>(rest.data(), order_)};
+    const std::size_t size = profcore::detail::load<std::uint16_t>(&rest[6], order_);
+    if (type >= record_type::attribute || size < data_record::header_size || size > rest.size()) return {};
+    in_->consume(to_size(unskipped_));
+    offset_ += std::exchange(unskipped_, size);
+    at_hand_ = rest;
+    return rest.first(size);
+  }
+
   result<std::size_t> size_of_record(byte_span head) const {
     const std::size_t size = profcore::detail::load<std::uint16_t>(&head[6], order_);
     if (size >= data_record::header_size) return size;
@@ -158,6 +180,7 @@ class record_source {
   std::endian order_ = std::endian::little;
   std::uint64_t offset_ = 0, end_ = max_u64;
   std::uint64_t unskipped_ = 0;  // The last record, which the caller may still be reading.
+  byte_span at_hand_;            // What the input has ready, from that record on.
   bool is_cut_ = false;
 
   decltype(scan_options::unpack_zstd) user_unpack_;

@@ -50,8 +50,9 @@ class reorder_queue {
   result<void> release(std::uint64_t latest, std::size_t most, consumer take) {
     order_.resize(held_.size());
     std::iota(order_.begin(), order_.end(), std::size_t{0});
-    std::stable_sort(order_.begin(), order_.end(),
-                     [&](std::size_t a, std::size_t b) { return held_[a].time < held_[b].time; });
+    const auto is_older = [&](std::size_t a, std::size_t b) { return held_[a].time < held_[b].time; };
+    if (!std::is_sorted(order_.begin(), order_.end(), is_older))
+      std::stable_sort(order_.begin(), order_.end(), is_older);
     for (const std::size_t i : order_) {
       if (held_[i].time > latest || most-- == 0) break;
       PROFCORE_DETAIL_TRY(

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "profcore/detail/io/files/system.hpp"
-#include "profcore/detail/trace/perf_data/data_parser.hpp"
+#include "profcore/detail/trace/perf_data/branch_output.hpp"
 #include "profcore/detail/trace/read/trace_format.hpp"
 #include "profcore/detail/trace/script/parser.hpp"
 #include "profcore/io/mapped_file.hpp"
@@ -42,8 +42,8 @@ result<trace_info> scan_input(input& in, sample_sink_ref<IntPtrT> take, const sc
   const result<file_format> format = head ? trace_format(*head) : head.error();
   if (!format) return format.error().in_file(in.name());
   if (*format == file_format::perf_script) return parse_script(in, *head, take, options);
-  return data_parser<IntPtrT>(take, options)
-      .parse(in, extras.whole.empty() && in.is_whole() ? *head : extras.whole, extras.threads);
+  return parse_perf_data(in, take, options, extras.whole.empty() && in.is_whole() ? *head : extras.whole,
+                         extras.threads);
 }
 
 /// The one file of a trace, or those of the directory that `perf record --threads` or `--kcore` writes.
@@ -74,6 +74,13 @@ class trace_files {
   template <address_width IntPtrT>
   result<trace_info> scan(sample_sink_ref<IntPtrT> take, const scan_options& options,
                           const progress_handler& on_progress) {
+    return read<trace_info>(options.limits, on_progress,
+                            [&](input& in, data_extras extras) { return scan_input(in, take, options, extras); });
+  }
+
+  template <class Answer>
+  result<Answer> read(const limits& bounds, const progress_handler& on_progress,
+                      function_ref<result<Answer>(input&, data_extras)> parse) {
     const result<byte_span> head = main().peek(8);
     if (!head) return head.error();
     const bool can_map = is_path_ && main().size() && sniff_magic(as_text(*head)) == file_format::perf_data;
@@ -88,9 +95,8 @@ class trace_files {
     }
     std::vector<std::unique_ptr<input>> inputs;
     inputs.reserve(watched.size());
-    for (watched_stream& each : watched) inputs.push_back(std::make_unique<input>(each, options.limits));
-    return scan_input(*inputs[0], take, options,
-                      {whole ? whole->bytes() : byte_span{}, std::span(inputs).subspan(1)});
+    for (watched_stream& each : watched) inputs.push_back(std::make_unique<input>(each, bounds));
+    return parse(*inputs[0], {whole ? whole->bytes() : byte_span{}, std::span(inputs).subspan(1)});
   }
 
  private:

@@ -38,6 +38,7 @@ struct script_findings {
     info.samples_with_frames += next.info.samples_with_frames;
     info.mappings += next.info.mappings;
     info.bad_lines += next.info.bad_lines;
+    info.has_build_ids |= next.info.has_build_ids;
     events.append(next.events);
     warning_count += next.warning_count;
     lines += next.lines;

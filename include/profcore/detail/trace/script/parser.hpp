@@ -134,14 +134,15 @@ class script_parser {
                  "read the perf.data itself"});
   }
 
-  IntPtrT filtered(const prefixed_address& address) const noexcept {
+  IntPtrT filtered(const prefixed_address& address) noexcept {
+    if (!address.build_id.empty()) found_.info.has_build_ids = true;
     const bool is_ours = address.build_id.empty()
                              ? !needs_prefix_
                              : equal_ignoring_case(address.build_id, options_->build_id_filter);
     return is_ours ? narrow<IntPtrT>(address.value) : foreign_address<IntPtrT>;
   }
 
-  bool parse_frame(const char* word, IntPtrT& address) const noexcept {
+  bool parse_frame(const char* word, IntPtrT& address) noexcept {
     const hex_run plain = baseline_hex_kernel::number(word);
     prefixed_address parsed{{}, plain.value};
     if (!ends_word(word[plain.digits]) && !parsed.parse(word_at(word), false)) return false;
@@ -149,7 +150,7 @@ class script_parser {
     return true;
   }
 
-  bool parse_entry(std::string_view word, branch<IntPtrT>& entry) const noexcept {
+  bool parse_entry(std::string_view word, branch<IntPtrT>& entry) noexcept {
     prefixed_address from, to;
     if (!from.parse(take_until(word, '/'), true) || !to.parse(take_until(word, '/'), true)) return false;
     entry = {filtered(from), filtered(to), word.starts_with('M')};

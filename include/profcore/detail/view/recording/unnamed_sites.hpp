@@ -1,0 +1,104 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "profcore/detail/symbol/follows_call.hpp"
+#include "profcore/detail/view/recording/file_search.hpp"
+#include "profcore/detail/view/recording/stack_tally.hpp"
+
+// A script that is printed without the field `dso` may not say which file an address is in.
+
+namespace profcore::inline v1::view::detail {
+
+/// An offset is in the only mapped file that can have it, or else in the only one in which it follows a call.
+template <class = void>
+result<void> place_offsets(std::span<site* const> sites, const code_sources<>& sources,
+                           const file_search<>& search) {
+  struct claims {
+    std::uint32_t mapped = 0, called = 0, only_mapped = 0, only_called = 0;
+  };
+  std::vector<claims> all(sites.size());
+  for (std::uint32_t index = 0; index < sources.all.size(); ++index) {
+    const code_source& source = sources.all[index];
+    if (source.kind != code_kind::file && source.kind != code_kind::vdso) continue;
+    std::optional<build_files> files;
+    for (std::size_t i = 0; i < sites.size(); ++i) {
+      if (sites[i]->form != site_form::printed_frame || !source.has_mapped(sites[i]->number)) continue;
+      if (!files) files = search.find(source);
+      const bool can_tell = files->program && binary::detail::has_decoder(*files->program);
+      const bool is_called = can_tell && binary::detail::follows_call(*files->program, sites[i]->number);
+      if (is_called) ++all[i].called, all[i].only_called = index;
+      if (is_called || !can_tell || !sites[i]->is_return) ++all[i].mapped, all[i].only_mapped = index;
+    }
+  }
+  for (std::size_t i = 0; i < sites.size(); ++i) {
+    site& each = *sites[i];
+    if (all[i].mapped > 1 && !each.is_return && each.label == no_index) {
+      return fail(errc::unsupported,
+                  {"the call stacks are printed as offsets in files that are not named; print with "
+                   "'perf script -F +dso', or read the perf.data itself"});
+    }
+    if (all[i].mapped != 1 && (all[i].called != 1 || !each.is_return)) continue;
+    each.source = all[i].mapped == 1 ? all[i].only_mapped : all[i].only_called;
+    each.form = site_form::placed;
+  }
+  return {};
+}
+
+/// Without any mapping, a given binary is taken to be at its link-time address.
+template <class = void>
+result<void> place_in_given(std::span<site* const> sites, code_sources<>& sources, const file_search<>& search,
+                            const options& chosen, const std::string& name) {
+  bool has_any = std::any_of(sites.begin(), sites.end(), [](const site* each) { return each->label != no_index; });
+  for (const auto& given : search.given()) {
+    const result<elf_file> file = elf_file::open(given.path, chosen.limits);
+    bool is_used = false;
+    for (site* const each : sites) {
+      const auto holds = [&](const auto& segment) {
+        return segment.is_code() && each->number - segment.address < segment.memory_size;
+      };
+      if (!file || each->source != sources.unnamed ||
+          std::none_of(file->segments().begin(), file->segments().end(), holds))
+        continue;
+      each->source = sources.number(code_kind::file, given.path);
+      each->form = site_form::printed_ip;
+      has_any = is_used = true;
+    }
+    if (is_used) {
+      warn(chosen.on_warning, fail(errc::assumption, {"the text has no mappings, so ", quoted{given.name},
+                                                      " is assumed to be at its link-time address"})
+                                  .in_file(name));
+    }
+  }
+  if (has_any) return {};
+  return fail(
+      errc::needs_binary,
+      {"the text has neither symbols nor mappings; print it with plain 'perf script', or name a program that "
+       "is not position-independent with ",
+       remedy::view_binary});
+}
+
+/// Gives each site a source, which may be the unknown one. `name` is that of the recording.
+template <class = void>
+result<void> place_unnamed(std::vector<site>& sites, code_sources<>& sources, const file_search<>& search,
+                           const options& chosen, const std::string& name) {
+  std::vector<site*> unnamed;
+  for (site& each : sites) {
+    if (each.source == sources.unnamed) unnamed.push_back(&each);
+  }
+  if (unnamed.empty()) return {};
+  const auto is_of_user = [](const code_source& each) { return each.kind == code_kind::file; };
+  const bool knows_files = std::any_of(sources.all.begin(), sources.all.end(), is_of_user);
+  PROFCORE_DETAIL_TRY(knows_files ? place_offsets(unnamed, sources, search)
+                                  : place_in_given(unnamed, sources, search, chosen, name));
+  for (site* const each : unnamed) {
+    if (each->source == sources.unnamed) each->source = sources.unknown;
+  }
+  return {};
+}
+
+}  // namespace profcore::inline v1::view::detail
