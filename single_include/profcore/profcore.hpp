@@ -32227,7 +32227,8 @@ class source_scope {
       // lcov's and gcovr's users write `*/tests/*` for any depth.
       if (text.starts_with("*/")) text.insert(0, "*");
       const bool is_name = text.find('/') >= text.size() - 1 && text != "." && text != "./" && text != "/";
-      text = text.starts_with("../") ? joined(root(), text) : without_dots(is_name ? "**/" + text : text);
+      if (is_name && !text.starts_with("../")) text.insert(0, "**/");
+      text = text.starts_with("../") ? joined(root(), text) : without_dots(text);
       const std::size_t wildcard = text.find_first_of("*?[");
       const std::string fixed =
           wildcard == std::string::npos ? text : text.substr(0, text.rfind('/', wildcard) + 1);
@@ -43497,7 +43498,7 @@ class file_chooser {
   }
 
   PROFCORE_DETAIL_COLD diagnostic nothing_left(const std::vector<std::uint32_t>& mapped) const {
-    const diagnostic error =
+    diagnostic error =
         fail(errc::empty,
              {"no file is left to report",
               mapped.empty() ? "" : concat({", of ", mapped.size(), " such as ", all_.files[mapped[0]].path})});
@@ -45793,7 +45794,7 @@ template <class = void>
 std::optional<std::string> place_of(const std::string& profile) {
   const std::string path = joined(current_directory(), profile);
   const std::optional<std::string> top = nearest_with(joined(path, ".."), {mark_name.substr(1)});
-  if (!top) return top;
+  if (!top) return std::nullopt;
   std::string_view inner = *path_within(*top, path);
   return take_until(inner, '/') == "tests" ? concat({*top, "/tests/", take_until(inner, '/')}) : top;
 }

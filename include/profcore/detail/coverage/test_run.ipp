@@ -36,7 +36,7 @@ template <class = void>
 std::optional<std::string> place_of(const std::string& profile) {
   const std::string path = joined(current_directory(), profile);
   const std::optional<std::string> top = nearest_with(joined(path, ".."), {mark_name.substr(1)});
-  if (!top) return top;
+  if (!top) return std::nullopt;
   std::string_view inner = *path_within(*top, path);
   return take_until(inner, '/') == "tests" ? concat({*top, "/tests/", take_until(inner, '/')}) : top;
 }

@@ -71,7 +71,7 @@ class file_chooser {
   }
 
   PROFCORE_DETAIL_COLD diagnostic nothing_left(const std::vector<std::uint32_t>& mapped) const {
-    const diagnostic error =
+    diagnostic error =
         fail(errc::empty,
              {"no file is left to report",
               mapped.empty() ? "" : concat({", of ", mapped.size(), " such as ", all_.files[mapped[0]].path})});

@@ -105,7 +105,8 @@ class source_scope {
       // lcov's and gcovr's users write `*/tests/*` for any depth.
       if (text.starts_with("*/")) text.insert(0, "*");
       const bool is_name = text.find('/') >= text.size() - 1 && text != "." && text != "./" && text != "/";
-      text = text.starts_with("../") ? joined(root(), text) : without_dots(is_name ? "**/" + text : text);
+      if (is_name && !text.starts_with("../")) text.insert(0, "**/");
+      text = text.starts_with("../") ? joined(root(), text) : without_dots(text);
       const std::size_t wildcard = text.find_first_of("*?[");
       const std::string fixed =
           wildcard == std::string::npos ? text : text.substr(0, text.rfind('/', wildcard) + 1);
