@@ -50,6 +50,15 @@ command_works "moved prefix"
 build_consumer find_package -DMODE=compiled -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
 holds find_package.log "found profcore $version"
 
+# The installed function finds the installed command.
+mkdir measured
+printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(measured CXX)' 'find_package(profcore REQUIRED)' \
+  'add_executable(check check.cpp)' 'profcore_add_coverage(COMMAND check)' >measured/CMakeLists.txt
+echo 'int main() { return 0; }' >measured/check.cpp
+exits 0 cmake -S measured -B measured/build -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
+exits 0 cmake --build measured/build --target coverage
+holds out check.cpp 100.00%
+
 mkdir repository
 cp -r "$root"/{CMakeLists.txt,include} repository
 mkdir repository/tools && cp -r "$root/tools/cmake" repository/tools
