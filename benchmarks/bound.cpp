@@ -1,5 +1,6 @@
-// The least that a job can take on one thread: it reads its inputs, hashes each function's name once, and writes its
-// output. benchmarks/compare calls it as `bench-bound LIST [OUTPUT]`, where a NUL parts the paths of the inputs in LIST.
+// The least that a job can take on one thread: it reads its inputs, hashes each function's name once, and writes
+// its output. benchmarks/compare calls it as `bench-bound LIST [OUTPUT]`, where a NUL parts the paths of the inputs
+// in LIST.
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
@@ -67,7 +68,8 @@ int main(int count, char** words) {
   // As in a file, the names lie side by side.
   for (const std::string_view name : names) text += name;
   std::size_t start = 0;
-  for (std::string_view& name : names) name = std::string_view(text).substr(std::exchange(start, start + name.size()), name.size());
+  for (std::string_view& name : names)
+    name = std::string_view(text).substr(std::exchange(start, start + name.size()), name.size());
   std::vector<std::uint64_t> hashes(names.size());
 
   std::vector<double> seconds;
@@ -78,12 +80,14 @@ int main(int count, char** words) {
     if (!size) return fail(size.error());
     read = *size;
     profcore::detail::hash_names(names, hashes.data());
-    if (const auto saved = output ? write_all(profcore::as_bytes(written), output_path) : profcore::result<void>(); !saved)
+    if (const auto saved = output ? write_all(profcore::as_bytes(written), output_path) : profcore::result<void>();
+        !saved)
       return fail(saved.error());
     seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
   }
   if (!names.empty() && hashes.back() != profcore::name_hash(names.back())) return 1;
   std::ranges::sort(seconds);
   const auto megabytes = [](std::uint64_t bytes) { return static_cast<double>(bytes) / 1e6; };
-  std::printf("%.3f (%.0f, %.0f, %.0f)\n", seconds[seconds.size() / 2], megabytes(read), megabytes(text.size()), megabytes(written.size()));
+  std::printf("%.3f (%.0f, %.0f, %.0f)\n", seconds[seconds.size() / 2], megabytes(read), megabytes(text.size()),
+              megabytes(written.size()));
 }

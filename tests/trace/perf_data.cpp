@@ -267,7 +267,7 @@ TEST_CASE("lost events and damaged records are reported") {
              {.on_warning = warnings.handler()});
   check_mentions(warnings.all.at(0), "perf lost 5 events");
   check_mentions(must_fail(trace::scan(memory_stream(recording().add(9, 0, "12345678").as_pipe()), transcript{})),
-                 "offset 0xe0: instruction pointer is cut short");
+                 "offset 0xd8: sample is cut short: need 32 bytes, have 8");
 }
 
 }  // namespace

@@ -31,8 +31,10 @@ std::string_view flag_for(profcore::remedy advised) {
       return takes("binary") && !takes("stale-threshold") ? "--binary=EXE"
                                                           : "--debug-info=EXE in an earlier 'profcore merge'";
     case instr_find_executable:
-      return takes("debug-file-directory") ? "--debug-file-directory=DIR"
-                                           : "--debug-file-directory=DIR in an earlier 'profcore merge'";
+      // The views search that directory only for the binaries of a recording.
+      return takes("debug-file-directory") && !takes("kallsyms")
+                 ? "--debug-file-directory=DIR"
+                 : "--debug-file-directory=DIR in an earlier 'profcore merge'";
     case instr_profiled_binaries:
       return takes("profiled-binary") ? "--profiled-binary=EXE"
                                       : "--profiled-binary=EXE in an earlier 'profcore merge'";

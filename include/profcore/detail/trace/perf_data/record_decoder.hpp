@@ -123,7 +123,7 @@ class record_decoder {
     using enum event_layout::field;
     using profcore::detail::load;
     const byte_span fields =
-        in.bytes(event.before_time + event.before_period + (event.has(period) ? 8 : 0), "sample fields");
+        in.bytes(event.before_time + event.before_period + (event.has(period) ? 8 : 0), "sample");
     if (!in) return;
     if (event.has(ip)) taken.ip = load<std::uint64_t>(&fields[event.has(identifier) ? 8 : 0], in.order());
     if (event.has(tid)) {
