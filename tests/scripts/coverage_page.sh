@@ -53,9 +53,9 @@ equal 2 "$(cat lost/files/lost* | grep -c 'class="hit"')"
 # Two units' copies of one function are no instantiations, though each misses a line.
 printf 'static int sign(int x) {\n  if (x < 0)\n    return -1;\n  return 1;\n}\n' >sign.hpp
 for x in 1 -1; do printf '#include "sign.hpp"\nstatic int early = sign(%s);\n' $x >"sign$x.cpp"; done
-cp "$fixtures/coverage/pages/kinds.cpp" .
+cp "$fixtures"/coverage/pages/* .
 instrument many.cpp wide.cpp sign*.cpp -o many && LLVM_PROFILE_FILE=many.profraw ./many
-instrument kinds.cpp -o kinds && LLVM_PROFILE_FILE=kinds.profraw ./kinds
+instrument -w kinds.cpp wording.cpp -o kinds && LLVM_PROFILE_FILE=kinds.profraw ./kinds
 both clang many kinds many.profraw kinds.profraw
 size=$(cat clang/files/step_hpp-* | wc -c)
 [ "$size" -lt 200000 ] || fail "the page of 300 instantiations has $size bytes"
@@ -68,7 +68,7 @@ printf '// a\rb\nfn f<'"'a>(x: &'a"' str) { /* /* */ if */\n  r#"no " if\n"#; re
 printf '%s\n' SF:traced.c FN:1,pick FNDA:1,pick FN:8,main FNDA:1,main DA:{1,2,5,6,8,9},1 DA:3,0 \
   MCDC:2,2,t,0,0,0 MCDC:2,2,f,0,0,0 MCDC:2,2,t,0,1,1 MCDC:2,2,f,1,1,1 end_of_record \
   SF:raw.rs FN:2,f FNDA:1,f DA:2,1 DA:4,0 end_of_record SF:gone.c DA:2,1 end_of_record >traced.info
-both lines gcc traced.info
+both lines gcc traced.info doubts.info
 
 ## Untouched sources are not called edited.
 unedited() { exits 0 profcore cov html "$@" -o - && lacks out 'class="edited' && lacks err changed; }
@@ -101,6 +101,7 @@ edit '4d' traced.c
 touch wide.cpp idle.c raw.rs
 both edited many kinds many.profraw kinds.profraw gcc traced.info
 holds err 'changed since the build' pick.c traced.c step.hpp
+equal 3 "$(grep -o 'pick\.c\|traced\.c\|step\.hpp' err | wc -l)"
 
 # The sanitized command writes the same pages.
 if is_sanitized; then browsers=(); fi

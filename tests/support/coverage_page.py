@@ -125,8 +125,7 @@ def check_conditions(page):
     page.press("nn")
     equal((9, ["missed by 1 of 2 instantiations"]), (page.chosen(), page.texts("@9 b")))
     equal(["ran 1\xd7: double at_most<double>(double, double)"], page.unfold(9))
-    equal(["switch (x) true if a case matches|2|1"], page.unfold(15))
-    equal(["switch (y) true if a case matches|1|never"], page.unfold(17))
+    equal(["switch (x) a case matched, or none did|2, 1"], page.unfold(15))
     rows = page.unfold(24)
     assert {"x != 77 in assert|3|never", "C2|y != 77 in assert|needs run 3, to pair with 1", "3, missing|T|F|F"} <= set(rows), rows
     equal(["x > 0 in REQUIRE|3|never", "y > 0 in REQUIRE|never|never"], page.unfold(25)[:2])
@@ -141,6 +140,26 @@ def check_conditions(page):
     page.visit("clang", "step.hpp")
     rows = page.unfold(2)
     equal((300, "ran 1\xd7: int step<100>(int)"), (len(rows), rows[0]))
+
+
+def check_wording(page):
+    page.visit("clang", "wording.cpp")
+    names = lambda line: [row.split("|")[0] for row in page.unfold(line) if not re.match(r"C?\d|ran ", row)]
+    for line, expected in {
+        9: ["c == '\"' + x"],
+        12: ["x > 1"],
+        14: ["x > 7 in EXPECT"],
+        15: ["c == 'a' in EITHER", "x > 1 in EITHER"],
+        16: ["... in ALIAS"],
+        19: ["for (const int step : steps) true for each element"],
+        21: ["case 2", "case 'a'", "switch (x) a case matched, or none did", "switch (c) a case matched, or none did"],
+        22: ["x > 1", "c == 'a'", "case 1", "switch (x > 1 && c == 'a') a case matched, or none did"],
+    }.items():
+        equal(expected, names(line))
+    equal({"x == 5 in assert|1|2", "c == 'z' in assert|never|1"}, {row for row in page.unfold(26) if re.match("[xc] ", row)})
+    for line, title in (15, "Result"), (23, "Last value"), (24, "Last value"), (25, "Last value"), (26, "Last value"):
+        page.unfold(line)
+        equal((line, title), (line, page.texts(f"@{line} + .folded th")[-1]))
 
 
 def check_text(page):
@@ -171,8 +190,13 @@ def check_other_sources(page):
     page.visit("lines", "traced.c")
     equal(["C1|a > 1|never: needs run 1 and run 2", "C2|b > 1|never as true: needs run 2", "1, missing|F|-|F", "2, missing|T|T|T"],
           page.unfold(2))
+    page.visit("lines", "doubts.c")
+    equal(["a > 1|1|2"], page.unfold(2))
+    for line in 5, 8, 9, 10, 11, 12:
+        equal((line, []), (line, [row for row in page.unfold(line) if not row.startswith("branch ")]))
+    equal(['C1|s != "x"|only one way', "C2|a > 1|as true and as false"], page.unfold(13))
     page.visit("lines")
-    equal(["Profiles used: 2 of 2. Binaries and units that ran: 1 of 2."], page.texts(".account summary"))
+    equal(["Profiles used: 3 of 3. Binaries and units that ran: 1 of 2."], page.texts(".account summary"))
     equal(["gcc/idle.gcno", "gone.c"], page.texts(".account li"))
 
 
@@ -226,7 +250,7 @@ def check_looks(page):
 
 name, hostile = sys.argv[1:]
 with open_browser(name) as browser:
-    for is_one_page, checks in ((False, [check_conditions, check_text, check_looks]), (True, [check_other_sources, check_edits])):
+    for is_one_page, checks in ((False, [check_conditions, check_wording, check_text, check_looks]), (True, [check_other_sources, check_edits])):
         print("as one page" if is_one_page else "as a directory", file=sys.stderr)
         for check in check_index, check_keys, check_links, *checks:
             check(Report(browser, is_one_page))

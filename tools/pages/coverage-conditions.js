@@ -4,6 +4,7 @@
 // true: another operand's index, a result, or null if a constant never has that value.
 
 const [endsFalse, endsTrue] = [-1, -2];
+const logic = /&&|\|\||\b(?:and|or)\b/;
 
 // The index after the bracket that closes the one at `open`, or -1.
 function endOfGroup(bare, open) {
@@ -34,7 +35,7 @@ function operandsOf(text) {
   function parse(from, to, isNegated) {
     while (from < to && /\s/.test(bare[from])) ++from;
     while (from < to && /\s/.test(bare[to - 1])) --to;
-    const hasLogic = /&&|\|\||\b(?:and|or)\b/.test(bare.slice(from, to));
+    const hasLogic = logic.test(bare.slice(from, to));
     if (hasLogic && partsOf(bare, from, to, "[,;]|(?<![=!<>])=(?!=)").length > 1) isPlain = false;
     for (const [separator, isAnd] of [[String.raw`\|\||\bor\b`, false], [String.raw`&&|\band\b`, true]]) {
       const parts = partsOf(bare, from, to, separator);
@@ -57,24 +58,34 @@ function operandsOf(text) {
   return isPlain ? operands : [];
 }
 
-// The operands of what a line tests or computes, if it has just one such expression. `isOneLine` says that it ends there.
-function operandsOnLine({ text, bare, starts }, number) {
+// A constant has no branch, and a call may be a macro or be inlined and have several. So a line's branches can be as many as
+// its operands by chance.
+const seemsConstant = (text) => !/\b(?!true\b|false\b|k[A-Z])_*[a-z]/.test(text) || /^[!(\s]*sizeof\b|(?:_v<.*>|>::value)\)*$/.test(text);
+const hasCall = (text) => /[\w>\])]\s*\(/.test(text);
+
+// An optimizer may drop a `!` and exchange the two ways, also one in a function or an operator that it has inlined.
+const mayBeInverted = (text) => /!|\bnot|[<>]=/.test(text) || hasCall(text);
+
+// What a line tests or computes, if it has just one such expression, as {keyword, operands, isOneLine}. For a `switch`
+// or a range-based `for` it is {head}.
+function testOnLine({ text, bare, starts }, number) {
   const [start, end] = [starts[number - 1], starts[Math.min(number + 30, starts.length - 1)]];
   const rest = bare.slice(start, end);
   const [line] = rest.split("\n", 1);
   const heads = [...line.matchAll(/\b(if|while|for|switch)\s*\(/g)];
   const value = /^\s*return\b|^[\w\s:.*&>-]+(?<!>)=(?!=)/.exec(line);
-  if (start === undefined || heads.length > 1 || (heads.length === 0 && !value)) return [];
-  const from = heads.length === 1 ? heads[0].index + heads[0][0].length : value[0].length;
-  const to = heads.length === 1 ? endOfGroup(rest, from - 1) - 1 : partsOf(rest, from, rest.length, ";")[0][1];
-  if (to < from || /\?|&&|\|\|/.test(line.slice(0, from) + line.slice(to))) return [];
+  if (start === undefined || heads.length > 1 || (heads.length === 0 && !value)) return {};
+  const keyword = heads[0]?.[1];
+  const from = keyword ? heads[0].index + heads[0][0].length : value[0].length;
+  const to = keyword ? endOfGroup(rest, from - 1) - 1 : partsOf(rest, from, rest.length, ";")[0][1];
+  const around = line.slice(0, heads[0]?.index ?? from) + line.slice(to + 1);
+  if (to < from || around.includes("?") || logic.test(around) || hasCall(around)) return {};
   const clauses = partsOf(rest, from, to, ";");
-  const isOneLine = to <= line.length;
   const cut = (first, last) => text.slice(start + first, start + last).replace(/\/\/[^\n"]*\n/g, "\n");
-  if (heads[0]?.[1] === "switch" || (heads[0]?.[1] === "for" && clauses.length !== 3))
-    return [{ text: cut(heads[0].index, to + 1).replace(/\s+/g, " "), next: [endsFalse, endsTrue], isOneLine, isHead: true }];
+  if (keyword === "switch" || (keyword === "for" && clauses.length !== 3)) return { head: cut(heads[0].index, to + 1).replace(/\s+/g, " ") };
   const operands = operandsOf(cut(...clauses[Math.min(1, clauses.length - 1)]));
-  return heads.length === 0 && operands.length < 2 ? [] : operands.map((each) => ({ ...each, isOneLine }));
+  const isDoubtful = operands.length < (keyword ? 1 : 2) || operands.some(({ text }) => seemsConstant(text));
+  return isDoubtful ? {} : { keyword, operands, isOneLine: to <= line.length };
 }
 
 // How often the result was false and true, if operands with these [true, false] counts could have been evaluated so.
@@ -88,46 +99,38 @@ function resultsOf(operands, counts) {
   return [reached.get(endsFalse), reached.get(endsTrue)];
 }
 
-// How often the `if`, `while` or `for` of a line entered its body, if that starts with a plain statement on a line of its own.
-function entriesOfBody({ bare, starts, codes }, number) {
+function countOfLine({ codes }, number) {
+  const { title, textContent } = codes[number - 1].previousElementSibling;
+  return textContent === "" ? undefined : Number(title || textContent);
+}
+
+// The {count} of the body of a line's `if`, `while` or `for`, if that starts with one plain statement on a line of its own.
+// A line counts again each time an inlined call or a macro's loop returns to it; without those, the count {isExact}.
+function countOfBody({ bare, starts, codes }, number) {
   const head = /\b(?:if|while|for)\s*\(/.exec(bare.slice(starts[number - 1], starts[number]));
   const end = head ? endOfGroup(bare, starts[number - 1] + head.index + head[0].length - 1) : -1;
   const body = end >= 0 && Object.assign(/(\s*\{?\s*)(\S[^\n]*)/y, { lastIndex: end }).exec(bare);
-  if (!body || !body[1].includes("\n") || /\b(?:for|while|do|case|default)\b|^\w+\s*:(?!:)|^[#};]/.test(body[2])) return undefined;
-  if (!/^if\b.*\)\s*\{?\s*$|^[^{}]*;\s*$/.test(body[2])) return undefined;
-  const count = codes[starts.findIndex((start) => start > end + body[1].length) - 1].previousElementSibling;
-  return count.textContent === "" ? undefined : Number(count.title || count.textContent);
+  if (!body || !body[1].includes("\n") || /\b(?:for|while|do|case|default|else)\b|^\w+\s*:(?!:)|^[#};]/.test(body[2])) return undefined;
+  if (!/^if\b.*\)\s*\{?\s*$|^[^{};]*;\s*$/.test(body[2])) return undefined;
+  const count = countOfLine({ codes }, starts.findIndex((start) => start > end + body[1].length));
+  const isExact = !/[(?]|<<|>>|^\s*[A-Z_]+;/.test(body[2].replace(/^if\s*\(/, ""));
+  return count === undefined ? undefined : { count, isExact };
 }
 
 // GCC and tracefiles do not say which arm of a branch is the true one. This tries each order against the flow between
 // the operands and into the body. It gives each operand's [true, false], or null if that stays open.
-function orientations(operands, counts, timesTrue) {
+function orientations(operands, counts, body) {
+  const canEnter = (entries) => !body || entries === body.count || (!body.isExact && entries > 0 && entries < body.count);
   const fitting = [];
   for (let swaps = 0; counts.length <= 10 && swaps < 2 ** counts.length; ++swaps) {
     const tried = counts.map((pair, index) => ((swaps >> index) & 1 ? pair.toReversed() : pair));
     const results = resultsOf(operands, tried);
-    if (results && (timesTrue === undefined || results[1] === timesTrue)) fitting.push(tried);
+    if (results && canEnter(results[1])) fitting.push(tried);
   }
   return operands.map(({ isNegated }, index) => {
     const pair = fitting[0]?.[index];
     return !pair || fitting.some((other) => other[index][0] !== pair[0]) ? null : isNegated ? pair.toReversed() : pair;
   });
-}
-
-// The numbers of the lines in the body of the first `switch` on a line, without those of a `switch` within it.
-function linesOfSwitch({ bare, starts }, number) {
-  const heads = Object.assign(/\bswitch\s*\(/g, { lastIndex: starts[number - 1] });
-  const endOfNext = () => (heads.lastIndex = Math.max(heads.lastIndex, endOfGroup(bare, bare.indexOf("{", endOfGroup(bare, heads.lastIndex - 1)))));
-  if (!heads.test(bare)) return [];
-  const [inside, end] = [heads.lastIndex, endOfNext()];
-  const nested = [];
-  heads.lastIndex = inside;
-  for (let head; (head = heads.exec(bare)) && head.index < end; ) nested.push([head.index, endOfNext()]);
-  const lines = [];
-  for (let line = number; starts[line - 1] < end; ++line) {
-    if (!nested.some(([from, to]) => from < starts[line - 1] && starts[line - 1] < to)) lines.push(line);
-  }
-  return lines;
 }
 
 // Two runs with different results that differ only in the operand `index`, such as ["TF-F", "TTTT"]; or null. The first

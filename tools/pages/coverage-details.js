@@ -4,7 +4,7 @@
 //
 //   details   by line: [branches, decisions, uses, instantiations, first line of its function, views that missed it...]
 //   branch    [kind, text, note, true count, false count, further arms...]; the count of a constant arm is null
-//   decision  [conditions, [values and result, such as "T-F"...]]
+//   decision  [conditions, [values and result, such as "T-F"...], text]
 //   condition [kind, text, note, is constant, false run, true run, has decided as false, as true, row of the graph]
 //   use       of a macro: [text, view, count]
 //   view      [text of its file's name, first line, [count or -1, text, ...], branches, uses]
@@ -13,6 +13,7 @@
 // GCC and tracefiles give no graph and no views.
 
 const forkKinds = ["condition", "without columns", "switch", "range for", "system macro"];
+const macroCall = /^(\w+)\s*\((.*)\)$/;
 
 function unpack(text) {
   const packed = new Blob([Uint8Array.from(atob(text), (character) => character.charCodeAt(0))]);
@@ -39,11 +40,12 @@ function detailsOf({ texts, views, details }, source, line) {
     }
     return groups.filter((group) => group.length > 1).map((group) => {
       const [{ kind, text, note }] = group;
-      const [, macro, argument] = (kind === "system macro" && /^(\w+)\s*\((.*)\)$/.exec(text)) || [];
-      const operands = operandsOf(argument ?? text);
+      const [, macro, argument] = (kind === "system macro" && macroCall.exec(text)) || [];
+      // Clang counts an operand as it is written, whatever `!` stands before its group.
+      const operands = operandsOf(argument ?? text).map((each) => (each.isNegated ? { ...each, next: each.next.toReversed() } : each));
       const rename = (fork, name) => Object.assign(fork, { text: name, note: note || `in ${macro}` });
-      group.forEach((fork, index) => (fork.note = `${index + 1} of ${group.length} ${note || "in this macro"}`));
-      return { group, rename, whole: argument ?? text, operands: operands.some((each) => each.isNegated) ? [] : operands };
+      group.forEach((fork, index) => (fork.note = `part ${index + 1} of ${group.length} ${note || "in this macro"}`));
+      return { group, rename, whole: argument ?? text, operands };
     });
   }
 
@@ -63,22 +65,19 @@ function detailsOf({ texts, views, details }, source, line) {
     }
   }
 
-  // Clang's releases differ on which arm of a `switch` stands for its cases. Their counts tell.
-  function orientSwitch(fork) {
-    const cases = linesOfSwitch(textOf(source), line).flatMap((number) => details[number]?.[0] ?? []).map(forkOf);
-    const matched = cases.reduce((sum, { text, rest }) => sum + (/^case\b/.test(text) ? rest[0] : 0), 0);
-    if (fork.rest[0] !== matched) fork.rest.reverse();
-    if (fork.rest[0] === matched) Object.assign(fork, { kind: "condition", note: "true if a case matches" });
-  }
+  // The tools of other languages have other branches than one for each operand.
+  const ownTest = () => (source.dataset.syntax === "c" ? testOnLine(textOf(source), line) : {});
 
-  // Branches without columns are the operands that the line's text shows, if there are as many.
+  // Branches without columns are the operands that the line's text shows, if there are as many and the first ran as often as the
+  // line. Only in an `if` does every compiler give each of several operands a branch.
   function placeBranches(branches) {
-    const operands = operandsOnLine(textOf(source), line);
-    if (operands.length !== branches.length || (operands.length > 1 && !operands[0].isOneLine)) return;
-    branches.forEach((fork, index) => (fork.text = operands[index].text));
-    if (operands[0].isHead || branches.some(({ rest }) => rest.length !== 2 || rest.includes(null))) return;
-    orientations(operands, branches.map((fork) => fork.rest), entriesOfBody(textOf(source), line)).forEach((rest, index) => {
-      if (rest) Object.assign(branches[index], { kind: "condition", rest });
+    const { head, keyword, operands, isOneLine } = ownTest();
+    if (head && branches.length === 1) branches[0].text = head;
+    if (operands?.length !== branches.length || branches.some(({ rest }) => rest.length !== 2 || rest.includes(null))) return;
+    if (operands.length > 1 && (keyword !== "if" || !isOneLine || operands.some(({ text }) => hasCall(text)))) return;
+    if (branches[0].rest[0] + branches[0].rest[1] !== countOfLine(textOf(source), line)) return;
+    orientations(operands, branches.map((fork) => fork.rest), countOfBody(textOf(source), line)).forEach((rest, index) => {
+      if (rest) Object.assign(branches[index], { kind: "condition", text: operands[index].text, rest });
     });
   }
 
@@ -86,7 +85,9 @@ function detailsOf({ texts, views, details }, source, line) {
     const branches = listed.map(forkOf);
     nameOperands(branches);
     for (const fork of branches) {
-      if (fork.kind === "switch" && isOfLine) orientSwitch(fork);
+      // Clang's releases differ on which is first.
+      if (fork.kind === "switch") fork.note = "a case matched, or none did";
+      if (fork.kind === "system macro") fork.note ||= "a condition in this macro";
       if (fork.kind === "range for") fork.note = "true for each element";
     }
     if (isOfLine && branches.length > 0 && branches.every((fork) => fork.kind === "without columns")) placeBranches(branches);
@@ -100,7 +101,15 @@ function detailsOf({ texts, views, details }, source, line) {
     ];
   }
 
-  function decisionTables([listed, made], _, all) {
+  // Clang takes a run's last value for its result, which a `!` before a group makes wrong. A macro can hide one.
+  function lastValueIsResult(whole, conditions) {
+    const { bare, starts } = textOf(source);
+    const operands = operandsOf((conditions[0].kind === "system macro" && macroCall.exec(whole)?.[2]) || whole);
+    return operands.length === conditions.length && !operands.some((each) => each.isNegated) &&
+      !/(?:!|\bnot)\s*\(/.test(bare.slice(starts[line - 1], starts[line]));
+  }
+
+  function decisionTables([listed, made, whole], _, all) {
     const conditions = listed.map(forkOf);
     let graph = conditions.map(({ rest }) => rest[5]);
     const hasRuns = conditions[0]?.kind !== "without columns";
@@ -109,17 +118,18 @@ function detailsOf({ texts, views, details }, source, line) {
       const fits = ({ next }, index) => next.every((node, value) => node < 0 || [null, first + node].includes(graph[first + index]?.[value]));
       if (operands.length === group.length && operands.every(fits)) group.forEach((fork, index) => rename(fork, operands[index].text));
     }
-    const operands = !hasRuns && all.length === 1 ? operandsOnLine(textOf(source), line) : [];
+    const { operands = [] } = !hasRuns && all.length === 1 ? ownTest() : {};
     if (operands.length === conditions.length) {
       conditions.forEach((fork, index) => (fork.text = operands[index].isNegated ? `!(${operands[index].text})` : operands[index].text));
       graph = operands.map(({ next }) => next);
     }
     const runs = [...made];
     const numberFor = (run) => (runs.includes(run) ? runs.indexOf(run) + 1 : runs.push(run));
-    function verdict({ rest: [isConstant, no, yes, asFalse, asTrue] }, index) {
+    function verdict({ text, rest: [isConstant, no, yes, asFalse, asTrue] }, index) {
       if (isConstant) return "constant";
       if (yes !== 0) return `runs ${Math.min(no, yes)} and ${Math.max(no, yes)}`;
       if (asFalse && asTrue) return "as true and as false";
+      if (!hasRuns && (asFalse || asTrue) && mayBeInverted(text)) return bold("only one way");
       const pair = graph[0] && cheapestPair(graph, index, runs, made.length);
       if (!hasRuns) {
         const needed = pair?.filter((run, value) => ![asFalse, asTrue][value]).map(numberFor);
@@ -132,7 +142,12 @@ function detailsOf({ texts, views, details }, source, line) {
     const names = conditions.map((fork, index) => `C${index + 1}`);
     const verdicts = conditions.map((fork, index) => [names[index], fork.text || fork.note ? nameOf(fork) : `operand ${index + 1}`, verdict(fork, index)]);
     const runRow = (run, index) => (index < made.length ? [index + 1, ...run] : [`${index + 1}, missing`, ...run].map(bold));
-    return [table(["MC/DC", "Condition", "Decided alone"], verdicts), runs.length === 0 ? "" : table(["Run", ...names, "Result"], runs.map(runRow))];
+    const lacksResults = hasRuns && !lastValueIsResult(code(whole).textContent, conditions);
+    return [
+      table(["MC/DC", "Condition", "Decided alone"], verdicts),
+      runs.length === 0 ? "" : table(["Run", ...names, lacksResults ? "Last value" : "Result"], runs.map(runRow)),
+      lacksResults ? remark("Clang pairs runs by their last value. After a ! before a group, that is not the result.") : "",
+    ];
   }
 
   function viewElements([file, first, lines, branches, uses]) {

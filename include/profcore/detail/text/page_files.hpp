@@ -64,6 +64,7 @@ inline constexpr std::string_view coverage_conditions_js = R"page(
 // true: another operand's index, a result, or null if a constant never has that value.
 
 const [endsFalse, endsTrue] = [-1, -2];
+const logic = /&&|\|\||\b(?:and|or)\b/;
 
 // The index after the bracket that closes the one at `open`, or -1.
 function endOfGroup(bare, open) {
@@ -94,7 +95,7 @@ function operandsOf(text) {
   function parse(from, to, isNegated) {
     while (from < to && /\s/.test(bare[from])) ++from;
     while (from < to && /\s/.test(bare[to - 1])) --to;
-    const hasLogic = /&&|\|\||\b(?:and|or)\b/.test(bare.slice(from, to));
+    const hasLogic = logic.test(bare.slice(from, to));
     if (hasLogic && partsOf(bare, from, to, "[,;]|(?<![=!<>])=(?!=)").length > 1) isPlain = false;
     for (const [separator, isAnd] of [[String.raw`\|\||\bor\b`, false], [String.raw`&&|\band\b`, true]]) {
       const parts = partsOf(bare, from, to, separator);
@@ -117,24 +118,34 @@ function operandsOf(text) {
   return isPlain ? operands : [];
 }
 
-// The operands of what a line tests or computes, if it has just one such expression. `isOneLine` says that it ends there.
-function operandsOnLine({ text, bare, starts }, number) {
+// A constant has no branch, and a call may be a macro or be inlined and have several. So a line's branches can be as many as
+// its operands by chance.
+const seemsConstant = (text) => !/\b(?!true\b|false\b|k[A-Z])_*[a-z]/.test(text) || /^[!(\s]*sizeof\b|(?:_v<.*>|>::value)\)*$/.test(text);
+const hasCall = (text) => /[\w>\])]\s*\(/.test(text);
+
+// An optimizer may drop a `!` and exchange the two ways, also one in a function or an operator that it has inlined.
+const mayBeInverted = (text) => /!|\bnot|[<>]=/.test(text) || hasCall(text);
+
+// What a line tests or computes, if it has just one such expression, as {keyword, operands, isOneLine}. For a `switch`
+// or a range-based `for` it is {head}.
+function testOnLine({ text, bare, starts }, number) {
   const [start, end] = [starts[number - 1], starts[Math.min(number + 30, starts.length - 1)]];
   const rest = bare.slice(start, end);
   const [line] = rest.split("\n", 1);
   const heads = [...line.matchAll(/\b(if|while|for|switch)\s*\(/g)];
   const value = /^\s*return\b|^[\w\s:.*&>-]+(?<!>)=(?!=)/.exec(line);
-  if (start === undefined || heads.length > 1 || (heads.length === 0 && !value)) return [];
-  const from = heads.length === 1 ? heads[0].index + heads[0][0].length : value[0].length;
-  const to = heads.length === 1 ? endOfGroup(rest, from - 1) - 1 : partsOf(rest, from, rest.length, ";")[0][1];
-  if (to < from || /\?|&&|\|\|/.test(line.slice(0, from) + line.slice(to))) return [];
+  if (start === undefined || heads.length > 1 || (heads.length === 0 && !value)) return {};
+  const keyword = heads[0]?.[1];
+  const from = keyword ? heads[0].index + heads[0][0].length : value[0].length;
+  const to = keyword ? endOfGroup(rest, from - 1) - 1 : partsOf(rest, from, rest.length, ";")[0][1];
+  const around = line.slice(0, heads[0]?.index ?? from) + line.slice(to + 1);
+  if (to < from || around.includes("?") || logic.test(around) || hasCall(around)) return {};
   const clauses = partsOf(rest, from, to, ";");
-  const isOneLine = to <= line.length;
   const cut = (first, last) => text.slice(start + first, start + last).replace(/\/\/[^\n"]*\n/g, "\n");
-  if (heads[0]?.[1] === "switch" || (heads[0]?.[1] === "for" && clauses.length !== 3))
-    return [{ text: cut(heads[0].index, to + 1).replace(/\s+/g, " "), next: [endsFalse, endsTrue], isOneLine, isHead: true }];
+  if (keyword === "switch" || (keyword === "for" && clauses.length !== 3)) return { head: cut(heads[0].index, to + 1).replace(/\s+/g, " ") };
   const operands = operandsOf(cut(...clauses[Math.min(1, clauses.length - 1)]));
-  return heads.length === 0 && operands.length < 2 ? [] : operands.map((each) => ({ ...each, isOneLine }));
+  const isDoubtful = operands.length < (keyword ? 1 : 2) || operands.some(({ text }) => seemsConstant(text));
+  return isDoubtful ? {} : { keyword, operands, isOneLine: to <= line.length };
 }
 
 // How often the result was false and true, if operands with these [true, false] counts could have been evaluated so.
@@ -148,46 +159,38 @@ function resultsOf(operands, counts) {
   return [reached.get(endsFalse), reached.get(endsTrue)];
 }
 
-// How often the `if`, `while` or `for` of a line entered its body, if that starts with a plain statement on a line of its own.
-function entriesOfBody({ bare, starts, codes }, number) {
+function countOfLine({ codes }, number) {
+  const { title, textContent } = codes[number - 1].previousElementSibling;
+  return textContent === "" ? undefined : Number(title || textContent);
+}
+
+// The {count} of the body of a line's `if`, `while` or `for`, if that starts with one plain statement on a line of its own.
+// A line counts again each time an inlined call or a macro's loop returns to it; without those, the count {isExact}.
+function countOfBody({ bare, starts, codes }, number) {
   const head = /\b(?:if|while|for)\s*\(/.exec(bare.slice(starts[number - 1], starts[number]));
   const end = head ? endOfGroup(bare, starts[number - 1] + head.index + head[0].length - 1) : -1;
   const body = end >= 0 && Object.assign(/(\s*\{?\s*)(\S[^\n]*)/y, { lastIndex: end }).exec(bare);
-  if (!body || !body[1].includes("\n") || /\b(?:for|while|do|case|default)\b|^\w+\s*:(?!:)|^[#};]/.test(body[2])) return undefined;
-  if (!/^if\b.*\)\s*\{?\s*$|^[^{}]*;\s*$/.test(body[2])) return undefined;
-  const count = codes[starts.findIndex((start) => start > end + body[1].length) - 1].previousElementSibling;
-  return count.textContent === "" ? undefined : Number(count.title || count.textContent);
+  if (!body || !body[1].includes("\n") || /\b(?:for|while|do|case|default|else)\b|^\w+\s*:(?!:)|^[#};]/.test(body[2])) return undefined;
+  if (!/^if\b.*\)\s*\{?\s*$|^[^{};]*;\s*$/.test(body[2])) return undefined;
+  const count = countOfLine({ codes }, starts.findIndex((start) => start > end + body[1].length));
+  const isExact = !/[(?]|<<|>>|^\s*[A-Z_]+;/.test(body[2].replace(/^if\s*\(/, ""));
+  return count === undefined ? undefined : { count, isExact };
 }
 
 // GCC and tracefiles do not say which arm of a branch is the true one. This tries each order against the flow between
 // the operands and into the body. It gives each operand's [true, false], or null if that stays open.
-function orientations(operands, counts, timesTrue) {
+function orientations(operands, counts, body) {
+  const canEnter = (entries) => !body || entries === body.count || (!body.isExact && entries > 0 && entries < body.count);
   const fitting = [];
   for (let swaps = 0; counts.length <= 10 && swaps < 2 ** counts.length; ++swaps) {
     const tried = counts.map((pair, index) => ((swaps >> index) & 1 ? pair.toReversed() : pair));
     const results = resultsOf(operands, tried);
-    if (results && (timesTrue === undefined || results[1] === timesTrue)) fitting.push(tried);
+    if (results && canEnter(results[1])) fitting.push(tried);
   }
   return operands.map(({ isNegated }, index) => {
     const pair = fitting[0]?.[index];
     return !pair || fitting.some((other) => other[index][0] !== pair[0]) ? null : isNegated ? pair.toReversed() : pair;
   });
-}
-
-// The numbers of the lines in the body of the first `switch` on a line, without those of a `switch` within it.
-function linesOfSwitch({ bare, starts }, number) {
-  const heads = Object.assign(/\bswitch\s*\(/g, { lastIndex: starts[number - 1] });
-  const endOfNext = () => (heads.lastIndex = Math.max(heads.lastIndex, endOfGroup(bare, bare.indexOf("{", endOfGroup(bare, heads.lastIndex - 1)))));
-  if (!heads.test(bare)) return [];
-  const [inside, end] = [heads.lastIndex, endOfNext()];
-  const nested = [];
-  heads.lastIndex = inside;
-  for (let head; (head = heads.exec(bare)) && head.index < end; ) nested.push([head.index, endOfNext()]);
-  const lines = [];
-  for (let line = number; starts[line - 1] < end; ++line) {
-    if (!nested.some(([from, to]) => from < starts[line - 1] && starts[line - 1] < to)) lines.push(line);
-  }
-  return lines;
 }
 
 // Two runs with different results that differ only in the operand `index`, such as ["TF-F", "TTTT"]; or null. The first
@@ -232,7 +235,7 @@ inline constexpr std::string_view coverage_details_js = R"page(
 //
 //   details   by line: [branches, decisions, uses, instantiations, first line of its function, views that missed it...]
 //   branch    [kind, text, note, true count, false count, further arms...]; the count of a constant arm is null
-//   decision  [conditions, [values and result, such as "T-F"...]]
+//   decision  [conditions, [values and result, such as "T-F"...], text]
 //   condition [kind, text, note, is constant, false run, true run, has decided as false, as true, row of the graph]
 //   use       of a macro: [text, view, count]
 //   view      [text of its file's name, first line, [count or -1, text, ...], branches, uses]
@@ -241,6 +244,7 @@ inline constexpr std::string_view coverage_details_js = R"page(
 // GCC and tracefiles give no graph and no views.
 
 const forkKinds = ["condition", "without columns", "switch", "range for", "system macro"];
+const macroCall = /^(\w+)\s*\((.*)\)$/;
 
 function unpack(text) {
   const packed = new Blob([Uint8Array.from(atob(text), (character) => character.charCodeAt(0))]);
@@ -267,11 +271,12 @@ function detailsOf({ texts, views, details }, source, line) {
     }
     return groups.filter((group) => group.length > 1).map((group) => {
       const [{ kind, text, note }] = group;
-      const [, macro, argument] = (kind === "system macro" && /^(\w+)\s*\((.*)\)$/.exec(text)) || [];
-      const operands = operandsOf(argument ?? text);
+      const [, macro, argument] = (kind === "system macro" && macroCall.exec(text)) || [];
+      // Clang counts an operand as it is written, whatever `!` stands before its group.
+      const operands = operandsOf(argument ?? text).map((each) => (each.isNegated ? { ...each, next: each.next.toReversed() } : each));
       const rename = (fork, name) => Object.assign(fork, { text: name, note: note || `in ${macro}` });
-      group.forEach((fork, index) => (fork.note = `${index + 1} of ${group.length} ${note || "in this macro"}`));
-      return { group, rename, whole: argument ?? text, operands: operands.some((each) => each.isNegated) ? [] : operands };
+      group.forEach((fork, index) => (fork.note = `part ${index + 1} of ${group.length} ${note || "in this macro"}`));
+      return { group, rename, whole: argument ?? text, operands };
     });
   }
 
@@ -291,22 +296,19 @@ function detailsOf({ texts, views, details }, source, line) {
     }
   }
 
-  // Clang's releases differ on which arm of a `switch` stands for its cases. Their counts tell.
-  function orientSwitch(fork) {
-    const cases = linesOfSwitch(textOf(source), line).flatMap((number) => details[number]?.[0] ?? []).map(forkOf);
-    const matched = cases.reduce((sum, { text, rest }) => sum + (/^case\b/.test(text) ? rest[0] : 0), 0);
-    if (fork.rest[0] !== matched) fork.rest.reverse();
-    if (fork.rest[0] === matched) Object.assign(fork, { kind: "condition", note: "true if a case matches" });
-  }
+  // The tools of other languages have other branches than one for each operand.
+  const ownTest = () => (source.dataset.syntax === "c" ? testOnLine(textOf(source), line) : {});
 
-  // Branches without columns are the operands that the line's text shows, if there are as many.
+  // Branches without columns are the operands that the line's text shows, if there are as many and the first ran as often as the
+  // line. Only in an `if` does every compiler give each of several operands a branch.
   function placeBranches(branches) {
-    const operands = operandsOnLine(textOf(source), line);
-    if (operands.length !== branches.length || (operands.length > 1 && !operands[0].isOneLine)) return;
-    branches.forEach((fork, index) => (fork.text = operands[index].text));
-    if (operands[0].isHead || branches.some(({ rest }) => rest.length !== 2 || rest.includes(null))) return;
-    orientations(operands, branches.map((fork) => fork.rest), entriesOfBody(textOf(source), line)).forEach((rest, index) => {
-      if (rest) Object.assign(branches[index], { kind: "condition", rest });
+    const { head, keyword, operands, isOneLine } = ownTest();
+    if (head && branches.length === 1) branches[0].text = head;
+    if (operands?.length !== branches.length || branches.some(({ rest }) => rest.length !== 2 || rest.includes(null))) return;
+    if (operands.length > 1 && (keyword !== "if" || !isOneLine || operands.some(({ text }) => hasCall(text)))) return;
+    if (branches[0].rest[0] + branches[0].rest[1] !== countOfLine(textOf(source), line)) return;
+    orientations(operands, branches.map((fork) => fork.rest), countOfBody(textOf(source), line)).forEach((rest, index) => {
+      if (rest) Object.assign(branches[index], { kind: "condition", text: operands[index].text, rest });
     });
   }
 
@@ -314,7 +316,9 @@ function detailsOf({ texts, views, details }, source, line) {
     const branches = listed.map(forkOf);
     nameOperands(branches);
     for (const fork of branches) {
-      if (fork.kind === "switch" && isOfLine) orientSwitch(fork);
+      // Clang's releases differ on which is first.
+      if (fork.kind === "switch") fork.note = "a case matched, or none did";
+      if (fork.kind === "system macro") fork.note ||= "a condition in this macro";
       if (fork.kind === "range for") fork.note = "true for each element";
     }
     if (isOfLine && branches.length > 0 && branches.every((fork) => fork.kind === "without columns")) placeBranches(branches);
@@ -328,7 +332,15 @@ function detailsOf({ texts, views, details }, source, line) {
     ];
   }
 
-  function decisionTables([listed, made], _, all) {
+  // Clang takes a run's last value for its result, which a `!` before a group makes wrong. A macro can hide one.
+  function lastValueIsResult(whole, conditions) {
+    const { bare, starts } = textOf(source);
+    const operands = operandsOf((conditions[0].kind === "system macro" && macroCall.exec(whole)?.[2]) || whole);
+    return operands.length === conditions.length && !operands.some((each) => each.isNegated) &&
+      !/(?:!|\bnot)\s*\(/.test(bare.slice(starts[line - 1], starts[line]));
+  }
+
+  function decisionTables([listed, made, whole], _, all) {
     const conditions = listed.map(forkOf);
     let graph = conditions.map(({ rest }) => rest[5]);
     const hasRuns = conditions[0]?.kind !== "without columns";
@@ -337,17 +349,18 @@ function detailsOf({ texts, views, details }, source, line) {
       const fits = ({ next }, index) => next.every((node, value) => node < 0 || [null, first + node].includes(graph[first + index]?.[value]));
       if (operands.length === group.length && operands.every(fits)) group.forEach((fork, index) => rename(fork, operands[index].text));
     }
-    const operands = !hasRuns && all.length === 1 ? operandsOnLine(textOf(source), line) : [];
+    const { operands = [] } = !hasRuns && all.length === 1 ? ownTest() : {};
     if (operands.length === conditions.length) {
       conditions.forEach((fork, index) => (fork.text = operands[index].isNegated ? `!(${operands[index].text})` : operands[index].text));
       graph = operands.map(({ next }) => next);
     }
     const runs = [...made];
     const numberFor = (run) => (runs.includes(run) ? runs.indexOf(run) + 1 : runs.push(run));
-    function verdict({ rest: [isConstant, no, yes, asFalse, asTrue] }, index) {
+    function verdict({ text, rest: [isConstant, no, yes, asFalse, asTrue] }, index) {
       if (isConstant) return "constant";
       if (yes !== 0) return `runs ${Math.min(no, yes)} and ${Math.max(no, yes)}`;
       if (asFalse && asTrue) return "as true and as false";
+      if (!hasRuns && (asFalse || asTrue) && mayBeInverted(text)) return bold("only one way");
       const pair = graph[0] && cheapestPair(graph, index, runs, made.length);
       if (!hasRuns) {
         const needed = pair?.filter((run, value) => ![asFalse, asTrue][value]).map(numberFor);
@@ -360,7 +373,12 @@ function detailsOf({ texts, views, details }, source, line) {
     const names = conditions.map((fork, index) => `C${index + 1}`);
     const verdicts = conditions.map((fork, index) => [names[index], fork.text || fork.note ? nameOf(fork) : `operand ${index + 1}`, verdict(fork, index)]);
     const runRow = (run, index) => (index < made.length ? [index + 1, ...run] : [`${index + 1}, missing`, ...run].map(bold));
-    return [table(["MC/DC", "Condition", "Decided alone"], verdicts), runs.length === 0 ? "" : table(["Run", ...names, "Result"], runs.map(runRow))];
+    const lacksResults = hasRuns && !lastValueIsResult(code(whole).textContent, conditions);
+    return [
+      table(["MC/DC", "Condition", "Decided alone"], verdicts),
+      runs.length === 0 ? "" : table(["Run", ...names, lacksResults ? "Last value" : "Result"], runs.map(runRow)),
+      lacksResults ? remark("Clang pairs runs by their last value. After a ! before a group, that is not the result.") : "",
+    ];
   }
 
   function viewElements([file, first, lines, branches, uses]) {

@@ -178,6 +178,10 @@ class html_writer {
   /// With the edits that only the pages have found, of which it also warns.
   PROFCORE_DETAIL_COLD void put_account(byte_buffer& out, bool has_sections) const {
     account inputs = all_.account;
+    table<std::string_view, bool> known;  // Loading has warned of these.
+    for (const source_report& each : all_.account.sources) {
+      if (each.fate == source_fate::changed) known[each.path] = true;
+    }
     warning_list<> changed;
     std::vector<std::string_view> newer;
     table<std::string_view, std::size_t> pages;
@@ -185,11 +189,12 @@ class html_writer {
       const source_file& source = all_.files[files_[i]];
       pages[source.path] = i;
       if (signs_[i] == edit_sign::newer) newer.push_back(source.path);
-      if (signs_[i] != edit_sign::changed || source.is_changed) continue;
+      if (signs_[i] != edit_sign::changed || known.find(source.path) != nullptr) continue;
       inputs.sources.push_back({std::string(source.path), source_fate::changed});
       changed.add(std::string(source.path));
     }
-    changed.report(options_.on_warning, errc::stale, "source", "changed since the build", {rebuild_advice});
+    changed.report(options_.on_warning, errc::stale, known.size() == 0 ? "source" : "more source",
+                   "changed since the build", {rebuild_advice});
     const auto put_path = [&](byte_buffer& to, std::string_view path, std::uint32_t line) {
       const std::size_t* const page = pages.find(path);
       if (page != nullptr) put_all(to, {"<a href=\"", link_to(*page, line, has_sections), "\">"});

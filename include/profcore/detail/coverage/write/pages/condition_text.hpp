@@ -23,23 +23,37 @@ struct condition_text {
   std::string_view macro = {};  // The one in the function's own text that it comes from.
 };
 
-/// A range on one line, without the comments that end its lines. It is cut some way after `longest` bytes.
+/// A range on one line, without its comments. It is cut some way after `longest` bytes.
 template <class = void>
 std::string flat_text(const source_text<>& source, const source_range& range, std::size_t longest) {
   std::string flat;
+  const auto add = [&](std::string_view code) {
+    if (code = trim(code); code.empty()) return;
+    if (!flat.empty() && flat.back() != '(' && code.front() != ')') flat += ' ';
+    flat += code;
+  };
+  bool is_in_comment = false;
   for (std::uint32_t number = range.begin.line;
        number <= range.end.line && number <= source.lines.size() && flat.size() <= longest; ++number) {
     std::string_view part = source.line(number);
     if (number == range.end.line) part = part.substr(0, range.end.column - 1);
     if (number == range.begin.line) part.remove_prefix(std::min<std::size_t>(range.begin.column - 1, part.size()));
-    part = part.substr(0, longest + 1);
-    for (std::size_t at = 0; at < part.size(); ++at) {
-      if (part[at] == '"') at = end_of_literal(part, at);
-      if (part.substr(at).starts_with("//") || part.substr(at) == "\\") part = part.substr(0, at);
+    if (part.ends_with('\\')) part.remove_suffix(1);
+    while (!part.empty() && flat.size() <= longest) {
+      if (is_in_comment) {
+        const std::size_t end = part.find("*/");
+        if (end == std::string_view::npos) break;
+        part.remove_prefix(end + 2);
+      }
+      const std::string_view code = part.substr(0, longest + 1);
+      std::size_t at = 0;
+      for (; at < code.size() && code.substr(at, 2) != "/*" && code.substr(at, 2) != "//"; ++at) {
+        if (code[at] == '"' || code[at] == '\'') at = end_of_literal(code, at);
+      }
+      add(code.substr(0, at));
+      is_in_comment = at < code.size() && code[at + 1] == '*';
+      part = is_in_comment ? part.substr(at + 2) : std::string_view();
     }
-    if (part = trim(part); part.empty()) continue;
-    if (!flat.empty() && flat.back() != '(') flat += ' ';
-    flat += part;
   }
   return flat;
 }
@@ -77,8 +91,11 @@ class condition_reader {
     const fork_kind kind = range.begin == range.end ? fork_kind::system_macro : fork_kind::condition;
     range.end = end_of_use(source, range.end);
     if (const auto head = head_around(source, range.begin, "switch");
-        head && flat_text(source, {range.end, head->end}, longest) == ")")
-      return {fork_kind::switch_operand, flat_text(source, *head, longest)};
+        head && flat_text(source, {range.end, head->end}, longest) == ")") {
+      const std::string before = flat_text(source, {head->begin, range.begin}, longest);
+      if (before.ends_with('(') || before.ends_with(';'))
+        return {fork_kind::switch_operand, flat_text(source, *head, longest)};
+    }
     return {kind, flat_text(source, range, longest)};
   }
 
@@ -111,19 +128,22 @@ class condition_reader {
     return end_of_arguments(source, end).value_or(end);
   }
 
-  /// `KEYWORD (...)`, if that starts on the line of `inner` and holds it.
+  /// `KEYWORD (...)`, if that starts shortly before `inner` and holds it.
   static std::optional<source_range> head_around(const source_text<>& source, position inner,
                                                  std::string_view keyword) {
-    constexpr std::size_t reach = 200;
-    const std::string_view before = source.line(inner.line).substr(0, inner.column - 1);
-    const std::size_t nearest = before.size() - std::min(before.size(), reach);
-    for (std::size_t at = before.size(); at-- > nearest;) {
-      if (before[at] != keyword.front() || !starts_with_word(before.substr(at), keyword) ||
-          (at != 0 && is_word_character(before[at - 1])))
-        continue;
-      const position start = {inner.line, static_cast<std::uint32_t>(at + 1)};
-      const std::optional<position> end = end_of_arguments(source, end_of_word(source, start));
-      return end && inner < *end ? std::optional(source_range{start, *end}) : std::nullopt;
+    constexpr std::uint32_t most_lines = 4;
+    std::size_t reach = 200;
+    for (std::uint32_t number = inner.line; number != 0 && inner.line - number < most_lines; --number) {
+      std::string_view before = source.line(number);
+      if (number == inner.line) before = before.substr(0, inner.column - 1);
+      for (std::size_t at = before.size(); reach != 0 && at-- != 0; --reach) {
+        if (before[at] != keyword.front() || !starts_with_word(before.substr(at), keyword) ||
+            (at != 0 && is_word_character(before[at - 1])))
+          continue;
+        const position start = {number, static_cast<std::uint32_t>(at + 1)};
+        const std::optional<position> end = end_of_arguments(source, end_of_word(source, start));
+        return end && inner < *end ? std::optional(source_range{start, *end}) : std::nullopt;
+      }
     }
     return std::nullopt;
   }
@@ -155,10 +175,14 @@ class condition_reader {
       size = text.front() == '"' || text.front() == '\'' ? end_of_literal(text, 0) + 1 : 1;
       while (is_word_character(text.front()) && size < text.size() && is_word_character(text[size])) ++size;
       const std::string_view word = text.substr(0, size);
-      const bool is_rest = word == "__VA_ARGS__";
-      const auto at = static_cast<std::size_t>(std::ranges::find(names, is_rest ? "..." : word) - names.begin());
+      // The last parameter may be `...`, or GNU's `NAME...`.
+      const bool is_rest = !names.empty() && names.back().ends_with("...") &&
+                           (word == "__VA_ARGS__" || word == trim(names.back().substr(0, names.back().size() - 3)));
+      const auto at =
+          static_cast<std::size_t>(std::ranges::find(names, is_rest ? names.back() : word) - names.begin());
       if (at == names.size() || at >= given.size()) {
-        out += word;
+        // A macro that is called through another's name has its arguments elsewhere.
+        out += at == names.size() ? word : "...";
         continue;
       }
       for (std::size_t i = at; i < (is_rest ? given.size() : at + 1); ++i) {

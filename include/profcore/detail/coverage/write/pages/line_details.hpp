@@ -246,7 +246,9 @@ class details_builder {
     compact_json json = next_item(to.decisions);
     json.begin_array().begin_array().splice(operands.text()).end_array().begin_array();
     for (const test_vector& each : whole.vectors) json.value(concat({each.values, each.result ? "T" : "F"}));
-    json.end_array().end_array();
+    const condition_text all = origin != nullptr ? conditions_.read(*origin->form, *origin->region)
+                                                 : conditions_.read(file_of(whole.path), whole.range);
+    json.end_array().value(excerpt(all.text, condition_reader<>::longest)).end_array();
     to.conditions += figure_of(whole);
   }
 
