@@ -47820,6 +47820,11 @@ class file_page {
     return all_.has_patch ? build_file(all_, index_, {.summary = true}).summary : whole_.summary;
   }
   edit_sign edit() const noexcept { return edit_; }
+  /// Records of a source that has shrunk or is missing can name later ones.
+  std::uint32_t last_line() const {
+    return static_cast<std::uint32_t>(std::max<std::size_t>(sources_[index_].lines.size(),
+                                                            whole_.lines.empty() ? 0 : whole_.lines.back().number));
+  }
 
   void write(byte_buffer& out) {
     details_builder<> details(all_, index_, whole_, options_, sources_, edits_);
@@ -47861,7 +47866,9 @@ class file_page {
   }
 
   void put_function(byte_buffer& out, std::string_view name, std::uint32_t line) const {
-    put_all(out, {"<li><a href=#", anchor_, line, ">"});
+    out.put("<li><a");
+    if (line != 0 && line <= last_line()) put_all(out, {" href=#", anchor_, line});
+    out.put(">");
     put_markup_text(out, name.empty() ? concat({"line ", line}) : readable_name(options_, name));
     out.put("</a>");
   }
@@ -47965,8 +47972,7 @@ class file_page {
   void put_lines(byte_buffer& out, table<std::uint32_t, line_details>& details) {
     // The browser lays out only the blocks in view.
     constexpr std::uint32_t block_size = 200;
-    const auto last = static_cast<std::uint32_t>(std::max<std::size_t>(
-        sources_[index_].lines.size(), whole_.lines.empty() ? 0 : whole_.lines.back().number));
+    const std::uint32_t last = last_line();
     line_walker walker(whole_.segments);
     auto next = whole_.lines.begin();
     for (std::uint32_t number = 1; number <= last; ++number) {
@@ -49764,6 +49770,7 @@ class html_writer {
     common_ = common_directory(all, files_).size();
     figures_.resize(files_.size());
     signs_.resize(files_.size());
+    last_lines_.resize(files_.size());
     for (std::size_t i = 0; i < files_.size(); ++i) ++namesakes_[shown_path(i)];
   }
 
@@ -49832,10 +49839,10 @@ class html_writer {
   /// In one page each line repeats it twice, so it is shorter.
   std::string section_of(std::size_t i) const { return name_of(i, 20, 10); }
 
-  /// From the index. Line 0 is the top.
+  /// From the index. Line 0, or one that the page lacks, is the top.
   std::string link_to(std::size_t i, std::uint32_t line, bool has_sections) const {
     const std::string file = has_sections ? "#" + section_of(i) : address_of(i);
-    return line == 0 ? file : concat({file, has_sections ? "-L" : "#L", line});
+    return line == 0 || line > last_lines_[i] ? file : concat({file, has_sections ? "-L" : "#L", line});
   }
 
   static result<void> save_page(const std::string& path, std::string_view title, const std::string& up,
@@ -49868,6 +49875,7 @@ class html_writer {
     file_page<> page(all_, files_[i], options_, sources, edits_, std::move(anchor));
     figures_[i] = page.figures();
     signs_[i] = page.edit();
+    last_lines_[i] = page.last_line();
     return page;
   }
 
@@ -49964,6 +49972,7 @@ class html_writer {
   std::vector<std::uint32_t> files_;
   std::vector<summary> figures_;
   std::vector<edit_sign> signs_;
+  std::vector<std::uint32_t> last_lines_;
   table<std::string_view, std::uint32_t> namesakes_;  // How many files have each shown path.
   std::size_t common_ = 0;
 };

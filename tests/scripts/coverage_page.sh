@@ -100,8 +100,13 @@ edit '1s/^/\n/' pick.c
 edit '4d' traced.c
 touch wide.cpp idle.c raw.rs
 both edited many kinds many.profraw kinds.profraw gcc traced.info
-holds err 'changed since the build' pick.c traced.c step.hpp
-equal 3 "$(grep -o 'pick\.c\|traced\.c\|step\.hpp' err | wc -l)"
+holds err '1 source changed since the build' step.hpp '2 more sources changed since the build' pick.c traced.c
+# No link leads to a line that a source has lost.
+echo 'int kept;' >shrunk.c
+printf '%s\n' SF:shrunk.c DA:1,1 DA:9,1 end_of_record SF:gone.c FN:7,far FNDA:0,far DA:1,1 end_of_record >shrunk.info
+exits 0 profcore cov html shrunk.info -o -
+holds out 'shrunk.c:9</a>' 'far</a>'
+equal '' "$(comm -23 <(grep -oP '<a href="?#\K[\w-]+' out | sort -u) <(grep -oP ' id=\K[\w-]+' out | sort -u))"
 
 # The sanitized command writes the same pages.
 if is_sanitized; then browsers=(); fi

@@ -53,6 +53,7 @@ class html_writer {
     common_ = common_directory(all, files_).size();
     figures_.resize(files_.size());
     signs_.resize(files_.size());
+    last_lines_.resize(files_.size());
     for (std::size_t i = 0; i < files_.size(); ++i) ++namesakes_[shown_path(i)];
   }
 
@@ -121,10 +122,10 @@ class html_writer {
   /// In one page each line repeats it twice, so it is shorter.
   std::string section_of(std::size_t i) const { return name_of(i, 20, 10); }
 
-  /// From the index. Line 0 is the top.
+  /// From the index. Line 0, or one that the page lacks, is the top.
   std::string link_to(std::size_t i, std::uint32_t line, bool has_sections) const {
     const std::string file = has_sections ? "#" + section_of(i) : address_of(i);
-    return line == 0 ? file : concat({file, has_sections ? "-L" : "#L", line});
+    return line == 0 || line > last_lines_[i] ? file : concat({file, has_sections ? "-L" : "#L", line});
   }
 
   static result<void> save_page(const std::string& path, std::string_view title, const std::string& up,
@@ -157,6 +158,7 @@ class html_writer {
     file_page<> page(all_, files_[i], options_, sources, edits_, std::move(anchor));
     figures_[i] = page.figures();
     signs_[i] = page.edit();
+    last_lines_[i] = page.last_line();
     return page;
   }
 
@@ -253,6 +255,7 @@ class html_writer {
   std::vector<std::uint32_t> files_;
   std::vector<summary> figures_;
   std::vector<edit_sign> signs_;
+  std::vector<std::uint32_t> last_lines_;
   table<std::string_view, std::uint32_t> namesakes_;  // How many files have each shown path.
   std::size_t common_ = 0;
 };

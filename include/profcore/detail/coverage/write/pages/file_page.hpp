@@ -55,6 +55,11 @@ class file_page {
     return all_.has_patch ? build_file(all_, index_, {.summary = true}).summary : whole_.summary;
   }
   edit_sign edit() const noexcept { return edit_; }
+  /// Records of a source that has shrunk or is missing can name later ones.
+  std::uint32_t last_line() const {
+    return static_cast<std::uint32_t>(std::max<std::size_t>(sources_[index_].lines.size(),
+                                                            whole_.lines.empty() ? 0 : whole_.lines.back().number));
+  }
 
   void write(byte_buffer& out) {
     details_builder<> details(all_, index_, whole_, options_, sources_, edits_);
@@ -96,7 +101,9 @@ class file_page {
   }
 
   void put_function(byte_buffer& out, std::string_view name, std::uint32_t line) const {
-    put_all(out, {"<li><a href=#", anchor_, line, ">"});
+    out.put("<li><a");
+    if (line != 0 && line <= last_line()) put_all(out, {" href=#", anchor_, line});
+    out.put(">");
     put_markup_text(out, name.empty() ? concat({"line ", line}) : readable_name(options_, name));
     out.put("</a>");
   }
@@ -200,8 +207,7 @@ class file_page {
   void put_lines(byte_buffer& out, table<std::uint32_t, line_details>& details) {
     // The browser lays out only the blocks in view.
     constexpr std::uint32_t block_size = 200;
-    const auto last = static_cast<std::uint32_t>(std::max<std::size_t>(
-        sources_[index_].lines.size(), whole_.lines.empty() ? 0 : whole_.lines.back().number));
+    const std::uint32_t last = last_line();
     line_walker walker(whole_.segments);
     auto next = whole_.lines.begin();
     for (std::uint32_t number = 1; number <= last; ++number) {
