@@ -17,7 +17,7 @@ def cases(profcore, workloads, scratch):
     if not data.exists():
         return
     yield Case("recording-top", [profcore, "top", data], ["perf", "report", "-i", data, "--stdio", "--no-children", "-g", "none"],
-               [data], lambda: subprocess.run([ORACLE, profcore, data]).returncode == 0)
+               [data], lambda: subprocess.run([ORACLE, profcore, data], cwd=workloads).returncode == 0)
     script = ["perf", "script", "-i", data]
     for name, flags in ("recording-folded", []), ("recording-folded-calls", ["--inline=false"]):
         ours = [profcore, "export", "--format=folded", *flags, data]

@@ -28,10 +28,10 @@ class elf_namer {
     out.note_file(files_.any()->name());
     if (files_.program) out.note_file(files_.program->name());
     result<symbol_table> symbols = symbol_table::read(*files_.any());
-    if (symbols) symbols_ = *std::move(symbols);
-    if (files_.program) stubs_.emplace(*files_.program, symbols_);
     out.problem = !symbols ? symbols.error().text() : files_.with_symbols ? "" : "stripped";
     if (!symbols) out.warnings.push_back(symbols.error());
+    if (symbols) symbols_ = *std::move(symbols);
+    if (files_.program) stubs_.emplace(*files_.program, symbols_);
   }
   elf_namer(const elf_namer&) = delete;
   elf_namer& operator=(const elf_namer&) = delete;

@@ -94,7 +94,7 @@ class file_search {
     for (const given_file& each : given_) {
       if (each.is_called(source.name)) return each.path;
     }
-    const std::string beside = binary::detail::directory_of(recording_) + source.name;
+    std::string beside = binary::detail::directory_of(recording_) + source.name;
     if (!recording_.empty() && binary::detail::has_content(beside)) return beside;
     return !is_other_system_ && binary::detail::has_content(source.path) ? source.path : std::string();
   }
@@ -102,7 +102,7 @@ class file_search {
   /// The list of symbols of the kernel that was recorded, or nothing.
   std::string find_kallsyms(const code_source& kernel) const {
     if (!options_->recording.kallsyms.empty()) return options_->recording.kallsyms;
-    const std::string kept = recording_ + "/kcore_dir/kallsyms", cached = in_cache(kernel.build_id) + "/kallsyms";
+    std::string kept = recording_ + "/kcore_dir/kallsyms", cached = in_cache(kernel.build_id) + "/kallsyms";
     if (!recording_.empty() && binary::detail::has_content(kept)) return kept;
     if (!kernel.build_id.empty() && binary::detail::has_content(cached)) return cached;
     const bool is_running =
