@@ -50,7 +50,7 @@ result<profile> read(Stream&& in, const options& chosen = {}, Executor&& threads
 /// `perf record --threads` writes.
 PROFCORE_API result<profile> load(const std::string& path, const options& chosen = {});
 
-/// The same with threads, which share the binaries of a recording.
+/// The same with threads, one of which reads perf.data while another counts it. They then share its binaries.
 template <executor Executor>
 result<profile> load(const std::string& path, const options& chosen, Executor&& threads) {
   return detail::load_path(path, chosen, threads);

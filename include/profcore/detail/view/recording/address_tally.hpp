@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -23,60 +24,60 @@ struct address_stack {
   std::size_t exact_callers = 0;
 };
 
+/// Samples that wait to be added. The address spaces that they point to must not change meanwhile.
+template <class = void>
+struct address_batch {
+  struct sample {
+    const address_space *user, *leaf_space;
+    std::uint64_t leaf, hash;
+    std::uint32_t key_start, key_size;
+    stack_tally<>::sums added;
+  };
+
+  /// The key of a chain of callers is this many words, with all else that its path depends on, and then its
+  /// addresses.
+  static constexpr std::size_t key_head = 4;
+
+  std::vector<sample> samples;
+  byte_buffer keys;
+  std::uint64_t seed = new_hash_seed();
+
+  bool is_full() const noexcept { return samples.size() >= 2048 || keys.size() >= 512 << 10; }
+
+  void add(const address_stack& stack, const address_space& kernel, stack_tally<>::sums added) {
+    const std::size_t start = keys.size();
+    const byte_span callers = std::as_bytes(stack.callers);
+    const std::uint64_t head[key_head] = {stack.user->version, kernel.version,
+                                          std::uint64_t{stack.event} << 32 | stack.callers.size(),
+                                          std::uint64_t{stack.kernel_callers} << 32 | stack.exact_callers};
+    std::memcpy(keys.extend(sizeof head), head, sizeof head);
+    keys.put(callers);
+    samples.push_back(
+        {stack.user, stack.is_leaf_in_kernel ? &kernel : stack.user, stack.leaf,
+         hash_words(hash_text(seed, as_text(callers)), head[0] << 32 ^ head[1], head[2] ^ head[3] << 16),
+         static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(keys.size() - start), added});
+  }
+};
+
 /// Adds stacks of addresses to a tally. The time would go into waiting for memory, so a chain of callers is looked
 /// up as a whole, and each step is taken for many samples before the next, once its memory has been asked for.
 template <class = void>
 class address_tally {
  public:
-  using sums = stack_tally<>::sums;
-
   address_tally(stack_tally<>& tally, const address_space& kernel) : tally_(&tally), kernel_(&kernel) {}
 
-  void add(const address_stack& stack, sums added) {
-    const std::size_t start = waiting_keys_.size();
-    const std::uint64_t head[key_head] = {stack.user->version, kernel_->version,
-                                          std::uint64_t{stack.event} << 32 | stack.callers.size(),
-                                          std::uint64_t{stack.kernel_callers} << 32 | stack.exact_callers};
-    waiting_keys_.put(std::as_bytes(std::span(head)));
-    waiting_keys_.put(std::as_bytes(stack.callers));
-    const std::uint64_t hash = hash_words(hash_text(chain_index_.seed(), as_text(std::as_bytes(stack.callers))),
-                                          head[0] << 32 ^ head[1], head[2] ^ head[3] << 16);
-    const address_space* const space = stack.is_leaf_in_kernel ? kernel_ : stack.user;
-    chain_index_.expect(hash);
-    prefetch(&slot_of(stack.leaf, space->version * 2));
-    waiting_.push_back(
-        {stack.user, space, stack.leaf, hash, start, waiting_keys_.size() - start, added, stack.event});
-    if (waiting_.size() == batch_size) flush();
-  }
-
-  /// Call it before an address space changes, and at the end.
-  void flush() {
-    for (waiting_sample& each : waiting_) {
-      if (const std::uint32_t likely = chain_index_.guess(each.hash); likely != no_index) {
-        for (std::size_t at = likely; at < std::min(likely + each.key_size + 64, chains_.size()); at += 64)
-          prefetch(chains_.data() + at);
-      }
-      each.site = site_at(*each.leaf_space, each.leaf, false);
+  void work_on(address_batch<>& batch) {
+    for (std::span<const waiting_sample> rest = batch.samples; !rest.empty();) {
+      const std::size_t count = std::min(rest.size(), group_size);
+      add_group(rest.first(count), batch.keys.text());
+      rest = rest.subspan(count);
     }
-    for (waiting_sample& each : waiting_) {
-      each.path = path_of_callers(each);
-      tally_->stacks.expect(each.path, each.site);
-    }
-    for (const waiting_sample& each : waiting_) tally_->stacks.expect_entry(each.path, each.site);
-    for (const waiting_sample& each : waiting_)
-      tally_->add(each.event, tally_->stacks.extend(each.path, each.site), each.added);
-    waiting_.clear();
-    waiting_keys_.clear();
+    batch.samples.clear();
+    batch.keys.clear();
   }
 
  private:
-  struct waiting_sample {
-    const address_space *user, *leaf_space;
-    std::uint64_t leaf, hash;
-    std::size_t key_start, key_size;
-    sums added;
-    std::uint32_t event, path = 0, site = 0;
-  };
+  using waiting_sample = address_batch<>::sample;
 
   struct known_address {
     std::uint64_t address = 0;
@@ -84,14 +85,32 @@ class address_tally {
     std::uint32_t site = 0;
   };
 
-  /// A chain's key is this many words, which hold all else that its path depends on, and then its addresses.
-  static constexpr std::size_t key_head = 4;
-  static constexpr std::size_t batch_size = 32;
+  static constexpr std::size_t key_head = address_batch<>::key_head, group_size = 32;
   // The bounds of the two caches.
   static constexpr std::size_t most_chain_bytes = 4 << 20, most_addresses = 1 << 16;
 
-  std::uint32_t path_of_callers(const waiting_sample& taken) {
-    const std::string_view key = waiting_keys_.text().substr(taken.key_start, taken.key_size);
+  void add_group(std::span<const waiting_sample> group, std::string_view keys) {
+    std::uint32_t paths[group_size] = {}, leaves[group_size] = {};
+    for (const waiting_sample& each : group) {
+      chain_index_.expect(each.hash);
+      prefetch(&slot_of(each.leaf, each.leaf_space->version * 2), sizeof(known_address));
+      prefetch(&keys[each.key_start], each.key_size);
+    }
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      if (const std::uint32_t likely = chain_index_.guess(group[i].hash); likely != no_index)
+        prefetch(chains_.data() + likely, std::min<std::size_t>(group[i].key_size + 4, chains_.size() - likely));
+      leaves[i] = site_at(*group[i].leaf_space, group[i].leaf, false);
+    }
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      paths[i] = path_of_callers(group[i], keys.substr(group[i].key_start, group[i].key_size));
+      tally_->stacks.expect(paths[i], leaves[i]);
+    }
+    for (std::size_t i = 0; i < group.size(); ++i) tally_->stacks.expect_entry(paths[i], leaves[i]);
+    for (std::size_t i = 0; i < group.size(); ++i)
+      tally_->add(tally_->stacks.extend(paths[i], leaves[i]), group[i].added);
+  }
+
+  std::uint32_t path_of_callers(const waiting_sample& taken, std::string_view key) {
     const std::uint32_t found =
         chain_index_.find(taken.hash, [&](std::uint32_t at) { return chains_.text().substr(at).starts_with(key); });
     return found != no_index
@@ -104,7 +123,7 @@ class address_tally {
       return profcore::detail::load<std::uint64_t>(&key[8 * i], std::endian::native);
     };
     const std::uint64_t kernel_callers = word(3) >> 32, exact_callers = word(3) & UINT32_MAX;
-    std::uint32_t path = tally_->path_of(taken.event, {});
+    std::uint32_t path = tally_->path_of(static_cast<std::uint32_t>(word(2) >> 32), {});
     for (std::size_t i = key.size() / 8 - key_head; i-- > 0;) {
       const bool is_in_kernel = i < kernel_callers, is_return = is_in_kernel || i >= kernel_callers + exact_callers;
       path = tally_->stacks.extend(path,
@@ -147,8 +166,6 @@ class address_tally {
 
   stack_tally<>* tally_;
   const address_space* kernel_;
-  std::vector<waiting_sample> waiting_;
-  byte_buffer waiting_keys_;
   hash_index chain_index_;
   byte_buffer chains_;                                                     // Each key, and then its path.
   std::vector<known_address> addresses_ = std::vector<known_address>(64);  // Each has one slot.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "profcore/detail/base/memory_budget.hpp"
+#include "profcore/detail/io/relay.hpp"
 #include "profcore/detail/trace/read/scan.hpp"
 #include "profcore/detail/view/recording/address_tally.hpp"
 #include "profcore/detail/view/recording/selection.hpp"
@@ -31,10 +32,13 @@ class data_reader {
         stacks_(tally, processes_.kernel()) {}
 
   /// Its errors name the file.
-  result<void> read(input& in, trace::detail::data_extras extras) {
+  result<void> read(input& in, trace::detail::data_extras extras, executor_ref threads) {
     trace::detail::data_parser parser(*this, *options_);
-    PROFCORE_DETAIL_TRY(parser.parse(in, extras.whole, extras.threads));
-    stacks_.flush();
+    result<void> parsed;
+    relay_.run(threads, [&] { parsed = parser.parse(in, extras.whole, extras.threads); });
+    PROFCORE_DETAIL_TRY(std::move(parsed));
+    catch_up();
+    PROFCORE_DETAIL_TRY(in_file(check_size(), in.name()));
     parser.warn_of_losses();
     const auto& events = parser.decoder().events;
     for (const known_event& each : events.all()) {
@@ -61,19 +65,26 @@ class data_reader {
     const bool has_period = event.has(known_event::period) || taken.period != 0;
     tallied.has_periods |= has_period;
     const stack_tally<>::sums added{has_period ? taken.period : 1, 1};
+    ++tallied.samples;
     if (is_of_guest(taken.mode) || taken.mode == cpu_mode::hypervisor) {
+      catch_up();
       const char* const name = is_of_guest(taken.mode) ? "[guest]" : "[hypervisor]";
       const std::uint32_t outside[] = {tally_->number({0, tally_->sources.number(code_kind::other, name)})};
-      tally_->add(event.index, tally_->path_of(event.index, outside), added);
+      tally_->add(tally_->path_of(event.index, outside), added);
     } else {
-      stacks_.add(stack_of(taken, event), added);
+      batch_.add(stack_of(taken, event), processes_.kernel(), added);
+    }
+    if (batch_.is_full()) {
+      relay_.settle();
+      tally_bytes_ = tally_->bytes();
+      relay_.pass(batch_);
     }
     return check_size();
   }
 
   result<void> take(data_record& record) {
     if (is_of_guest(record.mode())) return {};
-    stacks_.flush();
+    catch_up();
     running_ = {};
     std::string id_text;
     if (record.type == record_type::map || record.type == record_type::map2) {
@@ -106,9 +117,16 @@ class data_reader {
     return mode == cpu_mode::guest_kernel || mode == cpu_mode::guest_user;
   }
 
+  /// The tally's sites and stacks, and the address spaces, are the other thread's until this is called.
+  void catch_up() {
+    relay_.settle();
+    stacks_.work_on(batch_);
+    tally_bytes_ = tally_->bytes();
+  }
+
   result<void> check_size() const {
     memory_budget budget(options_->limits);
-    if (budget.spend(tally_->bytes() + processes_.bytes())) [[likely]]
+    if (budget.spend(tally_bytes_ + processes_.bytes())) [[likely]]
       return {};
     return budget.error({});
   }
@@ -179,6 +197,9 @@ class data_reader {
   processes<> processes_;
   running_thread running_;
   address_tally<> stacks_;
+  relay<address_batch<>, address_tally<>> relay_{stacks_};
+  address_batch<> batch_;
+  std::uint64_t tally_bytes_ = 0;
   std::vector<std::uint64_t> calls_;
 };
 

@@ -17,14 +17,15 @@ namespace profcore::inline v1::view::detail {
 
 template <class = void>
 result<void> tally_recording(input& in, trace::detail::data_extras extras, const options& chosen,
-                             stack_tally<>& tally) {
+                             stack_tally<>& tally, executor_ref threads) {
   const result<byte_span> head = in.peek(8);
   if (!head) return head.error();
   if (in.is_whole() && extras.whole.empty()) extras.whole = *head;
   selection<> selected(chosen.recording);
   const trace::scan_options scanning{chosen.limits, chosen.on_warning};
-  PROFCORE_DETAIL_TRY(is_perf_data(as_text(*head)) ? data_reader<>(tally, selected, scanning).read(in, extras)
-                                                   : script_reader<>(tally, selected, chosen).read(in));
+  PROFCORE_DETAIL_TRY(is_perf_data(as_text(*head))
+                          ? data_reader<>(tally, selected, scanning).read(in, extras, threads)
+                          : script_reader<>(tally, selected, chosen).read(in));
   const auto has = [&](std::uint64_t tallied_event::* count) {
     return std::any_of(tally.events.begin(), tally.events.end(),
                        [&](const auto& each) { return each.*count != 0; });
@@ -96,7 +97,7 @@ template <class = void>
 result<profile> read_recording(input& in, trace::detail::data_extras extras, const std::string& path,
                                const options& chosen, executor_ref threads) {
   stack_tally<> tally;
-  PROFCORE_DETAIL_TRY(in_file(tally_recording(in, extras, chosen, tally), in.name()));
+  PROFCORE_DETAIL_TRY(in_file(tally_recording(in, extras, chosen, tally, threads), in.name()));
   return in_file(view_tally(tally, in.name(), path, chosen, threads), in.name());
 }
 

@@ -196,8 +196,8 @@ class script_reader {
       return void(add_weighted(event.not_selected, count, 1));
     event.has_periods |= sample_.period.has_value();
     find_stack(pid, target);
-    tally_->add(index, tally_->path_of(index, stack_),
-                {saturating_multiply(sample_.period.value_or(1), count), count});
+    add_weighted(event.samples, count, 1);
+    tally_->add(tally_->path_of(index, stack_), {saturating_multiply(sample_.period.value_or(1), count), count});
   }
 
   void find_stack(std::int32_t pid, std::optional<std::uint64_t> target) {

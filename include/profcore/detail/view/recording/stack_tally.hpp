@@ -81,10 +81,9 @@ class stack_tally {
   }
 
   /// `path` has at least one site.
-  void add(std::uint32_t event_index, std::uint32_t path, sums added) {
+  void add(std::uint32_t path, sums added) {
     has_overflowed |= add_weighted(stacks[path].weight, added.weight, 1);
     add_weighted(stacks[path].samples, added.samples, 1);
-    add_weighted(event(event_index).samples, added.samples, 1);
   }
 
   /// About how much memory it takes.

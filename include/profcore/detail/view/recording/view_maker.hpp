@@ -34,6 +34,11 @@ class view_maker {
     std::vector<reached> paths(tally_->stacks.size());
     memory_budget budget(options_->limits);
     for (std::uint32_t path = 0; path < paths.size(); ++path) {
+      if (const std::uint32_t soon = path + 8; soon < paths.size() && tally_->stacks.parent(soon) != no_index) {
+        prefetch(&paths[tally_->stacks.parent(soon)]);
+        prefetch(&names_->of_site[tally_->stacks.last(soon)]);
+        prefetch(&sites_[tally_->stacks.last(soon)]);
+      }
       const std::uint32_t parent = tally_->stacks.parent(path), step = tally_->stacks.last(path);
       if (!is_viewed[path] || parent == no_index) continue;
       reached& here = paths[path] = paths[parent];
