@@ -9219,7 +9219,7 @@ result<profile> read(Stream&& in, const options& chosen = {}, Executor&& threads
 /// `perf record --threads` writes.
 PROFCORE_API result<profile> load(const std::string& path, const options& chosen = {});
 
-/// The same with threads, which share the binaries of a recording.
+/// The same with threads, one of which reads perf.data while another counts it. They then share its binaries.
 template <executor Executor>
 result<profile> load(const std::string& path, const options& chosen, Executor&& threads) {
   return detail::load_path(path, chosen, threads);
@@ -58376,6 +58376,16 @@ result<mapping> mapping_in(data_record& record, std::string& id_text) {
   return mapped;
 }
 
+/// A number that changes when a mapping's file is deleted and made again, or 0. The records that perf makes up for
+/// running processes have no generation, and their inodes need not be the kernel's.
+inline std::uint64_t file_generation_in(data_record record) noexcept {
+  constexpr unsigned build_id_flag = 14;
+  if (record.type != record_type::map2 || record.has_flag(build_id_flag)) return 0;
+  record.body.skip(40, "mapping");
+  const std::uint64_t inode = record.body.u64("inode"), generation = record.body.u64("inode generation");
+  return generation != 0 ? generation << 32 ^ inode : 0;
+}
+
 template <class = void>
 result<file_identity> identity_in(data_record& record, std::string& id_text) {
   cursor& in = record.body;
@@ -76753,6 +76763,8 @@ constexpr double share_of(std::uint64_t weight, double total) noexcept {
 
 namespace profcore::inline v1::view::detail {
 
+using namespace profcore::detail;
+
 /// A function as two views have it. One side may be null.
 struct function_pair {
   const function *was = nullptr, *is = nullptr;
@@ -76765,9 +76777,9 @@ struct function_pair {
 };
 
 template <class = void>
-std::vector<profcore::detail::match::function_view> views_to_match(const profile& viewed) {
+std::vector<match::function_view> views_to_match(const profile& viewed) {
   const double total = total_weight(viewed);
-  std::vector<profcore::detail::match::function_view> views;
+  std::vector<match::function_view> views;
   for (const function& each : viewed.functions) {
     views.push_back({.name = each.name,
                      .symbol = each.symbol,
@@ -76778,6 +76790,49 @@ std::vector<profcore::detail::match::function_view> views_to_match(const profile
   }
   for (const call& each : viewed.calls) views[each.caller].callees.push_back(each.callee);
   return views;
+}
+
+/// A recording's name for a function depends on which of its namesakes were sampled. So this gives one name to two
+/// functions that alone have their binary, file and symbol, or else their binary and symbol.
+template <class = void>
+void name_alike(const profile& before, const profile& after, std::vector<match::function_view>& olds,
+                std::vector<match::function_view>& news, string_pool& names) {
+  struct holders {
+    std::uint32_t old_count = 0, new_count = 0, old_index = 0, new_index = 0;
+  };
+  std::vector<bool> is_old_named(olds.size()), is_new_named(news.size());
+  for (const bool by_file : {true, false}) {
+    table<std::string, holders> by_key;
+    const auto holders_of = [&](const function& each) -> holders& {
+      return by_key[concat({each.binary, by_file ? "/" : "//", by_file ? each.file : "", ";", each.symbol})];
+    };
+    for (std::uint32_t i = 0; i < olds.size(); ++i) {
+      if (is_old_named[i]) continue;
+      holders& found = holders_of(before.functions[i]);
+      ++found.old_count, found.old_index = i;
+    }
+    for (std::uint32_t i = 0; i < news.size(); ++i) {
+      if (is_new_named[i]) continue;
+      holders& found = holders_of(after.functions[i]);
+      ++found.new_count, found.new_index = i;
+    }
+    for (const auto& [key, found] : by_key) {
+      if (found.old_count != 1 || found.new_count != 1) continue;
+      olds[found.old_index].name = news[found.new_index].name = names[names.intern(key)];
+      is_old_named[found.old_index] = is_new_named[found.new_index] = true;
+    }
+  }
+}
+
+/// Cycles and clocks all tell where the time goes. Text need not name its event.
+inline bool count_alike(std::string_view event, std::string_view other) noexcept {
+  const auto is_time = [](std::string_view bare) {
+    return bare == "cpu-clock" || bare == "task-clock" || bare == "cycles" || bare == "cpu-cycles" ||
+           bare == "ref-cycles";
+  };
+  event = trace::detail::bare_event(event);
+  other = trace::detail::bare_event(other);
+  return event.empty() || other.empty() || event == other || (is_time(event) && is_time(other));
 }
 
 /// Whether each function has weight, of its own or under it.
@@ -76793,10 +76848,15 @@ std::vector<bool> find_active(const profile& viewed) {
 template <class = void>
 result<std::vector<function_pair>> pair_functions(const profile& before, const profile& after,
                                                   const demangler& demangle) {
-  using namespace profcore::detail;
   if (before.unit != after.unit) {
     return fail(errc::incompatible, {"the old profile weighs ", to_string(before.unit), " and the new one ",
                                      to_string(after.unit), ", so their shares can't be compared"});
+  }
+  const bool are_recordings = before.recording && after.recording;
+  if (are_recordings && !count_alike(before.recording->event, after.recording->event)) {
+    return fail(errc::incompatible,
+                {"the old recording weighs ", quoted{before.recording->event}, " and the new one ",
+                 quoted{after.recording->event}, ", so their shares can't be compared"});
   }
   const double old_total = total_weight(before), new_total = total_weight(after);
   if (old_total == 0 || new_total == 0)
@@ -76805,8 +76865,10 @@ result<std::vector<function_pair>> pair_functions(const profile& before, const p
   std::vector<function_pair> pairs;
   for (const function& each : after.functions) pairs.push_back({nullptr, &each});
   std::vector<bool> is_paired(before.functions.size());
-  auto matches =
-      match::pair_functions(views_to_match(before), views_to_match(after), {.demangle = demangle}).matches;
+  auto olds = views_to_match(before), news = views_to_match(after);
+  string_pool names;
+  if (are_recordings) name_alike(before, after, olds, news, names);
+  auto matches = match::pair_functions(std::move(olds), std::move(news), {.demangle = demangle}).matches;
   for (stale::function_match& match : matches) {
     pairs[match.new_index].was = &before.functions[match.old_index];
     pairs[match.new_index].evidence = std::move(match.evidence);
@@ -76825,7 +76887,8 @@ result<std::vector<function_pair>> pair_functions(const profile& before, const p
     if (was_active) each.old_share = share_of(each.was->weight, old_total);
     if (is_active) each.new_share = share_of(each.is->weight, new_total);
     if (was_active != is_active) each.fate = is_active ? fate::appeared : fate::went;
-    if (was_active && is_active && each.was->name != each.is->name) each.fate = fate::renamed;
+    const auto called = are_recordings ? &function::symbol : &function::name;
+    if (was_active && is_active && each.was->*called != each.is->*called) each.fate = fate::renamed;
   }
   return pairs;
 }
@@ -77288,7 +77351,82 @@ void add_bolt_records(builder<>& out, const bolt::profile& counted) {
 #include <vector>
 
 #include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <mutex>
+#include <utility>
+
+namespace profcore::inline v1::detail {
+
+/// Lets a second thread work on one batch while the first fills the next. Batches are worked on one at a time and
+/// in order. The first thread does the work that the second has not begun, so it never waits for one that does not
+/// come. `Worker::work_on(Batch&)` leaves its batch empty.
+template <class Batch, class Worker>
+class relay {
+ public:
+  explicit relay(Worker& worker) noexcept : worker_(&worker) {}
+
+  /// Calls `fill` on one of the threads. Call it once.
+  void run(executor_ref threads, function_ref<void()> fill) {
+    std::atomic<bool> is_filling = false;
+    threads.run(std::min<std::size_t>(threads.concurrency(), 2), [&](std::size_t) {
+      if (is_filling.exchange(true)) return help();
+      const closer at_end{this};
+      fill();
+    });
+  }
+
+  /// Once it returns, the worker is idle until the next `pass`.
+  void settle() {
+    const std::lock_guard held(guard_);
+    work();
+  }
+
+  /// Exchanges `full` for an empty batch.
+  void pass(Batch& full) {
+    {
+      const std::lock_guard held(guard_);
+      work();
+      std::swap(full, passed_);
+      has_work_ = true;
+    }
+    changed_.notify_one();
+  }
+
+ private:
+  /// Sends the second thread away, also if the user's stream throws.
+  struct closer {
+    relay* owner;
+
+    ~closer() {
+      const std::lock_guard held(owner->guard_);
+      owner->is_over_ = true;
+      owner->changed_.notify_one();
+    }
+  };
+
+  void help() {
+    for (std::unique_lock held(guard_); !is_over_; work())
+      changed_.wait(held, [&] { return has_work_ || is_over_; });
+  }
+
+  void work() {
+    if (std::exchange(has_work_, false)) worker_->work_on(passed_);
+  }
+
+  Worker* worker_;
+  std::mutex guard_;  // Whoever works holds it.
+  std::condition_variable changed_;
+  Batch passed_;
+  bool has_work_ = false, is_over_ = false;
+};
+
+}  // namespace profcore::inline v1::detail
+
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -77369,6 +77507,8 @@ struct code_source {
   std::string path, name, build_id = {};
   /// The offsets that were mapped. For a module, its addresses.
   std::uint64_t begin = max_u64, end = 0;
+  std::uint64_t generation = 0;  ///< Tells the files of one path apart, or is 0.
+  bool was_replaced = false;     ///< Its path was another file's later, or in another mount namespace.
 
   bool was_deleted() const noexcept { return path.ends_with(deleted_mark); }
   bool has_mapped(std::uint64_t offset) const noexcept { return begin <= offset && offset < end; }
@@ -77402,11 +77542,7 @@ class code_sources {
     if (id == latest_.size()) latest_.push_back(no_index);
     if (latest_[id] != no_index && (build_id.empty() || all[latest_[id]].build_id == build_id)) return latest_[id];
     const auto [index, is_new] = builds_.insert(concat({build_id, ":", path}));
-    if (is_new) {
-      index = static_cast<std::uint32_t>(all.size());
-      all.push_back({kind, std::string(path), name_of(kind, path), std::string(build_id)});
-      bytes_ += 400 + 4 * path.size();
-    }
+    if (is_new) index = add(kind, path, build_id);
     return latest_[id] = index;
   }
 
@@ -77422,13 +77558,14 @@ class code_sources {
     return number(kind, path, build_id);
   }
 
-  std::uint32_t of_mapping(const trace::mapping& mapped) {
+  std::uint32_t of_mapping(const trace::mapping& mapped, std::uint64_t generation) {
     const bool is_in_kernel = mapped.pid == trace::no_pid && (mapped.address >> 63 != 0 || is_module(mapped.path));
-    if (!is_in_kernel && is_anonymous(mapped.path))
+    if (!is_in_kernel && mapped.build_id.empty() && is_anonymous(mapped.path))
       return number(code_kind::jit, concat({"/tmp/perf-", mapped.pid, ".map"}));
     // A 64-bit kernel has another vdso for 32-bit programs, under the same name.
     const bool is_vdso32 = mapped.path == "[vdso]" && mapped.address >> 32 == 0;
-    const std::uint32_t index = of_path(is_vdso32 ? "[vdso32]" : mapped.path, is_in_kernel, mapped.build_id);
+    std::uint32_t index = of_path(is_vdso32 ? "[vdso32]" : mapped.path, is_in_kernel, mapped.build_id);
+    if (all[index].kind == code_kind::file && generation != 0) index = of_generation(index, generation);
     code_source& source = all[index];
     if (index == kernel) {
       if (!mapped.build_id.empty()) source.build_id = mapped.build_id;
@@ -77446,7 +77583,8 @@ class code_sources {
   void identify(const trace::file_identity& identity, bool is_in_kernel) {
     if (identity.build_id.find_first_not_of('0') == std::string_view::npos) return;
     if (!is_in_kernel || is_module(identity.path)) {
-      listed_ids_[std::string(identity.path)] = identity.build_id;
+      const auto [listed, is_new] = listed_ids_.insert(std::string(identity.path));
+      listed = is_new || listed == identity.build_id ? identity.build_id : std::string_view();
       bytes_ += 200 + identity.path.size();
       return;
     }
@@ -77457,10 +77595,14 @@ class code_sources {
   /// Call it after the last record.
   void apply_identities() {
     for (code_source& each : all) {
+      // perf reads the ids when the recording ends.
+      if (each.was_replaced) continue;
       const std::string* listed = listed_ids_.find(each.path);
       if (listed == nullptr && each.path == "[vdso32]" && paths_.find("[vdso]") == no_index)
         listed = listed_ids_.find("[vdso]");
-      if (listed != nullptr && each.build_id.empty()) each.build_id = *listed;
+      if (listed == nullptr || !each.build_id.empty()) continue;
+      each.build_id = *listed;
+      each.was_replaced = listed->empty() && each.kind == code_kind::file;
     }
   }
 
@@ -77469,6 +77611,26 @@ class code_sources {
   }
 
  private:
+  /// `latest` is the newest source of the path that is mapped.
+  std::uint32_t of_generation(std::uint32_t latest, std::uint64_t generation) {
+    if (all[latest].generation == 0) all[latest].generation = generation;
+    if (all[latest].generation == generation) return latest;
+    const std::string path = all[latest].path;
+    const std::uint32_t id = paths_.intern(path);
+    generations_[{id, all[latest].generation}] = latest;
+    const auto [index, is_new] = generations_.insert({id, generation});
+    if (is_new) all[index = add(code_kind::file, path, {})].generation = generation;
+    all[latest].was_replaced = true;
+    all[index].was_replaced = false;
+    return latest_[id] = index;
+  }
+
+  std::uint32_t add(code_kind kind, std::string_view path, std::string_view build_id) {
+    all.push_back({kind, std::string(path), name_of(kind, path), std::string(build_id)});
+    bytes_ += 400 + 4 * path.size();
+    return static_cast<std::uint32_t>(all.size() - 1);
+  }
+
   static bool is_module(std::string_view path) noexcept {
     return path.starts_with('[') ? !path.starts_with("[kernel")
                                  : path.ends_with(".ko") || file_name_of(path).find(".ko.") != path.npos;
@@ -77495,7 +77657,8 @@ class code_sources {
   string_pool paths_;
   std::vector<std::uint32_t> latest_;  // Of each path. A program may be rebuilt while it is recorded.
   table<std::string, std::uint32_t> builds_;
-  table<std::string, std::string> listed_ids_;
+  table<word_pair, std::uint32_t> generations_;  // By path and generation.
+  table<std::string, std::string> listed_ids_;   // By path. Empty if a path has several.
   std::uint64_t bytes_ = 0;
 };
 
@@ -77574,10 +77737,9 @@ class stack_tally {
   }
 
   /// `path` has at least one site.
-  void add(std::uint32_t event_index, std::uint32_t path, sums added) {
+  void add(std::uint32_t path, sums added) {
     has_overflowed |= add_weighted(stacks[path].weight, added.weight, 1);
     add_weighted(stacks[path].samples, added.samples, 1);
-    add_weighted(event(event_index).samples, added.samples, 1);
   }
 
   /// About how much memory it takes.
@@ -77628,8 +77790,8 @@ class processes {
     return found != threads_.end() ? &found->second : nullptr;
   }
 
-  mapped_code map(const trace::mapping& mapped) {
-    const std::uint32_t index = sources_->of_mapping(mapped);
+  mapped_code map(const trace::mapping& mapped, std::uint64_t generation = 0) {
+    const std::uint32_t index = sources_->of_mapping(mapped, generation);
     const code_source& source = sources_->all[index];
     const bool has_offsets = source.kind == code_kind::file || source.kind == code_kind::vdso;
     const mapped_code code{index, no_index, has_offsets ? mapped.offset - mapped.address : 0};
@@ -77734,60 +77896,60 @@ struct address_stack {
   std::size_t exact_callers = 0;
 };
 
+/// Samples that wait to be added. The address spaces that they point to must not change meanwhile.
+template <class = void>
+struct address_batch {
+  struct sample {
+    const address_space *user, *leaf_space;
+    std::uint64_t leaf, hash;
+    std::uint32_t key_start, key_size;
+    stack_tally<>::sums added;
+  };
+
+  /// The key of a chain of callers is this many words, with all else that its path depends on, and then its
+  /// addresses.
+  static constexpr std::size_t key_head = 4;
+
+  std::vector<sample> samples;
+  byte_buffer keys;
+  std::uint64_t seed = new_hash_seed();
+
+  bool is_full() const noexcept { return samples.size() >= 2048 || keys.size() >= 512 << 10; }
+
+  void add(const address_stack& stack, const address_space& kernel, stack_tally<>::sums added) {
+    const std::size_t start = keys.size();
+    const byte_span callers = std::as_bytes(stack.callers);
+    const std::uint64_t head[key_head] = {stack.user->version, kernel.version,
+                                          std::uint64_t{stack.event} << 32 | stack.callers.size(),
+                                          std::uint64_t{stack.kernel_callers} << 32 | stack.exact_callers};
+    std::memcpy(keys.extend(sizeof head), head, sizeof head);
+    keys.put(callers);
+    samples.push_back(
+        {stack.user, stack.is_leaf_in_kernel ? &kernel : stack.user, stack.leaf,
+         hash_words(hash_text(seed, as_text(callers)), head[0] << 32 ^ head[1], head[2] ^ head[3] << 16),
+         static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(keys.size() - start), added});
+  }
+};
+
 /// Adds stacks of addresses to a tally. The time would go into waiting for memory, so a chain of callers is looked
 /// up as a whole, and each step is taken for many samples before the next, once its memory has been asked for.
 template <class = void>
 class address_tally {
  public:
-  using sums = stack_tally<>::sums;
-
   address_tally(stack_tally<>& tally, const address_space& kernel) : tally_(&tally), kernel_(&kernel) {}
 
-  void add(const address_stack& stack, sums added) {
-    const std::size_t start = waiting_keys_.size();
-    const std::uint64_t head[key_head] = {stack.user->version, kernel_->version,
-                                          std::uint64_t{stack.event} << 32 | stack.callers.size(),
-                                          std::uint64_t{stack.kernel_callers} << 32 | stack.exact_callers};
-    waiting_keys_.put(std::as_bytes(std::span(head)));
-    waiting_keys_.put(std::as_bytes(stack.callers));
-    const std::uint64_t hash = hash_words(hash_text(chain_index_.seed(), as_text(std::as_bytes(stack.callers))),
-                                          head[0] << 32 ^ head[1], head[2] ^ head[3] << 16);
-    const address_space* const space = stack.is_leaf_in_kernel ? kernel_ : stack.user;
-    chain_index_.expect(hash);
-    prefetch(&slot_of(stack.leaf, space->version * 2));
-    waiting_.push_back(
-        {stack.user, space, stack.leaf, hash, start, waiting_keys_.size() - start, added, stack.event});
-    if (waiting_.size() == batch_size) flush();
-  }
-
-  /// Call it before an address space changes, and at the end.
-  void flush() {
-    for (waiting_sample& each : waiting_) {
-      if (const std::uint32_t likely = chain_index_.guess(each.hash); likely != no_index) {
-        for (std::size_t at = likely; at < std::min(likely + each.key_size + 64, chains_.size()); at += 64)
-          prefetch(chains_.data() + at);
-      }
-      each.site = site_at(*each.leaf_space, each.leaf, false);
+  void work_on(address_batch<>& batch) {
+    for (std::span<const waiting_sample> rest = batch.samples; !rest.empty();) {
+      const std::size_t count = std::min(rest.size(), group_size);
+      add_group(rest.first(count), batch.keys.text());
+      rest = rest.subspan(count);
     }
-    for (waiting_sample& each : waiting_) {
-      each.path = path_of_callers(each);
-      tally_->stacks.expect(each.path, each.site);
-    }
-    for (const waiting_sample& each : waiting_) tally_->stacks.expect_entry(each.path, each.site);
-    for (const waiting_sample& each : waiting_)
-      tally_->add(each.event, tally_->stacks.extend(each.path, each.site), each.added);
-    waiting_.clear();
-    waiting_keys_.clear();
+    batch.samples.clear();
+    batch.keys.clear();
   }
 
  private:
-  struct waiting_sample {
-    const address_space *user, *leaf_space;
-    std::uint64_t leaf, hash;
-    std::size_t key_start, key_size;
-    sums added;
-    std::uint32_t event, path = 0, site = 0;
-  };
+  using waiting_sample = address_batch<>::sample;
 
   struct known_address {
     std::uint64_t address = 0;
@@ -77795,14 +77957,32 @@ class address_tally {
     std::uint32_t site = 0;
   };
 
-  /// A chain's key is this many words, which hold all else that its path depends on, and then its addresses.
-  static constexpr std::size_t key_head = 4;
-  static constexpr std::size_t batch_size = 32;
+  static constexpr std::size_t key_head = address_batch<>::key_head, group_size = 32;
   // The bounds of the two caches.
   static constexpr std::size_t most_chain_bytes = 4 << 20, most_addresses = 1 << 16;
 
-  std::uint32_t path_of_callers(const waiting_sample& taken) {
-    const std::string_view key = waiting_keys_.text().substr(taken.key_start, taken.key_size);
+  void add_group(std::span<const waiting_sample> group, std::string_view keys) {
+    std::uint32_t paths[group_size] = {}, leaves[group_size] = {};
+    for (const waiting_sample& each : group) {
+      chain_index_.expect(each.hash);
+      prefetch(&slot_of(each.leaf, each.leaf_space->version * 2), sizeof(known_address));
+      prefetch(&keys[each.key_start], each.key_size);
+    }
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      if (const std::uint32_t likely = chain_index_.guess(group[i].hash); likely != no_index)
+        prefetch(chains_.data() + likely, std::min<std::size_t>(group[i].key_size + 4, chains_.size() - likely));
+      leaves[i] = site_at(*group[i].leaf_space, group[i].leaf, false);
+    }
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      paths[i] = path_of_callers(group[i], keys.substr(group[i].key_start, group[i].key_size));
+      tally_->stacks.expect(paths[i], leaves[i]);
+    }
+    for (std::size_t i = 0; i < group.size(); ++i) tally_->stacks.expect_entry(paths[i], leaves[i]);
+    for (std::size_t i = 0; i < group.size(); ++i)
+      tally_->add(tally_->stacks.extend(paths[i], leaves[i]), group[i].added);
+  }
+
+  std::uint32_t path_of_callers(const waiting_sample& taken, std::string_view key) {
     const std::uint32_t found =
         chain_index_.find(taken.hash, [&](std::uint32_t at) { return chains_.text().substr(at).starts_with(key); });
     return found != no_index
@@ -77815,7 +77995,7 @@ class address_tally {
       return profcore::detail::load<std::uint64_t>(&key[8 * i], std::endian::native);
     };
     const std::uint64_t kernel_callers = word(3) >> 32, exact_callers = word(3) & UINT32_MAX;
-    std::uint32_t path = tally_->path_of(taken.event, {});
+    std::uint32_t path = tally_->path_of(static_cast<std::uint32_t>(word(2) >> 32), {});
     for (std::size_t i = key.size() / 8 - key_head; i-- > 0;) {
       const bool is_in_kernel = i < kernel_callers, is_return = is_in_kernel || i >= kernel_callers + exact_callers;
       path = tally_->stacks.extend(path,
@@ -77858,8 +78038,6 @@ class address_tally {
 
   stack_tally<>* tally_;
   const address_space* kernel_;
-  std::vector<waiting_sample> waiting_;
-  byte_buffer waiting_keys_;
   hash_index chain_index_;
   byte_buffer chains_;                                                     // Each key, and then its path.
   std::vector<known_address> addresses_ = std::vector<known_address>(64);  // Each has one slot.
@@ -77934,10 +78112,13 @@ class data_reader {
         stacks_(tally, processes_.kernel()) {}
 
   /// Its errors name the file.
-  result<void> read(input& in, trace::detail::data_extras extras) {
+  result<void> read(input& in, trace::detail::data_extras extras, executor_ref threads) {
     trace::detail::data_parser parser(*this, *options_);
-    PROFCORE_DETAIL_TRY(parser.parse(in, extras.whole, extras.threads));
-    stacks_.flush();
+    result<void> parsed;
+    relay_.run(threads, [&] { parsed = parser.parse(in, extras.whole, extras.threads); });
+    PROFCORE_DETAIL_TRY(std::move(parsed));
+    catch_up();
+    PROFCORE_DETAIL_TRY(in_file(check_size(), in.name()));
     parser.warn_of_losses();
     const auto& events = parser.decoder().events;
     for (const known_event& each : events.all()) {
@@ -77964,25 +78145,33 @@ class data_reader {
     const bool has_period = event.has(known_event::period) || taken.period != 0;
     tallied.has_periods |= has_period;
     const stack_tally<>::sums added{has_period ? taken.period : 1, 1};
+    ++tallied.samples;
     if (is_of_guest(taken.mode) || taken.mode == cpu_mode::hypervisor) {
+      catch_up();
       const char* const name = is_of_guest(taken.mode) ? "[guest]" : "[hypervisor]";
       const std::uint32_t outside[] = {tally_->number({0, tally_->sources.number(code_kind::other, name)})};
-      tally_->add(event.index, tally_->path_of(event.index, outside), added);
+      tally_->add(tally_->path_of(event.index, outside), added);
     } else {
-      stacks_.add(stack_of(taken, event), added);
+      batch_.add(stack_of(taken, event), processes_.kernel(), added);
+    }
+    if (batch_.is_full()) {
+      relay_.settle();
+      tally_bytes_ = tally_->bytes();
+      relay_.pass(batch_);
     }
     return check_size();
   }
 
   result<void> take(data_record& record) {
     if (is_of_guest(record.mode())) return {};
-    stacks_.flush();
+    catch_up();
     running_ = {};
     std::string id_text;
     if (record.type == record_type::map || record.type == record_type::map2) {
+      const std::uint64_t generation = file_generation_in(record);
       const result<trace::mapping> mapped = mapping_in(record, id_text);
       if (!mapped) return mapped.error();
-      if (mapped->is_executable) processes_.map(*mapped);
+      if (mapped->is_executable) processes_.map(*mapped, generation);
     } else if (record.type == record_type::build_id) {
       const result<trace::file_identity> identity = identity_in(record, id_text);
       if (!identity) return identity.error();
@@ -78009,9 +78198,16 @@ class data_reader {
     return mode == cpu_mode::guest_kernel || mode == cpu_mode::guest_user;
   }
 
+  /// The tally's sites and stacks, and the address spaces, are the other thread's until this is called.
+  void catch_up() {
+    relay_.settle();
+    stacks_.work_on(batch_);
+    tally_bytes_ = tally_->bytes();
+  }
+
   result<void> check_size() const {
     memory_budget budget(options_->limits);
-    if (budget.spend(tally_->bytes() + processes_.bytes())) [[likely]]
+    if (budget.spend(tally_bytes_ + processes_.bytes())) [[likely]]
       return {};
     return budget.error({});
   }
@@ -78082,6 +78278,9 @@ class data_reader {
   processes<> processes_;
   running_thread running_;
   address_tally<> stacks_;
+  relay<address_batch<>, address_tally<>> relay_{stacks_};
+  address_batch<> batch_;
+  std::uint64_t tally_bytes_ = 0;
   std::vector<std::uint64_t> calls_;
 };
 
@@ -78623,8 +78822,8 @@ class script_reader {
       return void(add_weighted(event.not_selected, count, 1));
     event.has_periods |= sample_.period.has_value();
     find_stack(pid, target);
-    tally_->add(index, tally_->path_of(index, stack_),
-                {saturating_multiply(sample_.period.value_or(1), count), count});
+    add_weighted(event.samples, count, 1);
+    tally_->add(tally_->path_of(index, stack_), {saturating_multiply(sample_.period.value_or(1), count), count});
   }
 
   void find_stack(std::int32_t pid, std::optional<std::uint64_t> target) {
@@ -78864,7 +79063,7 @@ class file_search {
     for (const given_file& each : given_) {
       if (each.is_called(source.name)) return each.path;
     }
-    const std::string beside = binary::detail::directory_of(recording_) + source.name;
+    std::string beside = binary::detail::directory_of(recording_) + source.name;
     if (!recording_.empty() && binary::detail::has_content(beside)) return beside;
     return !is_other_system_ && binary::detail::has_content(source.path) ? source.path : std::string();
   }
@@ -78872,7 +79071,7 @@ class file_search {
   /// The list of symbols of the kernel that was recorded, or nothing.
   std::string find_kallsyms(const code_source& kernel) const {
     if (!options_->recording.kallsyms.empty()) return options_->recording.kallsyms;
-    const std::string kept = recording_ + "/kcore_dir/kallsyms", cached = in_cache(kernel.build_id) + "/kallsyms";
+    std::string kept = recording_ + "/kcore_dir/kallsyms", cached = in_cache(kernel.build_id) + "/kallsyms";
     if (!recording_.empty() && binary::detail::has_content(kept)) return kept;
     if (!kernel.build_id.empty() && binary::detail::has_content(cached)) return cached;
     const bool is_running =
@@ -78935,6 +79134,11 @@ class file_search {
         std::find_if(given_.begin(), given_.end(), [&](const given_file& each) { return each.fits(source); });
     if (given != given_.end()) return consider(given->path, {}, found);
     if (source.path == "[vdso]" && is_this_system_) consider_own_vdso({}, found);
+    if (source.was_replaced) {
+      found.has_other_build = true;
+      found.problem = "another file had its path during the recording";
+      return;
+    }
     if (source.kind != code_kind::file || !binary::detail::has_content(source.path)) return;
     if (!is_other_system_ && !(recorded_at_ && written_at(source.path) > recorded_at_))
       return consider(source.path, {}, found);
@@ -78978,6 +79182,56 @@ class file_search {
 // A script that is printed without the field `dso` may not say which file an address is in.
 
 namespace profcore::inline v1::view::detail {
+
+/// The part of a function's printed name that its symbol has too, mangled or not.
+inline std::string_view last_identifier(std::string_view name) noexcept {
+  if (const std::size_t scope = name.rfind("(anonymous namespace)"); scope != name.npos)
+    name.remove_prefix(name.find(')', scope));
+  name = name.substr(0, name.find_first_of("(<["));
+  return name.substr(name.find_last_of(": ~") + 1);
+}
+
+/// perf prints `(inlined)` in place of the file wherever DWARF's name is not the symbol's, as for an alias or a
+/// clone. Such a frame is in the only file that has a symbol of about that name where the text says that it starts.
+template <class = void>
+void place_by_symbols(std::span<site* const> sites, const stack_tally<>& tally, const file_search<>& search) {
+  table<std::uint64_t, std::vector<const site*>> by_start;
+  for (const site* const each : sites) {
+    if (each->form == site_form::printed_frame && !each->is_inlined && each->label != no_index &&
+        each->offset_in_label != no_index)
+      by_start[each->number - each->offset_in_label].push_back(each);
+  }
+  // By address and offset, which the frames that are inlined there have too.
+  table<word_pair, std::uint32_t> holders;
+  for (std::uint32_t index = 0; index < tally.sources.all.size() && !by_start.empty(); ++index) {
+    if (tally.sources.all[index].kind != code_kind::file) continue;
+    const build_files files = search.find(tally.sources.all[index]);
+    if (!files.program) continue;
+    const auto claim = [&](std::uint64_t start, std::string_view symbol) {
+      const std::vector<const site*>* const starting = by_start.find(start);
+      if (starting == nullptr) return;
+      for (const site* const each : *starting) {
+        const std::string_view wanted = last_identifier(tally.labels[each->label]);
+        if (wanted.empty() || symbol.find(wanted) == symbol.npos) continue;
+        const auto [holder, is_new] = holders.insert({each->number, each->offset_in_label});
+        holder = is_new || holder == index ? index : code_sources<>::unnamed;
+      }
+    };
+    const auto symbols = files.any()->symbols();
+    for (std::size_t i = 0; symbols && i < symbols->size(); ++i) {
+      const auto& symbol = (*symbols)[i];
+      for (const auto& segment : files.program->segments()) {
+        if (!segment.is_code() || symbol.address - segment.address >= segment.memory_size) continue;
+        claim(symbol.address, symbol.name);
+        claim(symbol.address - segment.address + segment.offset, symbol.name);
+      }
+    }
+  }
+  for (site* const each : sites) {
+    if (const std::uint32_t* const holder = holders.find({each->number, each->offset_in_label}))
+      each->source = *holder;
+  }
+}
 
 /// An offset is in the only mapped file that can have it, or else in the only one in which it follows a call.
 template <class = void>
@@ -79049,12 +79303,15 @@ result<void> place_in_given(std::span<site* const> sites, code_sources<>& source
 
 /// Gives each site a source, which may be the unknown one. `name` is that of the recording.
 template <class = void>
-result<void> place_unnamed(std::vector<site>& sites, code_sources<>& sources, const file_search<>& search,
+result<void> place_unnamed(std::vector<site>& sites, stack_tally<>& tally, const file_search<>& search,
                            const options& chosen, const std::string& name) {
+  code_sources<>& sources = tally.sources;
   std::vector<site*> unnamed;
   for (site& each : sites) {
     if (each.source == sources.unnamed) unnamed.push_back(&each);
   }
+  place_by_symbols(unnamed, tally, search);
+  std::erase_if(unnamed, [&](const site* each) { return each->source != sources.unnamed; });
   if (unnamed.empty()) return {};
   const auto is_of_user = [](const code_source& each) { return each.kind == code_kind::file; };
   const bool knows_files = std::any_of(sources.all.begin(), sources.all.end(), is_of_user);
@@ -79509,10 +79766,10 @@ class elf_namer {
     out.note_file(files_.any()->name());
     if (files_.program) out.note_file(files_.program->name());
     result<symbol_table> symbols = symbol_table::read(*files_.any());
-    if (symbols) symbols_ = *std::move(symbols);
-    if (files_.program) stubs_.emplace(*files_.program, symbols_);
     out.problem = !symbols ? symbols.error().text() : files_.with_symbols ? "" : "stripped";
     if (!symbols) out.warnings.push_back(symbols.error());
+    if (symbols) symbols_ = *std::move(symbols);
+    if (files_.program) stubs_.emplace(*files_.program, symbols_);
   }
   elf_namer(const elf_namer&) = delete;
   elf_namer& operator=(const elf_namer&) = delete;
@@ -79739,7 +79996,7 @@ class site_namer {
       const std::optional<std::uint64_t> address = address_of(each, namer, frames_are_offsets);
       if (address && each.is_inlined) out_.of_site[member.index].is_done = namer.gives_inlined();
       if (address && !each.is_inlined) namer.name(*address, each.is_return, out_.of_site[member.index]);
-      if (!address && each.form != site_form::placed && names.problem.empty())
+      if (!address && each.form != site_form::placed && !each.is_return && names.problem.empty())
         names.problem = "the text does not say where it was loaded";
     }
   }
@@ -79769,8 +80026,10 @@ class site_namer {
       const site& each = sites_[member.index];
       if (each.label == no_index || each.is_inlined) return true;
       const std::optional<std::uint64_t> address = address_of(each, namer, frames_are_offsets);
-      return address && (each.offset_in_label == no_index || namer.is_in_stubs(*address) ||
-                         namer.starts_symbol(*address - each.offset_in_label));
+      // A stack that was unwound wrongly can lead into data, which perf names too.
+      if (!address) return each.is_return && each.form == site_form::printed_frame;
+      return each.offset_in_label == no_index || namer.is_in_stubs(*address) ||
+             namer.starts_symbol(*address - each.offset_in_label);
     });
   }
 
@@ -79897,6 +80156,11 @@ class view_maker {
     std::vector<reached> paths(tally_->stacks.size());
     memory_budget budget(options_->limits);
     for (std::uint32_t path = 0; path < paths.size(); ++path) {
+      if (const std::uint32_t soon = path + 8; soon < paths.size() && tally_->stacks.parent(soon) != no_index) {
+        prefetch(&paths[tally_->stacks.parent(soon)]);
+        prefetch(&names_->of_site[tally_->stacks.last(soon)]);
+        prefetch(&sites_[tally_->stacks.last(soon)]);
+      }
       const std::uint32_t parent = tally_->stacks.parent(path), step = tally_->stacks.last(path);
       if (!is_viewed[path] || parent == no_index) continue;
       reached& here = paths[path] = paths[parent];
@@ -79932,7 +80196,7 @@ class view_maker {
     return name.starts_with('[') ? name : concat({"[", name, "]"});
   }
 
-  /// A function is called by its symbol. Those that share one are called `BINARY:FILE;SYMBOL`.
+  /// A function is called by its symbol. Those that share one are called `BINARY:FILE#NUMBER;SYMBOL`.
   void list_functions() {
     string_pool symbols;
     std::vector<std::uint32_t> uses;
@@ -79954,13 +80218,11 @@ class view_maker {
         std::uint32_t& id = ids_[index][listed];
         if (id == no_index) continue;
         const auto& found = names_->of_source[index].functions[listed];
-        const std::string_view symbol = symbols[id],
-                               file = found.file.empty() && uses[id] > 1 ? found.unit : found.file;
+        const std::string_view symbol = symbols[id], file = found.file.empty() ? found.unit : found.file;
         std::string name(symbol);
         if (uses[id] > 1) {
           const std::string place = concat({binary, file.empty() ? "" : ":", file_name_of(file)});
-          const std::uint32_t number = ++namesakes[concat({place, ";", symbol})];
-          name = concat({place, number > 1 ? concat({"#", number}) : "", ";", symbol});
+          name = concat({place, "#", ++namesakes[concat({place, ";", symbol})], ";", symbol});
         }
         id = out_.function_named(name);
         function& added = out_.functions()[id];
@@ -80016,14 +80278,15 @@ namespace profcore::inline v1::view::detail {
 
 template <class = void>
 result<void> tally_recording(input& in, trace::detail::data_extras extras, const options& chosen,
-                             stack_tally<>& tally) {
+                             stack_tally<>& tally, executor_ref threads) {
   const result<byte_span> head = in.peek(8);
   if (!head) return head.error();
   if (in.is_whole() && extras.whole.empty()) extras.whole = *head;
   selection<> selected(chosen.recording);
   const trace::scan_options scanning{chosen.limits, chosen.on_warning};
-  PROFCORE_DETAIL_TRY(is_perf_data(as_text(*head)) ? data_reader<>(tally, selected, scanning).read(in, extras)
-                                                   : script_reader<>(tally, selected, chosen).read(in));
+  PROFCORE_DETAIL_TRY(is_perf_data(as_text(*head))
+                          ? data_reader<>(tally, selected, scanning).read(in, extras, threads)
+                          : script_reader<>(tally, selected, chosen).read(in));
   const auto has = [&](std::uint64_t tallied_event::* count) {
     return std::any_of(tally.events.begin(), tally.events.end(),
                        [&](const auto& each) { return each.*count != 0; });
@@ -80037,10 +80300,12 @@ result<void> tally_recording(input& in, trace::detail::data_extras extras, const
 template <class = void>
 void warn_of_files(const code_sources<>& sources, const named_sites& names, const file_search<>& search,
                    const warning_handler& on_warning) {
+  table<std::string, bool> told;  // A build can replace one file many times.
   for (std::size_t index = 0; index < sources.all.size(); ++index) {
     const source_names<>& found = names.of_source[index];
     for (const diagnostic& each : found.warnings) warn(on_warning, each);
     if (!found.has_other_build || found.problem.empty()) continue;
+    if (!told.insert(sources.all[index].name + found.problem).is_new) continue;
     warn(on_warning,
          fail(errc::wrong_binary, {quoted{sources.all[index].name}, " gets no symbols, since ", found.problem,
                                    "; name the file that ran with ", remedy::view_binary}));
@@ -80084,7 +80349,7 @@ result<profile> view_tally(stack_tally<>& tally, const std::string& name, const 
 
   const result<file_search<>> search = file_search<>::open(chosen, path, tally.sources.os_release);
   if (!search) return search.error();
-  PROFCORE_DETAIL_TRY(place_unnamed(sites, tally.sources, *search, chosen, name));
+  PROFCORE_DETAIL_TRY(place_unnamed(sites, tally, *search, chosen, name));
   const result<named_sites> names = site_namer<>(tally, sites, is_wanted, *search, chosen).run(threads);
   if (!names) return names.error();
   warn_of_files(tally.sources, *names, *search, chosen.on_warning);
@@ -80095,7 +80360,7 @@ template <class = void>
 result<profile> read_recording(input& in, trace::detail::data_extras extras, const std::string& path,
                                const options& chosen, executor_ref threads) {
   stack_tally<> tally;
-  PROFCORE_DETAIL_TRY(in_file(tally_recording(in, extras, chosen, tally), in.name()));
+  PROFCORE_DETAIL_TRY(in_file(tally_recording(in, extras, chosen, tally, threads), in.name()));
   return in_file(view_tally(tally, in.name(), path, chosen, threads), in.name());
 }
 

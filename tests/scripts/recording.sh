@@ -126,6 +126,7 @@ agrees events.data --event=cpu-clock
 exits 0 profcore top events.data --json
 equal "burst True ['cpu-clock']" "$(json '"%s %s %s" % (r["rows"][0]["name"], r["total"] > 10 * a["samples"], [e["name"].split(":")[0] for e in a["other_events"]])')"
 refuses "the recording has 'page-faults" profcore top events.data --event=cycles
+refuses "can't be compared" profcore diff events.data all.data
 
 # Other ways to record.
 for how in "-g -z" "-g --threads" "-g --buildid-mmap" ""; do
@@ -138,3 +139,12 @@ record dwarf.data -N -e cpu-clock --call-graph dwarf,512 ./shapes
 agrees dwarf.data --comm=shapes
 exits 0 profcore top dwarf.data
 holds out "--call-graph dwarf"
+
+# perf unwinds such stacks in its text. It names no file for a function whose DWARF has another name, such as a clone.
+gcc -O2 -g "$src/clone.c" -o clone
+record unwound.data -N -e cpu-clock:u -F 500 --call-graph dwarf,1024 ./clone
+perf script -i unwound.data >unwound.script
+exits 0 folded unwound.script
+holds out "main;cloned.constprop.0;inlined "
+lacks out "inlined;inlined" ";cloned;"
+

@@ -86,6 +86,9 @@ quietly profcore export statics.proftext --format=folded
 holds out "helper [a.c] 30" "helper [b.c] 10" "main 5"
 quietly profcore diff statics.proftext <(sed s/^30/90/ statics.proftext)
 holds out "helper [a.c]" "helper [b.c]"
+quietly profcore diff <(sed s/^30/3000000/ statics.proftext) <(sed s/^30/3000001/ statics.proftext)
+holds out "    0.00  main"
+lacks out "-0.00" "+0.00"
 
 quietly profcore top "$fixtures/sample/text/plain.proftext" -n 2
 holds out "Weight is the samples" "not the number of samples recorded" "181019  82.38%  82.38%  main" "and 6 more"

@@ -35,6 +35,7 @@ for name in new recursive deep; do quietly profcore html $name.prof -o $name.htm
 quietly profcore html after.prof --baseline=before.prof -o change.html
 quietly profcore html both.prof --baseline=both.prof -o same.html
 quietly profcore html statics.proftext -o flat.html
+quietly profcore html "$fixtures/recording/small.script" -o recording.html
 refuses "can't be compared" profcore html new.prof --baseline="$fixtures/bolt/shelf-old.yaml" -o never.html
 [ ! -e never.html ] || fail "a page was left"
 

@@ -177,7 +177,16 @@ def check_depth_and_names():
     equal("75.00%, weight 3 bottom", status())
 
 
+def check_account():
+    visit("recording.html")
+    assert "cycles:u" in find("#weight").text
+    equal("4 samples of cycles:u, 1 without a symbol; 2 lost; 1 of page-faults left out", find("#account summary").text)
+    find("#account summary").click()
+    equal([["app", "80.00%", "2", "0", ""], ["[ext4]", "13.33%", "1", "0", ""], ["libz.so.1", "6.67%", "1", "1", "not found"]],
+          [row.split("\t") for row in texts("#account tbody tr")][:3])
+
+
 with open_browser(sys.argv[1]) as browser:
-    for check in check_graph, check_history, check_recursion, check_baseline, check_depth_and_names:
+    for check in check_graph, check_history, check_recursion, check_baseline, check_depth_and_names, check_account:
         check()
     equal([], complaints(browser))

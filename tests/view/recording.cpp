@@ -39,8 +39,15 @@ class piped_data {
   void map(std::uint64_t pid, std::uint64_t address, std::uint64_t offset, const std::string& path) {
     add(1, 0, {pid << 32 | pid, address, 0x10000, offset}, path + std::string(8 - path.size() % 8, '\0'));
   }
+  void map_file(std::uint64_t pid, const std::string& path, std::uint64_t inode, std::uint64_t generation) {
+    add(10, 0, {pid << 32 | pid, 0x10000, 0x10000, 0, 1, inode, generation, 5},
+        path + std::string(8 - path.size() % 8, '\0'));
+  }
   void map_kernel(std::uint64_t address) { map(UINT32_MAX, address, address, "[kernel.kallsyms]_text"); }
   void fork(std::uint64_t pid, std::uint64_t parent) { add(7, 0, {parent << 32 | pid, parent << 32 | pid, 0}); }
+  void identify(const std::string& path, char id) {
+    add(67, 2, {}, std::string(4, '\0') + std::string(20, id) + std::string(4, '\0') + path + '\0');
+  }
   void lose(std::uint64_t count) { add(2, 0, {0, count}); }
 
   /// Each list has its innermost frame first.
@@ -143,6 +150,28 @@ TEST_CASE("an address belongs to what its process had mapped at the time, and th
   CHECK(child.recording->not_selected == 3);
 }
 
+TEST_CASE("a file that was replaced during the recording is not read") {
+  const scratch_directory scratch;
+  const std::string path = scratch / "program";
+  write_file(path, read_file(fixture("trace/spin")));
+  piped_data data;
+  // The first is one that perf made up for a running process.
+  for (const std::uint64_t pid : {1U, 2U, 3U, 4U}) {
+    data.map_file(pid, path, 9, pid == 1 ? 0 : pid == 3 ? 71 : 70);
+    data.sample(pid, pid * pid, {0x10010});
+  }
+  const auto binaries = must(view::read(memory_stream(data.text()))).recording->binaries;
+  REQUIRE(binaries.size() == 2);
+  CHECK((binaries[0].weight == 21 && binaries[0].files_read == std::vector{path}));
+  CHECK((binaries[1].weight == 9 && binaries[1].files_read.empty()));
+  CHECK(binaries[1].problem == "another file had its path during the recording");
+
+  data.identify(path, 'a');
+  CHECK(must(view::read(memory_stream(data.text()))).recording->binaries[1].build_id.empty());
+  data.identify(path, 'b');
+  CHECK(must(view::read(memory_stream(data.text()))).recording->binaries[0].problem == binaries[1].problem);
+}
+
 TEST_CASE("the memory for a recording follows its distinct stacks") {
   const auto read = [](std::uint64_t distinct) {
     piped_data data;
@@ -152,6 +181,21 @@ TEST_CASE("the memory for a recording follows its distinct stacks") {
   };
   CHECK(must(read(100)).recording->samples == 20000);
   CHECK(read(20000).error().code() == errc::limit_exceeded);
+}
+
+TEST_CASE("two recordings have one function, whichever of its namesakes they have") {
+  const auto read = [](const char* event, std::vector<const char*> binaries) {
+    std::string text;
+    for (const std::string binary : binaries)
+      text += "app 7 5.000010: 1 " + std::string(event) + ": \n\t1210 work+0x10 (/absent/" + binary + ")\n\n";
+    return must(view::read(memory_stream(text)));
+  };
+  const view::profile both = read("cycles:u", {"first", "second", "second", "second"});
+  const view::difference found = must(diff(both, read("cpu-clock", {"second"})));
+  CHECK((found.kept == 1 && found.went == 1 && found.renamed == 0 && found.appeared == 0));
+  CHECK(found.moved == 0.25);
+  CHECK(must(diff(read("cycles", {"old-name"}), read("cycles", {"new-name"}))).moved == 0);
+  CHECK(diff(both, read("page-faults", {"second"})).error().code() == errc::incompatible);
 }
 
 TEST_CASE("the text of perf script keeps its names, its inlined frames and its events") {

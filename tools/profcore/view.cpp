@@ -1,6 +1,8 @@
 // The verbs `top`, `diff`, `export` and `html`.
 #include "profcore/view.hpp"
 
+#include <cmath>
+
 #include "console.hpp"
 #include "name_filter.hpp"
 #include "percent.hpp"
@@ -188,7 +190,8 @@ void print_difference(const view::difference& found, printer& out) {
       if (each.fate != fate) continue;
       if (listed++ == 0) out << "\n" << title << " (" << count << "):\n     Old     New  Change  Name\n";
       out << share_column(each.old_share) << share_column(each.new_share);
-      out.format("%+8.2f  ", (each.new_share - each.old_share) * 100);
+      const double points = (each.new_share - each.old_share) * 100;
+      std::abs(points) < 0.005 ? void(out << "    0.00  ") : void(out.format("%+8.2f  ", points));
       out << name_column(each.name, each.qualifier) << "\n";
       if (fate == view::fate::renamed) out << padded("was ", 30) << profcore::printable(each.old_name) << "\n";
     }

@@ -44,6 +44,16 @@ result<mapping> mapping_in(data_record& record, std::string& id_text) {
   return mapped;
 }
 
+/// A number that changes when a mapping's file is deleted and made again, or 0. The records that perf makes up for
+/// running processes have no generation, and their inodes need not be the kernel's.
+inline std::uint64_t file_generation_in(data_record record) noexcept {
+  constexpr unsigned build_id_flag = 14;
+  if (record.type != record_type::map2 || record.has_flag(build_id_flag)) return 0;
+  record.body.skip(40, "mapping");
+  const std::uint64_t inode = record.body.u64("inode"), generation = record.body.u64("inode generation");
+  return generation != 0 ? generation << 32 ^ inode : 0;
+}
+
 template <class = void>
 result<file_identity> identity_in(data_record& record, std::string& id_text) {
   cursor& in = record.body;

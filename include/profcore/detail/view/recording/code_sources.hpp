@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/base/table.hpp"
 #include "profcore/trace/records.hpp"
 
 namespace profcore::inline v1::view::detail {
@@ -32,6 +33,8 @@ struct code_source {
   std::string path, name, build_id = {};
   /// The offsets that were mapped. For a module, its addresses.
   std::uint64_t begin = max_u64, end = 0;
+  std::uint64_t generation = 0;  ///< Tells the files of one path apart, or is 0.
+  bool was_replaced = false;     ///< Its path was another file's later, or in another mount namespace.
 
   bool was_deleted() const noexcept { return path.ends_with(deleted_mark); }
   bool has_mapped(std::uint64_t offset) const noexcept { return begin <= offset && offset < end; }
@@ -65,11 +68,7 @@ class code_sources {
     if (id == latest_.size()) latest_.push_back(no_index);
     if (latest_[id] != no_index && (build_id.empty() || all[latest_[id]].build_id == build_id)) return latest_[id];
     const auto [index, is_new] = builds_.insert(concat({build_id, ":", path}));
-    if (is_new) {
-      index = static_cast<std::uint32_t>(all.size());
-      all.push_back({kind, std::string(path), name_of(kind, path), std::string(build_id)});
-      bytes_ += 400 + 4 * path.size();
-    }
+    if (is_new) index = add(kind, path, build_id);
     return latest_[id] = index;
   }
 
@@ -85,13 +84,14 @@ class code_sources {
     return number(kind, path, build_id);
   }
 
-  std::uint32_t of_mapping(const trace::mapping& mapped) {
+  std::uint32_t of_mapping(const trace::mapping& mapped, std::uint64_t generation) {
     const bool is_in_kernel = mapped.pid == trace::no_pid && (mapped.address >> 63 != 0 || is_module(mapped.path));
-    if (!is_in_kernel && is_anonymous(mapped.path))
+    if (!is_in_kernel && mapped.build_id.empty() && is_anonymous(mapped.path))
       return number(code_kind::jit, concat({"/tmp/perf-", mapped.pid, ".map"}));
     // A 64-bit kernel has another vdso for 32-bit programs, under the same name.
     const bool is_vdso32 = mapped.path == "[vdso]" && mapped.address >> 32 == 0;
-    const std::uint32_t index = of_path(is_vdso32 ? "[vdso32]" : mapped.path, is_in_kernel, mapped.build_id);
+    std::uint32_t index = of_path(is_vdso32 ? "[vdso32]" : mapped.path, is_in_kernel, mapped.build_id);
+    if (all[index].kind == code_kind::file && generation != 0) index = of_generation(index, generation);
     code_source& source = all[index];
     if (index == kernel) {
       if (!mapped.build_id.empty()) source.build_id = mapped.build_id;
@@ -109,7 +109,8 @@ class code_sources {
   void identify(const trace::file_identity& identity, bool is_in_kernel) {
     if (identity.build_id.find_first_not_of('0') == std::string_view::npos) return;
     if (!is_in_kernel || is_module(identity.path)) {
-      listed_ids_[std::string(identity.path)] = identity.build_id;
+      const auto [listed, is_new] = listed_ids_.insert(std::string(identity.path));
+      listed = is_new || listed == identity.build_id ? identity.build_id : std::string_view();
       bytes_ += 200 + identity.path.size();
       return;
     }
@@ -120,10 +121,14 @@ class code_sources {
   /// Call it after the last record.
   void apply_identities() {
     for (code_source& each : all) {
+      // perf reads the ids when the recording ends.
+      if (each.was_replaced) continue;
       const std::string* listed = listed_ids_.find(each.path);
       if (listed == nullptr && each.path == "[vdso32]" && paths_.find("[vdso]") == no_index)
         listed = listed_ids_.find("[vdso]");
-      if (listed != nullptr && each.build_id.empty()) each.build_id = *listed;
+      if (listed == nullptr || !each.build_id.empty()) continue;
+      each.build_id = *listed;
+      each.was_replaced = listed->empty() && each.kind == code_kind::file;
     }
   }
 
@@ -132,6 +137,26 @@ class code_sources {
   }
 
  private:
+  /// `latest` is the newest source of the path that is mapped.
+  std::uint32_t of_generation(std::uint32_t latest, std::uint64_t generation) {
+    if (all[latest].generation == 0) all[latest].generation = generation;
+    if (all[latest].generation == generation) return latest;
+    const std::string path = all[latest].path;
+    const std::uint32_t id = paths_.intern(path);
+    generations_[{id, all[latest].generation}] = latest;
+    const auto [index, is_new] = generations_.insert({id, generation});
+    if (is_new) all[index = add(code_kind::file, path, {})].generation = generation;
+    all[latest].was_replaced = true;
+    all[index].was_replaced = false;
+    return latest_[id] = index;
+  }
+
+  std::uint32_t add(code_kind kind, std::string_view path, std::string_view build_id) {
+    all.push_back({kind, std::string(path), name_of(kind, path), std::string(build_id)});
+    bytes_ += 400 + 4 * path.size();
+    return static_cast<std::uint32_t>(all.size() - 1);
+  }
+
   static bool is_module(std::string_view path) noexcept {
     return path.starts_with('[') ? !path.starts_with("[kernel")
                                  : path.ends_with(".ko") || file_name_of(path).find(".ko.") != path.npos;
@@ -158,7 +183,8 @@ class code_sources {
   string_pool paths_;
   std::vector<std::uint32_t> latest_;  // Of each path. A program may be rebuilt while it is recorded.
   table<std::string, std::uint32_t> builds_;
-  table<std::string, std::string> listed_ids_;
+  table<word_pair, std::uint32_t> generations_;  // By path and generation.
+  table<std::string, std::string> listed_ids_;   // By path. Empty if a path has several.
   std::uint64_t bytes_ = 0;
 };
 

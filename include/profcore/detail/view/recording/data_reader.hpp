@@ -88,9 +88,10 @@ class data_reader {
     running_ = {};
     std::string id_text;
     if (record.type == record_type::map || record.type == record_type::map2) {
+      const std::uint64_t generation = file_generation_in(record);
       const result<trace::mapping> mapped = mapping_in(record, id_text);
       if (!mapped) return mapped.error();
-      if (mapped->is_executable) processes_.map(*mapped);
+      if (mapped->is_executable) processes_.map(*mapped, generation);
     } else if (record.type == record_type::build_id) {
       const result<trace::file_identity> identity = identity_in(record, id_text);
       if (!identity) return identity.error();

@@ -165,6 +165,11 @@ class file_search {
         std::find_if(given_.begin(), given_.end(), [&](const given_file& each) { return each.fits(source); });
     if (given != given_.end()) return consider(given->path, {}, found);
     if (source.path == "[vdso]" && is_this_system_) consider_own_vdso({}, found);
+    if (source.was_replaced) {
+      found.has_other_build = true;
+      found.problem = "another file had its path during the recording";
+      return;
+    }
     if (source.kind != code_kind::file || !binary::detail::has_content(source.path)) return;
     if (!is_other_system_ && !(recorded_at_ && written_at(source.path) > recorded_at_))
       return consider(source.path, {}, found);

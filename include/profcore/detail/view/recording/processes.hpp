@@ -45,8 +45,8 @@ class processes {
     return found != threads_.end() ? &found->second : nullptr;
   }
 
-  mapped_code map(const trace::mapping& mapped) {
-    const std::uint32_t index = sources_->of_mapping(mapped);
+  mapped_code map(const trace::mapping& mapped, std::uint64_t generation = 0) {
+    const std::uint32_t index = sources_->of_mapping(mapped, generation);
     const code_source& source = sources_->all[index];
     const bool has_offsets = source.kind == code_kind::file || source.kind == code_kind::vdso;
     const mapped_code code{index, no_index, has_offsets ? mapped.offset - mapped.address : 0};

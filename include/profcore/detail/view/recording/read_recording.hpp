@@ -39,10 +39,12 @@ result<void> tally_recording(input& in, trace::detail::data_extras extras, const
 template <class = void>
 void warn_of_files(const code_sources<>& sources, const named_sites& names, const file_search<>& search,
                    const warning_handler& on_warning) {
+  table<std::string, bool> told;  // A build can replace one file many times.
   for (std::size_t index = 0; index < sources.all.size(); ++index) {
     const source_names<>& found = names.of_source[index];
     for (const diagnostic& each : found.warnings) warn(on_warning, each);
     if (!found.has_other_build || found.problem.empty()) continue;
+    if (!told.insert(sources.all[index].name + found.problem).is_new) continue;
     warn(on_warning,
          fail(errc::wrong_binary, {quoted{sources.all[index].name}, " gets no symbols, since ", found.problem,
                                    "; name the file that ran with ", remedy::view_binary}));
@@ -86,7 +88,7 @@ result<profile> view_tally(stack_tally<>& tally, const std::string& name, const 
 
   const result<file_search<>> search = file_search<>::open(chosen, path, tally.sources.os_release);
   if (!search) return search.error();
-  PROFCORE_DETAIL_TRY(place_unnamed(sites, tally.sources, *search, chosen, name));
+  PROFCORE_DETAIL_TRY(place_unnamed(sites, tally, *search, chosen, name));
   const result<named_sites> names = site_namer<>(tally, sites, is_wanted, *search, chosen).run(threads);
   if (!names) return names.error();
   warn_of_files(tally.sources, *names, *search, chosen.on_warning);

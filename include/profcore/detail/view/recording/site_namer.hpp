@@ -104,7 +104,7 @@ class site_namer {
       const std::optional<std::uint64_t> address = address_of(each, namer, frames_are_offsets);
       if (address && each.is_inlined) out_.of_site[member.index].is_done = namer.gives_inlined();
       if (address && !each.is_inlined) namer.name(*address, each.is_return, out_.of_site[member.index]);
-      if (!address && each.form != site_form::placed && names.problem.empty())
+      if (!address && each.form != site_form::placed && !each.is_return && names.problem.empty())
         names.problem = "the text does not say where it was loaded";
     }
   }
@@ -134,8 +134,10 @@ class site_namer {
       const site& each = sites_[member.index];
       if (each.label == no_index || each.is_inlined) return true;
       const std::optional<std::uint64_t> address = address_of(each, namer, frames_are_offsets);
-      return address && (each.offset_in_label == no_index || namer.is_in_stubs(*address) ||
-                         namer.starts_symbol(*address - each.offset_in_label));
+      // A stack that was unwound wrongly can lead into data, which perf names too.
+      if (!address) return each.is_return && each.form == site_form::printed_frame;
+      return each.offset_in_label == no_index || namer.is_in_stubs(*address) ||
+             namer.starts_symbol(*address - each.offset_in_label);
     });
   }
 

@@ -14,6 +14,56 @@
 
 namespace profcore::inline v1::view::detail {
 
+/// The part of a function's printed name that its symbol has too, mangled or not.
+inline std::string_view last_identifier(std::string_view name) noexcept {
+  if (const std::size_t scope = name.rfind("(anonymous namespace)"); scope != name.npos)
+    name.remove_prefix(name.find(')', scope));
+  name = name.substr(0, name.find_first_of("(<["));
+  return name.substr(name.find_last_of(": ~") + 1);
+}
+
+/// perf prints `(inlined)` in place of the file wherever DWARF's name is not the symbol's, as for an alias or a
+/// clone. Such a frame is in the only file that has a symbol of about that name where the text says that it starts.
+template <class = void>
+void place_by_symbols(std::span<site* const> sites, const stack_tally<>& tally, const file_search<>& search) {
+  table<std::uint64_t, std::vector<const site*>> by_start;
+  for (const site* const each : sites) {
+    if (each->form == site_form::printed_frame && !each->is_inlined && each->label != no_index &&
+        each->offset_in_label != no_index)
+      by_start[each->number - each->offset_in_label].push_back(each);
+  }
+  // By address and offset, which the frames that are inlined there have too.
+  table<word_pair, std::uint32_t> holders;
+  for (std::uint32_t index = 0; index < tally.sources.all.size() && !by_start.empty(); ++index) {
+    if (tally.sources.all[index].kind != code_kind::file) continue;
+    const build_files files = search.find(tally.sources.all[index]);
+    if (!files.program) continue;
+    const auto claim = [&](std::uint64_t start, std::string_view symbol) {
+      const std::vector<const site*>* const starting = by_start.find(start);
+      if (starting == nullptr) return;
+      for (const site* const each : *starting) {
+        const std::string_view wanted = last_identifier(tally.labels[each->label]);
+        if (wanted.empty() || symbol.find(wanted) == symbol.npos) continue;
+        const auto [holder, is_new] = holders.insert({each->number, each->offset_in_label});
+        holder = is_new || holder == index ? index : code_sources<>::unnamed;
+      }
+    };
+    const auto symbols = files.any()->symbols();
+    for (std::size_t i = 0; symbols && i < symbols->size(); ++i) {
+      const auto& symbol = (*symbols)[i];
+      for (const auto& segment : files.program->segments()) {
+        if (!segment.is_code() || symbol.address - segment.address >= segment.memory_size) continue;
+        claim(symbol.address, symbol.name);
+        claim(symbol.address - segment.address + segment.offset, symbol.name);
+      }
+    }
+  }
+  for (site* const each : sites) {
+    if (const std::uint32_t* const holder = holders.find({each->number, each->offset_in_label}))
+      each->source = *holder;
+  }
+}
+
 /// An offset is in the only mapped file that can have it, or else in the only one in which it follows a call.
 template <class = void>
 result<void> place_offsets(std::span<site* const> sites, const code_sources<>& sources,
@@ -84,12 +134,15 @@ result<void> place_in_given(std::span<site* const> sites, code_sources<>& source
 
 /// Gives each site a source, which may be the unknown one. `name` is that of the recording.
 template <class = void>
-result<void> place_unnamed(std::vector<site>& sites, code_sources<>& sources, const file_search<>& search,
+result<void> place_unnamed(std::vector<site>& sites, stack_tally<>& tally, const file_search<>& search,
                            const options& chosen, const std::string& name) {
+  code_sources<>& sources = tally.sources;
   std::vector<site*> unnamed;
   for (site& each : sites) {
     if (each.source == sources.unnamed) unnamed.push_back(&each);
   }
+  place_by_symbols(unnamed, tally, search);
+  std::erase_if(unnamed, [&](const site* each) { return each->source != sources.unnamed; });
   if (unnamed.empty()) return {};
   const auto is_of_user = [](const code_source& each) { return each.kind == code_kind::file; };
   const bool knows_files = std::any_of(sources.all.begin(), sources.all.end(), is_of_user);

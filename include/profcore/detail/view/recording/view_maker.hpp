@@ -74,7 +74,7 @@ class view_maker {
     return name.starts_with('[') ? name : concat({"[", name, "]"});
   }
 
-  /// A function is called by its symbol. Those that share one are called `BINARY:FILE;SYMBOL`.
+  /// A function is called by its symbol. Those that share one are called `BINARY:FILE#NUMBER;SYMBOL`.
   void list_functions() {
     string_pool symbols;
     std::vector<std::uint32_t> uses;
@@ -96,13 +96,11 @@ class view_maker {
         std::uint32_t& id = ids_[index][listed];
         if (id == no_index) continue;
         const auto& found = names_->of_source[index].functions[listed];
-        const std::string_view symbol = symbols[id],
-                               file = found.file.empty() && uses[id] > 1 ? found.unit : found.file;
+        const std::string_view symbol = symbols[id], file = found.file.empty() ? found.unit : found.file;
         std::string name(symbol);
         if (uses[id] > 1) {
           const std::string place = concat({binary, file.empty() ? "" : ":", file_name_of(file)});
-          const std::uint32_t number = ++namesakes[concat({place, ";", symbol})];
-          name = concat({place, number > 1 ? concat({"#", number}) : "", ";", symbol});
+          name = concat({place, "#", ++namesakes[concat({place, ";", symbol})], ";", symbol});
         }
         id = out_.function_named(name);
         function& added = out_.functions()[id];
