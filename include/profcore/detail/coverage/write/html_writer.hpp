@@ -195,7 +195,7 @@ class html_writer {
       inputs.sources.push_back({std::string(source.path), source_fate::changed});
       changed.add(std::string(source.path));
     }
-    changed.report(options_.on_warning, errc::stale, known.size() == 0 ? "source" : "more source",
+    changed.report(options_.on_warning, errc::stale, known.empty() ? "source" : "more source",
                    "changed since the build", {rebuild_advice});
     const auto put_path = [&](byte_buffer& to, std::string_view path, std::uint32_t line) {
       const std::size_t* const page = pages.find(path);
