@@ -77354,6 +77354,7 @@ void add_bolt_records(builder<>& out, const bolt::profile& counted) {
 #include <atomic>
 #include <condition_variable>
 #include <cstddef>
+#include <functional>
 #include <mutex>
 #include <utility>
 
@@ -77370,11 +77371,18 @@ class relay {
   /// Calls `fill` on one of the threads. Call it once.
   void run(executor_ref threads, function_ref<void()> fill) {
     std::atomic<bool> is_filling = false;
-    threads.run(std::min<std::size_t>(threads.concurrency(), 2), [&](std::size_t) {
+    threads.run(std::min<std::size_t>(threads.concurrency(), 3), [&](std::size_t) {
       if (is_filling.exchange(true)) return help();
       const closer at_end{this};
       fill();
     });
+  }
+
+  /// Has another thread do `errand` before `run` returns, if one is free in time. Otherwise it is not done.
+  void offer(std::function<void()> errand) {
+    const std::lock_guard held(guard_);
+    errand_ = std::move(errand);
+    changed_.notify_one();
   }
 
   /// Once it returns, the worker is idle until the next `pass`.
@@ -77395,20 +77403,26 @@ class relay {
   }
 
  private:
-  /// Sends the second thread away, also if the user's stream throws.
+  /// Sends the other threads away, also if the user's stream throws.
   struct closer {
     relay* owner;
 
     ~closer() {
       const std::lock_guard held(owner->guard_);
       owner->is_over_ = true;
-      owner->changed_.notify_one();
+      owner->changed_.notify_all();
     }
   };
 
   void help() {
-    for (std::unique_lock held(guard_); !is_over_; work())
-      changed_.wait(held, [&] { return has_work_ || is_over_; });
+    for (std::unique_lock held(guard_); !is_over_; work()) {
+      changed_.wait(held, [&] { return has_work_ || errand_ || is_over_; });
+      if (const std::function<void()> errand = std::exchange(errand_, nullptr); errand && !is_over_) {
+        held.unlock();
+        errand();
+        held.lock();
+      }
+    }
   }
 
   void work() {
@@ -77419,6 +77433,7 @@ class relay {
   std::mutex guard_;  // Whoever works holds it.
   std::condition_variable changed_;
   Batch passed_;
+  std::function<void()> errand_;
   bool has_work_ = false, is_over_ = false;
 };
 
@@ -78104,8 +78119,11 @@ class data_reader {
  public:
   static constexpr bool splits_groups = true;
 
-  data_reader(stack_tally<>& tally, selection<>& chosen, const trace::scan_options& options)
-      : tally_(&tally),
+  /// A free thread may call `expect_kernel`, once a sample is in the kernel.
+  data_reader(stack_tally<>& tally, selection<>& chosen, const trace::scan_options& options,
+              function_ref<void(const code_source&)> expect_kernel)
+      : expect_kernel_(expect_kernel),
+        tally_(&tally),
         chosen_(&chosen),
         options_(&options),
         processes_(tally.sources),
@@ -78154,6 +78172,8 @@ class data_reader {
     } else {
       batch_.add(stack_of(taken, event), processes_.kernel(), added);
     }
+    if (taken.mode == cpu_mode::kernel && !std::exchange(has_kernel_, true))
+      relay_.offer([this, kernel = tally_->sources.all[code_sources<>::kernel]] { expect_kernel_(kernel); });
     if (batch_.is_full()) {
       relay_.settle();
       tally_bytes_ = tally_->bytes();
@@ -78272,6 +78292,8 @@ class data_reader {
     stack.exact_callers += taken.branch_count();
   }
 
+  function_ref<void(const code_source&)> expect_kernel_;
+  bool has_kernel_ = false;
   stack_tally<>* tally_;
   selection<>* chosen_;
   const trace::scan_options* options_;
@@ -79904,6 +79926,33 @@ class elf_namer {
 
 }  // namespace profcore::inline v1::view::detail
 
+#include <optional>
+#include <string>
+
+namespace profcore::inline v1::view::detail {
+
+/// Keeps the kernel's symbols. Linux takes 40 ms to print them, so they can be read while the samples are.
+template <class = void>
+class kernel_list {
+ public:
+  using symbols = binary::detail::kernel_symbols<>;
+
+  /// `path` is empty if no list was found.
+  const result<symbols>& read(const std::string& path, const limits& bounds) {
+    if (symbols_ && path == path_) return *symbols_;
+    path_ = path;
+    result<file_stream> file =
+        path.empty() ? fail(errc::not_found, {"no symbols of that kernel"}) : file_stream::open(path);
+    return symbols_.emplace(file ? symbols::read(*file, bounds) : file.error());
+  }
+
+ private:
+  std::string path_;
+  std::optional<result<symbols>> symbols_;
+};
+
+}  // namespace profcore::inline v1::view::detail
+
 namespace profcore::inline v1::view::detail {
 
 struct named_sites {
@@ -79926,7 +79975,7 @@ class site_namer {
     out_.of_source.resize(members_.size());
   }
 
-  result<named_sites> run(executor_ref threads) && {
+  result<named_sites> run(kernel_list<>& listed, executor_ref threads) && {
     std::vector<std::uint32_t> jobs = {code_sources<>::kernel};
     for (std::uint32_t index = 0; index < members_.size(); ++index) {
       binary::detail::sort_addresses(members_[index]);
@@ -79938,7 +79987,7 @@ class site_namer {
     share_out(threads, std::min(threads.concurrency(), most_threads), jobs.size(),
               [&](std::size_t, std::size_t job) {
                 const std::uint32_t index = jobs[job];
-                if (job == 0) kernel = name_kernel();
+                if (job == 0) kernel = name_kernel(listed);
                 if (source(index).kind == code_kind::jit) name_jit(index);
                 if (source(index).kind == code_kind::file || source(index).kind == code_kind::vdso)
                   name_file(index);
@@ -80054,7 +80103,7 @@ class site_namer {
   }
 
   /// Only a list that was asked for by name can fail.
-  result<void> name_kernel() {
+  result<void> name_kernel(kernel_list<>& listed) {
     const bool is_given = !options_->recording.kallsyms.empty();
     std::vector<std::uint32_t> parts;
     for (std::uint32_t index = 0; index < members_.size(); ++index) {
@@ -80064,9 +80113,7 @@ class site_namer {
     }
     if (parts.empty() && !is_given) return {};
     const std::string path = search_->find_kallsyms(source(code_sources<>::kernel));
-    result<file_stream> file =
-        path.empty() ? fail(errc::not_found, {"no symbols of that kernel"}) : file_stream::open(path);
-    const result<kernel_symbols> symbols = file ? kernel_symbols::read(*file, options_->limits) : file.error();
+    const result<kernel_symbols>& symbols = listed.read(path, options_->limits);
     if (!symbols && is_given) return symbols.error();
     for (const std::uint32_t index : parts) {
       out_.of_source[index].note_file(path);
@@ -80278,14 +80325,15 @@ namespace profcore::inline v1::view::detail {
 
 template <class = void>
 result<void> tally_recording(input& in, trace::detail::data_extras extras, const options& chosen,
-                             stack_tally<>& tally, executor_ref threads) {
+                             stack_tally<>& tally, function_ref<void(const code_source&)> expect_kernel,
+                             executor_ref threads) {
   const result<byte_span> head = in.peek(8);
   if (!head) return head.error();
   if (in.is_whole() && extras.whole.empty()) extras.whole = *head;
   selection<> selected(chosen.recording);
   const trace::scan_options scanning{chosen.limits, chosen.on_warning};
   PROFCORE_DETAIL_TRY(is_perf_data(as_text(*head))
-                          ? data_reader<>(tally, selected, scanning).read(in, extras, threads)
+                          ? data_reader<>(tally, selected, scanning, expect_kernel).read(in, extras, threads)
                           : script_reader<>(tally, selected, chosen).read(in));
   const auto has = [&](std::uint64_t tallied_event::* count) {
     return std::any_of(tally.events.begin(), tally.events.end(),
@@ -80333,8 +80381,8 @@ void warn_of_files(const code_sources<>& sources, const named_sites& names, cons
 
 /// `path` is where the recording is, or empty.
 template <class = void>
-result<profile> view_tally(stack_tally<>& tally, const std::string& name, const std::string& path,
-                           const options& chosen, executor_ref threads) {
+result<profile> view_tally(stack_tally<>& tally, kernel_list<> listed, const std::string& name,
+                           const std::string& path, const options& chosen, executor_ref threads) {
   recording_account account{.has_inlined = chosen.recording.with_inlined, .lost = tally.lost};
   const result<std::vector<bool>> events = choose_events(tally.events, chosen.recording.event, account);
   if (!events) return events.error();
@@ -80350,7 +80398,8 @@ result<profile> view_tally(stack_tally<>& tally, const std::string& name, const 
   const result<file_search<>> search = file_search<>::open(chosen, path, tally.sources.os_release);
   if (!search) return search.error();
   PROFCORE_DETAIL_TRY(place_unnamed(sites, tally, *search, chosen, name));
-  const result<named_sites> names = site_namer<>(tally, sites, is_wanted, *search, chosen).run(threads);
+  const result<named_sites> names = site_namer<>(tally, sites, is_wanted, *search, chosen).run(listed, threads);
+  listed = {};
   if (!names) return names.error();
   warn_of_files(tally.sources, *names, *search, chosen.on_warning);
   return view_maker<>(tally, sites, *names, chosen).make(is_viewed, std::move(account));
@@ -80360,8 +80409,13 @@ template <class = void>
 result<profile> read_recording(input& in, trace::detail::data_extras extras, const std::string& path,
                                const options& chosen, executor_ref threads) {
   stack_tally<> tally;
-  PROFCORE_DETAIL_TRY(in_file(tally_recording(in, extras, chosen, tally, threads), in.name()));
-  return in_file(view_tally(tally, in.name(), path, chosen, threads), in.name());
+  kernel_list<> listed;
+  const auto expect_kernel = [&](const code_source& kernel) {
+    if (const result<file_search<>> search = file_search<>::open(chosen, path, {}))
+      static_cast<void>(listed.read(search->find_kallsyms(kernel), chosen.limits));
+  };
+  PROFCORE_DETAIL_TRY(in_file(tally_recording(in, extras, chosen, tally, expect_kernel, threads), in.name()));
+  return in_file(view_tally(tally, std::move(listed), in.name(), path, chosen, threads), in.name());
 }
 
 }  // namespace profcore::inline v1::view::detail

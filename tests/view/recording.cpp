@@ -116,7 +116,9 @@ TEST_CASE("each stack of a recording weighs the periods of its samples, however 
     expected[names.substr(1)] += period;
   }
   CHECK(stacks_in(must(view::read(chopped_stream(data.text(), 5000), code.options))) == expected);
-  CHECK(stacks_in(must(view::read(memory_stream(data.text()), code.options, thread_executor(2)))) == expected);
+  for (const std::size_t threads : {2U, 3U})
+    CHECK(stacks_in(must(view::read(memory_stream(data.text()), code.options, thread_executor(threads)))) ==
+          expected);
 }
 
 TEST_CASE("a return address belongs to its call, and an interrupted one to itself") {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstddef>
+#include <functional>
 #include <mutex>
 #include <utility>
 
@@ -23,11 +24,18 @@ class relay {
   /// Calls `fill` on one of the threads. Call it once.
   void run(executor_ref threads, function_ref<void()> fill) {
     std::atomic<bool> is_filling = false;
-    threads.run(std::min<std::size_t>(threads.concurrency(), 2), [&](std::size_t) {
+    threads.run(std::min<std::size_t>(threads.concurrency(), 3), [&](std::size_t) {
       if (is_filling.exchange(true)) return help();
       const closer at_end{this};
       fill();
     });
+  }
+
+  /// Has another thread do `errand` before `run` returns, if one is free in time. Otherwise it is not done.
+  void offer(std::function<void()> errand) {
+    const std::lock_guard held(guard_);
+    errand_ = std::move(errand);
+    changed_.notify_one();
   }
 
   /// Once it returns, the worker is idle until the next `pass`.
@@ -48,20 +56,26 @@ class relay {
   }
 
  private:
-  /// Sends the second thread away, also if the user's stream throws.
+  /// Sends the other threads away, also if the user's stream throws.
   struct closer {
     relay* owner;
 
     ~closer() {
       const std::lock_guard held(owner->guard_);
       owner->is_over_ = true;
-      owner->changed_.notify_one();
+      owner->changed_.notify_all();
     }
   };
 
   void help() {
-    for (std::unique_lock held(guard_); !is_over_; work())
-      changed_.wait(held, [&] { return has_work_ || is_over_; });
+    for (std::unique_lock held(guard_); !is_over_; work()) {
+      changed_.wait(held, [&] { return has_work_ || errand_ || is_over_; });
+      if (const std::function<void()> errand = std::exchange(errand_, nullptr); errand && !is_over_) {
+        held.unlock();
+        errand();
+        held.lock();
+      }
+    }
   }
 
   void work() {
@@ -72,6 +86,7 @@ class relay {
   std::mutex guard_;  // Whoever works holds it.
   std::condition_variable changed_;
   Batch passed_;
+  std::function<void()> errand_;
   bool has_work_ = false, is_over_ = false;
 };
 

@@ -24,8 +24,11 @@ class data_reader {
  public:
   static constexpr bool splits_groups = true;
 
-  data_reader(stack_tally<>& tally, selection<>& chosen, const trace::scan_options& options)
-      : tally_(&tally),
+  /// A free thread may call `expect_kernel`, once a sample is in the kernel.
+  data_reader(stack_tally<>& tally, selection<>& chosen, const trace::scan_options& options,
+              function_ref<void(const code_source&)> expect_kernel)
+      : expect_kernel_(expect_kernel),
+        tally_(&tally),
         chosen_(&chosen),
         options_(&options),
         processes_(tally.sources),
@@ -74,6 +77,8 @@ class data_reader {
     } else {
       batch_.add(stack_of(taken, event), processes_.kernel(), added);
     }
+    if (taken.mode == cpu_mode::kernel && !std::exchange(has_kernel_, true))
+      relay_.offer([this, kernel = tally_->sources.all[code_sources<>::kernel]] { expect_kernel_(kernel); });
     if (batch_.is_full()) {
       relay_.settle();
       tally_bytes_ = tally_->bytes();
@@ -192,6 +197,8 @@ class data_reader {
     stack.exact_callers += taken.branch_count();
   }
 
+  function_ref<void(const code_source&)> expect_kernel_;
+  bool has_kernel_ = false;
   stack_tally<>* tally_;
   selection<>* chosen_;
   const trace::scan_options* options_;

@@ -17,14 +17,15 @@ namespace profcore::inline v1::view::detail {
 
 template <class = void>
 result<void> tally_recording(input& in, trace::detail::data_extras extras, const options& chosen,
-                             stack_tally<>& tally, executor_ref threads) {
+                             stack_tally<>& tally, function_ref<void(const code_source&)> expect_kernel,
+                             executor_ref threads) {
   const result<byte_span> head = in.peek(8);
   if (!head) return head.error();
   if (in.is_whole() && extras.whole.empty()) extras.whole = *head;
   selection<> selected(chosen.recording);
   const trace::scan_options scanning{chosen.limits, chosen.on_warning};
   PROFCORE_DETAIL_TRY(is_perf_data(as_text(*head))
-                          ? data_reader<>(tally, selected, scanning).read(in, extras, threads)
+                          ? data_reader<>(tally, selected, scanning, expect_kernel).read(in, extras, threads)
                           : script_reader<>(tally, selected, chosen).read(in));
   const auto has = [&](std::uint64_t tallied_event::* count) {
     return std::any_of(tally.events.begin(), tally.events.end(),
@@ -72,8 +73,8 @@ void warn_of_files(const code_sources<>& sources, const named_sites& names, cons
 
 /// `path` is where the recording is, or empty.
 template <class = void>
-result<profile> view_tally(stack_tally<>& tally, const std::string& name, const std::string& path,
-                           const options& chosen, executor_ref threads) {
+result<profile> view_tally(stack_tally<>& tally, kernel_list<> listed, const std::string& name,
+                           const std::string& path, const options& chosen, executor_ref threads) {
   recording_account account{.has_inlined = chosen.recording.with_inlined, .lost = tally.lost};
   const result<std::vector<bool>> events = choose_events(tally.events, chosen.recording.event, account);
   if (!events) return events.error();
@@ -89,7 +90,8 @@ result<profile> view_tally(stack_tally<>& tally, const std::string& name, const 
   const result<file_search<>> search = file_search<>::open(chosen, path, tally.sources.os_release);
   if (!search) return search.error();
   PROFCORE_DETAIL_TRY(place_unnamed(sites, tally, *search, chosen, name));
-  const result<named_sites> names = site_namer<>(tally, sites, is_wanted, *search, chosen).run(threads);
+  const result<named_sites> names = site_namer<>(tally, sites, is_wanted, *search, chosen).run(listed, threads);
+  listed = {};
   if (!names) return names.error();
   warn_of_files(tally.sources, *names, *search, chosen.on_warning);
   return view_maker<>(tally, sites, *names, chosen).make(is_viewed, std::move(account));
@@ -99,8 +101,13 @@ template <class = void>
 result<profile> read_recording(input& in, trace::detail::data_extras extras, const std::string& path,
                                const options& chosen, executor_ref threads) {
   stack_tally<> tally;
-  PROFCORE_DETAIL_TRY(in_file(tally_recording(in, extras, chosen, tally, threads), in.name()));
-  return in_file(view_tally(tally, in.name(), path, chosen, threads), in.name());
+  kernel_list<> listed;
+  const auto expect_kernel = [&](const code_source& kernel) {
+    if (const result<file_search<>> search = file_search<>::open(chosen, path, {}))
+      static_cast<void>(listed.read(search->find_kallsyms(kernel), chosen.limits));
+  };
+  PROFCORE_DETAIL_TRY(in_file(tally_recording(in, extras, chosen, tally, expect_kernel, threads), in.name()));
+  return in_file(view_tally(tally, std::move(listed), in.name(), path, chosen, threads), in.name());
 }
 
 }  // namespace profcore::inline v1::view::detail

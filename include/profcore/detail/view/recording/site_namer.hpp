@@ -11,6 +11,7 @@
 #include "profcore/detail/io/share_out.hpp"
 #include "profcore/detail/symbol/listed_symbols.hpp"
 #include "profcore/detail/view/recording/elf_namer.hpp"
+#include "profcore/detail/view/recording/kernel_list.hpp"
 
 namespace profcore::inline v1::view::detail {
 
@@ -34,7 +35,7 @@ class site_namer {
     out_.of_source.resize(members_.size());
   }
 
-  result<named_sites> run(executor_ref threads) && {
+  result<named_sites> run(kernel_list<>& listed, executor_ref threads) && {
     std::vector<std::uint32_t> jobs = {code_sources<>::kernel};
     for (std::uint32_t index = 0; index < members_.size(); ++index) {
       binary::detail::sort_addresses(members_[index]);
@@ -46,7 +47,7 @@ class site_namer {
     share_out(threads, std::min(threads.concurrency(), most_threads), jobs.size(),
               [&](std::size_t, std::size_t job) {
                 const std::uint32_t index = jobs[job];
-                if (job == 0) kernel = name_kernel();
+                if (job == 0) kernel = name_kernel(listed);
                 if (source(index).kind == code_kind::jit) name_jit(index);
                 if (source(index).kind == code_kind::file || source(index).kind == code_kind::vdso)
                   name_file(index);
@@ -162,7 +163,7 @@ class site_namer {
   }
 
   /// Only a list that was asked for by name can fail.
-  result<void> name_kernel() {
+  result<void> name_kernel(kernel_list<>& listed) {
     const bool is_given = !options_->recording.kallsyms.empty();
     std::vector<std::uint32_t> parts;
     for (std::uint32_t index = 0; index < members_.size(); ++index) {
@@ -172,9 +173,7 @@ class site_namer {
     }
     if (parts.empty() && !is_given) return {};
     const std::string path = search_->find_kallsyms(source(code_sources<>::kernel));
-    result<file_stream> file =
-        path.empty() ? fail(errc::not_found, {"no symbols of that kernel"}) : file_stream::open(path);
-    const result<kernel_symbols> symbols = file ? kernel_symbols::read(*file, options_->limits) : file.error();
+    const result<kernel_symbols>& symbols = listed.read(path, options_->limits);
     if (!symbols && is_given) return symbols.error();
     for (const std::uint32_t index : parts) {
       out_.of_source[index].note_file(path);
