@@ -79207,10 +79207,17 @@ namespace profcore::inline v1::view::detail {
 
 /// The part of a function's printed name that its symbol has too, mangled or not.
 inline std::string_view last_identifier(std::string_view name) noexcept {
-  if (const std::size_t scope = name.rfind("(anonymous namespace)"); scope != name.npos)
-    name.remove_prefix(name.find(')', scope));
-  name = name.substr(0, name.find_first_of("(<["));
-  return name.substr(name.find_last_of(": ~") + 1);
+  std::string_view last;
+  std::ptrdiff_t depth = 0;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const std::size_t end = std::min(name.find_first_of("<>()[]: ~", at), name.size());
+    if (const std::string_view word = name.substr(at, end - at); depth == 0 && !word.empty() && word != "const")
+      last = word;
+    at = end;
+    if (end < name.size() && std::string_view("<([").find(name[end]) != name.npos) ++depth;
+    if (end < name.size() && std::string_view(">)]").find(name[end]) != name.npos) --depth;
+  }
+  return last;
 }
 
 /// perf prints `(inlined)` in place of the file wherever DWARF's name is not the symbol's, as for an alias or a

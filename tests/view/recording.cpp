@@ -2,6 +2,7 @@
 #include <random>
 #include <sstream>
 
+#include "profcore/detail/object/elf.hpp"
 #include "profcore/view.hpp"
 #include "support/policies.hpp"
 #include "support/test.hpp"
@@ -198,6 +199,22 @@ TEST_CASE("two recordings have one function, whichever of its namesakes they hav
   CHECK(found.moved == 0.25);
   CHECK(must(diff(read("cycles", {"old-name"}), read("cycles", {"new-name"}))).moved == 0);
   CHECK(diff(both, read("page-faults", {"second"})).error().code() == errc::incompatible);
+}
+
+TEST_CASE("a frame that is printed without its file is placed by its symbol") {
+  const std::string program = fixture("trace/spin");
+  const auto file = must(binary::detail::elf_file::open(program, {}));
+  std::uint64_t start = 0;
+  for (const auto& each : must(file.symbols())) start = std::string_view(each.name) == "rec" ? each.address : start;
+  const auto binary_of = [&](const std::string& printed) {
+    std::ostringstream text;
+    text << std::hex << "app 7 5.000010: 1 cycles: \n\t" << start + 1 << " " << printed << "+0x1 (inlined)\n\t"
+         << start + 2 << " rec+0x2 (" << program << ")\n\n";
+    return must(view::read(memory_stream(text.str()))).recording->binaries.at(0).name;
+  };
+  for (const char* const printed : {"rec", "<u64 as a::B>::rec", "(anonymous namespace)::rec<a::b>(int) const"})
+    CHECK(binary_of(printed) == "spin");
+  CHECK(binary_of("other<rec>") == "[unknown]");
 }
 
 TEST_CASE("the text of perf script keeps its names, its inlined frames and its events") {
