@@ -58116,12 +58116,11 @@ enum class cpu_mode : std::uint8_t { unknown, kernel, user, hypervisor, guest_ke
 struct data_record {
   static constexpr std::size_t header_size = 8;
 
-  data_record(byte_span bytes, std::endian order, std::uint64_t offset) noexcept
-      : body(bytes, order, offset),
-        type(static_cast<record_type>(body.u32("record type"))),
-        misc(body.u16("record flags")) {
-    body.skip(2, "record size");
-  }
+  /// `bytes` has at least a header.
+  PROFCORE_DETAIL_ALWAYS_INLINE data_record(byte_span bytes, std::endian order, std::uint64_t offset) noexcept
+      : body(bytes.subspan(header_size), order, offset + header_size),
+        type(static_cast<record_type>(profcore::detail::load<std::uint32_t>(bytes.data(), order))),
+        misc(profcore::detail::load<std::uint16_t>(&bytes[4], order)) {}
 
   bool has_flag(unsigned bit) const noexcept { return (misc >> bit & 1) != 0; }
   cpu_mode mode() const noexcept { return static_cast<cpu_mode>(misc & 7); }
@@ -58449,7 +58448,7 @@ class record_decoder {
     return {};
   }
 
-  result<void> decode(data_record record) {
+  result<void> decode(data_record& record) {
     constexpr unsigned filtered_flag = 15;
     cursor& in = record.body;
     switch (record.type) {
@@ -58931,8 +58930,11 @@ class data_parser {
   }
 
   auto decode() {
-    return [this](byte_span record, record_place place) {
-      return in_file(decoder_.decode({record, header_.order, place.offset}), sources_[place.file].name());
+    return [this](byte_span bytes, record_place place) {
+      data_record record(bytes, header_.order, place.offset);
+      result<void> decoded = decoder_.decode(record);
+      if (!decoded) decoded = decoded.error().in_file(sources_[place.file].name());
+      return decoded;
     };
   }
 
@@ -77931,6 +77933,15 @@ struct address_batch {
 
   bool is_full() const noexcept { return samples.size() >= 2048 || keys.size() >= 512 << 10; }
 
+  /// Takes an empty batch's memory back from the cache of the thread that has read it. Line by line, as samples
+  /// come, that takes half of the parser's time.
+  void reclaim(std::size_t sample_count, std::size_t key_bytes) {
+    samples.resize(sample_count);
+    keys.put_repeated(0, key_bytes);
+    samples.clear();
+    keys.clear();
+  }
+
   void add(const address_stack& stack, const address_space& kernel, stack_tally<>::sums added) {
     const std::size_t start = keys.size();
     const byte_span callers = std::as_bytes(stack.callers);
@@ -78177,7 +78188,9 @@ class data_reader {
     if (batch_.is_full()) {
       relay_.settle();
       tally_bytes_ = tally_->bytes();
+      const std::size_t sample_count = batch_.samples.size(), key_bytes = batch_.keys.size();
       relay_.pass(batch_);
+      batch_.reclaim(sample_count, key_bytes);
     }
     return check_size();
   }

@@ -70,8 +70,11 @@ class data_parser {
   }
 
   auto decode() {
-    return [this](byte_span record, record_place place) {
-      return in_file(decoder_.decode({record, header_.order, place.offset}), sources_[place.file].name());
+    return [this](byte_span bytes, record_place place) {
+      data_record record(bytes, header_.order, place.offset);
+      result<void> decoded = decoder_.decode(record);
+      if (!decoded) decoded = decoded.error().in_file(sources_[place.file].name());
+      return decoded;
     };
   }
 

@@ -88,12 +88,11 @@ enum class cpu_mode : std::uint8_t { unknown, kernel, user, hypervisor, guest_ke
 struct data_record {
   static constexpr std::size_t header_size = 8;
 
-  data_record(byte_span bytes, std::endian order, std::uint64_t offset) noexcept
-      : body(bytes, order, offset),
-        type(static_cast<record_type>(body.u32("record type"))),
-        misc(body.u16("record flags")) {
-    body.skip(2, "record size");
-  }
+  /// `bytes` has at least a header.
+  PROFCORE_DETAIL_ALWAYS_INLINE data_record(byte_span bytes, std::endian order, std::uint64_t offset) noexcept
+      : body(bytes.subspan(header_size), order, offset + header_size),
+        type(static_cast<record_type>(profcore::detail::load<std::uint32_t>(bytes.data(), order))),
+        misc(profcore::detail::load<std::uint16_t>(&bytes[4], order)) {}
 
   bool has_flag(unsigned bit) const noexcept { return (misc >> bit & 1) != 0; }
   cpu_mode mode() const noexcept { return static_cast<cpu_mode>(misc & 7); }

@@ -62,7 +62,7 @@ class record_decoder {
     return {};
   }
 
-  result<void> decode(data_record record) {
+  result<void> decode(data_record& record) {
     constexpr unsigned filtered_flag = 15;
     cursor& in = record.body;
     switch (record.type) {

@@ -44,6 +44,15 @@ struct address_batch {
 
   bool is_full() const noexcept { return samples.size() >= 2048 || keys.size() >= 512 << 10; }
 
+  /// Takes an empty batch's memory back from the cache of the thread that has read it. Line by line, as samples
+  /// come, that takes half of the parser's time.
+  void reclaim(std::size_t sample_count, std::size_t key_bytes) {
+    samples.resize(sample_count);
+    keys.put_repeated(0, key_bytes);
+    samples.clear();
+    keys.clear();
+  }
+
   void add(const address_stack& stack, const address_space& kernel, stack_tally<>::sums added) {
     const std::size_t start = keys.size();
     const byte_span callers = std::as_bytes(stack.callers);

@@ -82,7 +82,9 @@ class data_reader {
     if (batch_.is_full()) {
       relay_.settle();
       tally_bytes_ = tally_->bytes();
+      const std::size_t sample_count = batch_.samples.size(), key_bytes = batch_.keys.size();
       relay_.pass(batch_);
+      batch_.reclaim(sample_count, key_bytes);
     }
     return check_size();
   }
