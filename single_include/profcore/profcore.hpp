@@ -51409,7 +51409,7 @@ class cxx_parser {
     return ahead < rest_.size() && std::count(letters.begin(), letters.end(), rest_[ahead]) != 0;
   }
   bool at_digit(std::size_t ahead = 0) const noexcept { return ahead < rest_.size() && is_digit(rest_[ahead]); }
-  bool take(std::string_view code) noexcept {
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take(std::string_view code) noexcept {
     if (rest_.empty() || rest_[0] != code[0] || !rest_.starts_with(code)) return false;
     return rest_.remove_prefix(code.size()), true;
   }
@@ -76669,23 +76669,28 @@ void shorten_symbols(std::vector<std::string_view>& symbols) {
   }
 }
 
+/// For each name that several have, the first that has it. For the others, `no_index`.
+template <class = void>
+std::vector<std::uint32_t> find_namesakes(const std::vector<shown_name>& shown) {
+  table<std::string_view, std::uint32_t> first_of_name;
+  std::vector<std::uint32_t> firsts(shown.size(), no_index);
+  for (std::uint32_t i = 0; i < shown.size(); ++i) {
+    const auto [first, is_new] = first_of_name.insert(shown[i].name);
+    is_new ? void(first = i) : void(firsts[first] = firsts[i] = first);
+  }
+  return firsts;
+}
+
 /// Adds `field` to the qualifiers of those functions that still look alike and differ in it.
 template <class = void>
-void qualify(std::span<const function* const> listed, std::vector<shown_name>& shown,
-             std::string_view function::* field, void (*shorten)(std::vector<std::string_view>&)) {
-  table<std::string_view, std::uint32_t> first_of_name;
+void qualify(std::span<const function* const> listed, std::span<const std::uint32_t> firsts,
+             std::vector<shown_name>& shown, std::string_view function::* field,
+             void (*shorten)(std::vector<std::string_view>&)) {
   table<std::uint64_t, std::vector<std::uint32_t>> groups;  // By the first of the name, and the qualifier so far.
   string_pool qualifiers;
-  const auto key_of = [&](std::uint32_t i) {
-    return std::uint64_t{*first_of_name.find(shown[i].name)} << 32 | qualifiers.intern(shown[i].qualifier);
-  };
-  std::vector<bool> has_namesake(listed.size());
   for (std::uint32_t i = 0; i < listed.size(); ++i) {
-    const auto [first, is_new] = first_of_name.insert(shown[i].name);
-    is_new ? void(first = i) : void(has_namesake[first] = has_namesake[i] = true);
-  }
-  for (std::uint32_t i = 0; i < listed.size(); ++i) {
-    if (has_namesake[i]) groups[key_of(i)].push_back(i);
+    if (firsts[i] != no_index)
+      groups[std::uint64_t{firsts[i]} << 32 | qualifiers.intern(shown[i].qualifier)].push_back(i);
   }
   for (const auto& [key, members] : groups) {
     std::vector<std::string_view> values;
@@ -76704,9 +76709,10 @@ template <class = void>
 std::vector<shown_name> shown_names(std::span<const function* const> listed, const demangler& demangle) {
   std::vector<shown_name> shown;
   for (const function* each : listed) shown.push_back({readable_name(*each, demangle), {}});
-  qualify(listed, shown, &function::binary, shorten_paths<>);
-  qualify(listed, shown, &function::file, shorten_paths<>);
-  qualify(listed, shown, &function::name, shorten_symbols<>);
+  const std::vector<std::uint32_t> firsts = find_namesakes(shown);
+  qualify(listed, firsts, shown, &function::binary, shorten_paths<>);
+  qualify(listed, firsts, shown, &function::file, shorten_paths<>);
+  qualify(listed, firsts, shown, &function::name, shorten_symbols<>);
   return shown;
 }
 
@@ -77007,9 +77013,11 @@ PROFCORE_DEFINITION std::string readable_name(const function& named, const deman
   // A suffix such as `.cold` or `@PLT` is kept. Rust's legacy names have dots of their own, up to their hash.
   const std::size_t hash = symbol.rfind("17h");
   const bool has_hash = hash != symbol.npos && symbol.size() > hash + 19 && symbol[hash + 19] == 'E';
-  const std::size_t end = std::min(symbol.find_first_of(".@", has_hash ? hash : 0), symbol.size());
-  const std::string readable = demangle(symbol.substr(0, end));
-  return readable.empty() ? std::string(symbol) : readable + std::string(symbol.substr(end));
+  const std::size_t from = has_hash ? hash : 0;
+  const std::size_t end = std::min({symbol.find('.', from), symbol.find('@', from), symbol.size()});
+  std::string readable = demangle(symbol.substr(0, end));
+  readable += symbol.substr(readable.empty() ? 0 : end);
+  return readable;
 }
 
 }  // namespace profcore::inline v1::view
@@ -81104,26 +81112,30 @@ std::vector<std::string> names_in_frames(const profile& viewed, const demangler&
     if (!is_listed[each.function]) listed.push_back(&viewed.functions[each.function]);
     is_listed[each.function] = true;
   }
-  const std::vector<shown_name> shown = shown_names(listed, demangle);
+  std::vector<shown_name> shown = shown_names(listed, demangle);
   std::vector<std::string> names(viewed.functions.size());
   for (std::size_t i = 0; i < listed.size(); ++i)
-    names[static_cast<std::size_t>(listed[i] - viewed.functions.data())] = shown[i].joined();
+    names[static_cast<std::size_t>(listed[i] - viewed.functions.data())] =
+        shown[i].qualifier.empty() ? std::move(shown[i].name) : shown[i].joined();
   return names;
 }
 
 /// The format has no escapes. A semicolon would split a frame, and a number after a blank would be read as a count.
-inline std::string folded_name(std::string_view name) {
-  std::string text = printable(name);
-  std::ranges::replace(text, ';', ':');
+inline std::string folded_name(std::string text) {
+  if (!std::ranges::all_of(text, [](char each) { return each >= ' ' && each <= '~' && each != ';'; })) {
+    text = printable(text);
+    std::ranges::replace(text, ';', ':');
+  }
   const std::size_t before_number = text.find_last_not_of("0123456789.");
   if (before_number != text.npos && is_blank(text[before_number])) text[before_number] = '_';
-  return text.empty() ? "_" : text;
+  if (text.empty()) text.push_back('_');
+  return text;
 }
 
 template <class = void>
 result<void> write_folded(const profile& viewed, output& out, const demangler& demangle) {
   std::vector<std::string> names = names_in_frames(viewed, demangle);
-  for (std::string& name : names) name = folded_name(name);
+  for (std::string& name : names) name = folded_name(std::move(name));
   std::vector<std::uint32_t> stack;
   for (const frame& leaf : viewed.frames) {
     if (leaf.weight == 0) continue;

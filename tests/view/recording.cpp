@@ -187,7 +187,7 @@ TEST_CASE("the memory for a recording follows its distinct stacks") {
 }
 
 TEST_CASE("two recordings have one function, whichever of its namesakes they have") {
-  const auto read = [](const char* event, std::vector<const char*> binaries) {
+  const auto read = [](const char* event, const std::vector<const char*>& binaries) {
     std::string text;
     for (const std::string binary : binaries)
       text += "app 7 5.000010: 1 " + std::string(event) + ": \n\t1210 work+0x10 (/absent/" + binary + ")\n\n";

@@ -59,23 +59,28 @@ void shorten_symbols(std::vector<std::string_view>& symbols) {
   }
 }
 
+/// For each name that several have, the first that has it. For the others, `no_index`.
+template <class = void>
+std::vector<std::uint32_t> find_namesakes(const std::vector<shown_name>& shown) {
+  table<std::string_view, std::uint32_t> first_of_name;
+  std::vector<std::uint32_t> firsts(shown.size(), no_index);
+  for (std::uint32_t i = 0; i < shown.size(); ++i) {
+    const auto [first, is_new] = first_of_name.insert(shown[i].name);
+    is_new ? void(first = i) : void(firsts[first] = firsts[i] = first);
+  }
+  return firsts;
+}
+
 /// Adds `field` to the qualifiers of those functions that still look alike and differ in it.
 template <class = void>
-void qualify(std::span<const function* const> listed, std::vector<shown_name>& shown,
-             std::string_view function::* field, void (*shorten)(std::vector<std::string_view>&)) {
-  table<std::string_view, std::uint32_t> first_of_name;
+void qualify(std::span<const function* const> listed, std::span<const std::uint32_t> firsts,
+             std::vector<shown_name>& shown, std::string_view function::* field,
+             void (*shorten)(std::vector<std::string_view>&)) {
   table<std::uint64_t, std::vector<std::uint32_t>> groups;  // By the first of the name, and the qualifier so far.
   string_pool qualifiers;
-  const auto key_of = [&](std::uint32_t i) {
-    return std::uint64_t{*first_of_name.find(shown[i].name)} << 32 | qualifiers.intern(shown[i].qualifier);
-  };
-  std::vector<bool> has_namesake(listed.size());
   for (std::uint32_t i = 0; i < listed.size(); ++i) {
-    const auto [first, is_new] = first_of_name.insert(shown[i].name);
-    is_new ? void(first = i) : void(has_namesake[first] = has_namesake[i] = true);
-  }
-  for (std::uint32_t i = 0; i < listed.size(); ++i) {
-    if (has_namesake[i]) groups[key_of(i)].push_back(i);
+    if (firsts[i] != no_index)
+      groups[std::uint64_t{firsts[i]} << 32 | qualifiers.intern(shown[i].qualifier)].push_back(i);
   }
   for (const auto& [key, members] : groups) {
     std::vector<std::string_view> values;
@@ -94,9 +99,10 @@ template <class = void>
 std::vector<shown_name> shown_names(std::span<const function* const> listed, const demangler& demangle) {
   std::vector<shown_name> shown;
   for (const function* each : listed) shown.push_back({readable_name(*each, demangle), {}});
-  qualify(listed, shown, &function::binary, shorten_paths<>);
-  qualify(listed, shown, &function::file, shorten_paths<>);
-  qualify(listed, shown, &function::name, shorten_symbols<>);
+  const std::vector<std::uint32_t> firsts = find_namesakes(shown);
+  qualify(listed, firsts, shown, &function::binary, shorten_paths<>);
+  qualify(listed, firsts, shown, &function::file, shorten_paths<>);
+  qualify(listed, firsts, shown, &function::name, shorten_symbols<>);
   return shown;
 }
 

@@ -45,9 +45,11 @@ PROFCORE_DEFINITION std::string readable_name(const function& named, const deman
   // A suffix such as `.cold` or `@PLT` is kept. Rust's legacy names have dots of their own, up to their hash.
   const std::size_t hash = symbol.rfind("17h");
   const bool has_hash = hash != symbol.npos && symbol.size() > hash + 19 && symbol[hash + 19] == 'E';
-  const std::size_t end = std::min(symbol.find_first_of(".@", has_hash ? hash : 0), symbol.size());
-  const std::string readable = demangle(symbol.substr(0, end));
-  return readable.empty() ? std::string(symbol) : readable + std::string(symbol.substr(end));
+  const std::size_t from = has_hash ? hash : 0;
+  const std::size_t end = std::min({symbol.find('.', from), symbol.find('@', from), symbol.size()});
+  std::string readable = demangle(symbol.substr(0, end));
+  readable += symbol.substr(readable.empty() ? 0 : end);
+  return readable;
 }
 
 }  // namespace profcore::inline v1::view

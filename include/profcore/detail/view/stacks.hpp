@@ -25,26 +25,30 @@ std::vector<std::string> names_in_frames(const profile& viewed, const demangler&
     if (!is_listed[each.function]) listed.push_back(&viewed.functions[each.function]);
     is_listed[each.function] = true;
   }
-  const std::vector<shown_name> shown = shown_names(listed, demangle);
+  std::vector<shown_name> shown = shown_names(listed, demangle);
   std::vector<std::string> names(viewed.functions.size());
   for (std::size_t i = 0; i < listed.size(); ++i)
-    names[static_cast<std::size_t>(listed[i] - viewed.functions.data())] = shown[i].joined();
+    names[static_cast<std::size_t>(listed[i] - viewed.functions.data())] =
+        shown[i].qualifier.empty() ? std::move(shown[i].name) : shown[i].joined();
   return names;
 }
 
 /// The format has no escapes. A semicolon would split a frame, and a number after a blank would be read as a count.
-inline std::string folded_name(std::string_view name) {
-  std::string text = printable(name);
-  std::ranges::replace(text, ';', ':');
+inline std::string folded_name(std::string text) {
+  if (!std::ranges::all_of(text, [](char each) { return each >= ' ' && each <= '~' && each != ';'; })) {
+    text = printable(text);
+    std::ranges::replace(text, ';', ':');
+  }
   const std::size_t before_number = text.find_last_not_of("0123456789.");
   if (before_number != text.npos && is_blank(text[before_number])) text[before_number] = '_';
-  return text.empty() ? "_" : text;
+  if (text.empty()) text.push_back('_');
+  return text;
 }
 
 template <class = void>
 result<void> write_folded(const profile& viewed, output& out, const demangler& demangle) {
   std::vector<std::string> names = names_in_frames(viewed, demangle);
-  for (std::string& name : names) name = folded_name(name);
+  for (std::string& name : names) name = folded_name(std::move(name));
   std::vector<std::uint32_t> stack;
   for (const frame& leaf : viewed.frames) {
     if (leaf.weight == 0) continue;

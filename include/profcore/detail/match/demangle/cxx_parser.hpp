@@ -64,7 +64,7 @@ class cxx_parser {
     return ahead < rest_.size() && std::count(letters.begin(), letters.end(), rest_[ahead]) != 0;
   }
   bool at_digit(std::size_t ahead = 0) const noexcept { return ahead < rest_.size() && is_digit(rest_[ahead]); }
-  bool take(std::string_view code) noexcept {
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take(std::string_view code) noexcept {
     if (rest_.empty() || rest_[0] != code[0] || !rest_.starts_with(code)) return false;
     return rest_.remove_prefix(code.size()), true;
   }
