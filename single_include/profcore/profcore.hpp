@@ -14243,7 +14243,7 @@ inline result<void> check_format(const profile& written, file_format format) {
 #include <vector>
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xf5fd
+#if PROFCORE_DETAIL_PARTS & 0x15ad
 
 #include <algorithm>
 #include <cstdint>
@@ -14291,6 +14291,9 @@ std::vector<std::uint32_t> sort_names(std::span<const std::string_view> names) {
 #include <type_traits>
 #include <utility>
 #include <vector>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x3f7fd
 
 #include <cstddef>
 #include <cstdint>
@@ -14347,6 +14350,9 @@ template <class T>
 using large_vector = std::vector<T, large_allocator<T>>;
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0x317fd
 
 namespace profcore::inline v1::detail {
 
@@ -52836,15 +52842,6 @@ inline bool is_ordered(const function& samples) noexcept {
          std::ranges::all_of(samples.body, [](const body_line& line) { return is_ordered(line.targets); });
 }
 
-/// For loops over functions in another order than that in which they were made.
-inline void prefetch_lists(const function& samples) noexcept {
-  constexpr std::size_t most = 512;
-  prefetch(samples.name.text().data());
-  if (!samples.body.empty()) prefetch(samples.body.data(), std::min(samples.body.size() * sizeof(body_line), most));
-  if (!samples.inlinees.empty())
-    prefetch(samples.inlinees.data(), std::min(samples.inlinees.size() * sizeof(function), most));
-}
-
 /// Visits a line's call targets as the formats list them, hottest first.
 template <class Visit>
 void for_each_target(const body_line& line, Visit visit) {
@@ -53717,27 +53714,31 @@ result<void> parse_binary(input& in, record_list<>& out, const read_options& opt
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include <cstdint>
 #include <span>
-#include <tuple>
+#include <string_view>
 #include <vector>
 
 #endif
 #if PROFCORE_DETAIL_PARTS & 0xe0f0
+// Sorting long lists on several threads.
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <string_view>
+#include <vector>
+
 // Sharing a list among threads.
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
-#include <span>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 namespace profcore::inline v1::sample::detail {
 
@@ -53773,34 +53774,229 @@ class list_parts {
   std::size_t items_, grain_;
 };
 
-/// Sorts items that have a `text` and an order that begins with it. Each thread takes a stretch.
-template <class T>
-void sort_by_text(std::vector<T>& items, executor_ref threads) {
-  if (std::is_sorted(items.begin(), items.end())) return;
-  const std::size_t jobs = std::min(items.size() / 2048 + 1, threads.concurrency());
-  std::vector<T> sorted(items.size());
-  const auto place = [&](std::size_t job) { return job < jobs ? items.size() / jobs * job : items.size(); };
-  const auto start = [&](std::size_t job) { return sorted.data() + place(job); };
-  share_out(threads, jobs, [&](std::size_t job) {
-    const std::span<const T> stretch(items.data() + place(job), items.data() + place(job + 1));
-    std::vector<std::string_view> texts(stretch.size());
-    std::transform(stretch.begin(), stretch.end(), texts.begin(), std::mem_fn(&T::text));
-    T *next = start(job), *equals = next;
-    for (const std::uint32_t each : sort_names(texts)) {
-      *next = stretch[each];
-      if (next->text != equals->text) std::sort(std::exchange(equals, next), next);
-      ++next;
-    }
-    std::sort(equals, next);
-  });
-  for (std::size_t width = 1; width < jobs; width *= 2) {
-    share_out(threads, (jobs + width - 1) / (2 * width), [&](std::size_t pair) {
-      const std::size_t first = 2 * width * pair;
-      std::inplace_merge(start(first), start(first + width), start(first + 2 * width));
-    });
+}  // namespace profcore::inline v1::sample::detail
+
+namespace profcore::inline v1::sample::detail {
+
+/// Orders the indices below `size`. A few of them serve as bounds that cut the rest into buckets, and each thread
+/// sorts whole buckets, so nothing is left to merge. Equal items share a bucket, which has them in rising order.
+template <class = void>
+std::vector<std::uint32_t> order_in_buckets(std::size_t size, executor_ref threads,
+                                            function_ref<bool(std::uint32_t item, std::uint32_t bound)> less,
+                                            function_ref<void(std::span<std::uint32_t>)> sort_bucket) {
+  constexpr std::size_t smallest_bucket = 1024, most_buckets = 256, tries_a_bucket = 8;
+  std::vector<std::uint32_t> order(size);
+  const std::size_t buckets = std::min({size / smallest_bucket, 4 * threads.concurrency(), most_buckets});
+  if (buckets < 2 || threads.concurrency() == 1) {
+    std::iota(order.begin(), order.end(), 0U);
+    sort_bucket(order);
+    return order;
   }
-  items = std::move(sorted);
+  const auto tried = [&](std::uint32_t i) {
+    return static_cast<std::uint32_t>(size / buckets / tries_a_bucket * i);
+  };
+  const std::vector<std::uint32_t> tries = sorted_indices(
+      buckets * tries_a_bucket, [&](std::uint32_t a, std::uint32_t b) { return less(tried(a), tried(b)); });
+  std::vector<std::uint32_t> bounds;
+  for (std::size_t i = 1; i < buckets; ++i) bounds.push_back(tried(tries[i * tries_a_bucket]));
+
+  // The list is cut into as many stretches as there are buckets.
+  const auto start = [&](std::size_t stretch) {
+    return static_cast<std::uint32_t>(stretch < buckets ? size / buckets * stretch : size);
+  };
+  std::vector<std::uint8_t> bucket_of(size);
+  std::vector<std::uint32_t> places(buckets * most_buckets), ends(buckets + 1);
+  share_out(threads, buckets, [&](std::size_t stretch) {
+    for (std::uint32_t i = start(stretch), end = start(stretch + 1); i < end; ++i) {
+      bucket_of[i] =
+          static_cast<std::uint8_t>(std::upper_bound(bounds.begin(), bounds.end(), i, less) - bounds.begin());
+      ++places[stretch * most_buckets + bucket_of[i]];
+    }
+  });
+  for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
+    std::uint32_t& end = ends[bucket + 1] = ends[bucket];
+    for (std::size_t stretch = 0; stretch < buckets; ++stretch)
+      end += std::exchange(places[stretch * most_buckets + bucket], std::uint32_t{end});
+  }
+  share_out(threads, buckets, [&](std::size_t stretch) {
+    for (std::uint32_t i = start(stretch), end = start(stretch + 1); i < end; ++i)
+      order[places[stretch * most_buckets + bucket_of[i]]++] = i;
+  });
+  share_out(threads, buckets, [&](std::size_t i) { sort_bucket({order.data() + ends[i], ends[i + 1] - ends[i]}); });
+  return order;
 }
+
+/// A word that sorts an item, and which item it is.
+struct sort_word {
+  std::uint64_t word;
+  std::uint32_t index;
+};
+
+/// Stably. A pass for each byte in which the words differ takes half the time of `std::sort`.
+template <class = void>
+void sort_words(std::span<sort_word> items, std::vector<sort_word>& scratch) {
+  std::uint64_t differences = 0;
+  for (const sort_word& each : items) differences |= each.word ^ items[0].word;
+  if (differences == 0) return;
+  if (items.size() <= 48) {
+    for (std::size_t i = 1; i < items.size(); ++i) {
+      const sort_word held = items[i];
+      std::size_t hole = i;
+      for (; hole > 0 && held.word < items[hole - 1].word; --hole) items[hole] = items[hole - 1];
+      items[hole] = held;
+    }
+    return;
+  }
+  if (scratch.size() < items.size()) scratch.resize(items.size());
+  std::span<sort_word> from = items, to(scratch.data(), items.size());
+  for (unsigned shift = 0; shift < 64; shift += 8) {
+    if ((differences >> shift & 0xff) == 0) continue;
+    std::uint32_t places[256] = {};
+    for (const sort_word& each : from) ++places[each.word >> shift & 0xff];
+    std::exclusive_scan(std::begin(places), std::end(places), std::begin(places), 0U);
+    for (const sort_word& each : from) to[places[each.word >> shift & 0xff]++] = each;
+    std::swap(from, to);
+  }
+  if (from.data() != items.data()) std::copy(from.begin(), from.end(), items.begin());
+}
+
+/// The indices of the functions as `hottest_first` has them.
+template <class = void>
+std::vector<std::uint32_t> order_by_total(std::span<const function> functions, executor_ref threads) {
+  std::vector<std::uint64_t> totals(functions.size());
+  list_parts(functions.size(), threads).for_each([&](const list_part& part) {
+    for (std::size_t i = part.begin; i < part.end; ++i) totals[i] = functions[i].total;
+  });
+  const auto less = [&](std::uint32_t a, std::uint32_t b) {
+    return totals[a] != totals[b] ? totals[a] > totals[b] : a < b;
+  };
+  return order_in_buckets(functions.size(), threads, less, [&](std::span<std::uint32_t> bucket) {
+    std::vector<sort_word> words(bucket.size()), scratch;
+    for (std::size_t i = 0; i < bucket.size(); ++i) words[i] = {~totals[bucket[i]], bucket[i]};
+    sort_words(words, scratch);
+    for (std::size_t i = 0; i < bucket.size(); ++i) bucket[i] = words[i].index;
+  });
+}
+
+/// Orders items by a text, seven bytes at a time. Mangled names share long beginnings, which a comparison would
+/// read again and again, from wherever in memory they lie.
+template <class = void>
+class text_order {
+ public:
+  using tie_break = function_ref<std::strong_ordering(std::uint32_t, std::uint32_t)>;
+
+  std::vector<std::uint32_t> indices;
+  std::vector<std::uint8_t> is_repeat;  ///< For each item, whether it equals the one before it in the order.
+
+  /// `on_tie` compares items with equal texts. Unless `ties_matter`, it is asked only if they are empty.
+  text_order(std::span<const std::string_view> texts, tie_break on_tie, bool ties_matter, executor_ref threads)
+      : is_repeat(texts.size()), texts_(texts), on_tie_(on_tie), ties_matter_(ties_matter) {
+    const auto less = [&](std::uint32_t item, std::uint32_t bound) {
+      if (item + ahead < texts.size()) prefetch(texts[item + ahead].data());
+      const int order = texts[item].compare(texts[bound]);
+      return order != 0 ? order < 0 : needs_tie_break(item) && on_tie(item, bound) < 0;
+    };
+    indices = order_in_buckets(texts.size(), threads, less, [&](std::span<std::uint32_t> bucket) { sort(bucket); });
+  }
+
+ private:
+  static constexpr std::size_t step = 7, ahead = 12;
+
+  /// Items whose texts agree in the first `depth` bytes.
+  struct run {
+    std::span<sort_word> items;
+    std::size_t depth;
+  };
+
+  bool needs_tie_break(std::uint32_t item) const noexcept { return ties_matter_ || texts_[item].empty(); }
+
+  /// The next bytes of the text, and then how many are left, up to one more than that.
+  static std::uint64_t word_at(std::string_view text, std::size_t depth) noexcept {
+    text.remove_prefix(depth);
+    if (text.size() > step)
+      return profcore::detail::load<std::uint64_t>(text.data(), std::endian::big) >> 8 << 8 | (step + 1);
+    std::uint64_t word = text.size();
+    for (std::size_t i = 0; i < text.size(); ++i)
+      word |= std::uint64_t{static_cast<unsigned char>(text[i])} << (56 - 8 * i);
+    return word;
+  }
+
+  void sort(std::span<std::uint32_t> bucket) {
+    std::vector<sort_word> words(bucket.size()), scratch;
+    for (std::size_t i = 0; i < bucket.size(); ++i) words[i].index = bucket[i];
+    for (std::vector<run> runs = {{words, 0}}; !runs.empty();) {
+      const auto [items, depth] = runs.back();
+      runs.pop_back();
+      if (!runs.empty()) {
+        for (const sort_word& each : runs.back().items.first(std::min(runs.back().items.size(), ahead)))
+          prefetch(texts_[each.index].data() + runs.back().depth);
+      }
+      for (std::size_t i = 0; i < items.size(); ++i) {
+        if (i + 2 * ahead < items.size()) prefetch(&texts_[items[i + 2 * ahead].index]);
+        if (i + ahead < items.size()) prefetch(texts_[items[i + ahead].index].data() + depth);
+        items[i].word = word_at(texts_[items[i].index], depth);
+      }
+      sort_words(items, scratch);
+      for (std::size_t first = 0, end = 0; first < items.size(); first = end) {
+        while (end < items.size() && items[end].word == items[first].word) ++end;
+        if (end - first == 1) continue;
+        const std::span<sort_word> alike = items.subspan(first, end - first);
+        (alike[0].word & 0xff) > step ? runs.push_back({alike, depth + step}) : sort_ties(alike);
+      }
+    }
+    for (std::size_t i = 0; i < bucket.size(); ++i) bucket[i] = words[i].index;
+  }
+
+  void sort_ties(std::span<sort_word> items) {
+    const bool may_differ = needs_tie_break(items[0].index);
+    if (may_differ) stable_sort_by(items, [&](sort_word a, sort_word b) { return on_tie_(a.index, b.index) < 0; });
+    for (std::size_t i = 1; i < items.size(); ++i)
+      is_repeat[items[i].index] = !may_differ || on_tie_(items[i - 1].index, items[i].index) == 0;
+  }
+
+  std::span<const std::string_view> texts_;
+  tie_break on_tie_;
+  bool ties_matter_;
+};
+
+}  // namespace profcore::inline v1::sample::detail
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace profcore::inline v1::sample::detail {
+
+/// Numbers the names that one thread meets. Copies of a name share their text, so its address finds it without
+/// reading it. A name may get several numbers.
+struct name_copies {
+  std::vector<name_key> names;
+
+  std::uint32_t number_of(const function_name& name) {
+    const name_key key = name_key::of(name);
+    const std::uint64_t hash =
+        hash_words(recent_.seed(), reinterpret_cast<std::uintptr_t>(key.text.data()), key.md5);
+    const std::uint32_t found = recent_.find(
+        hash, [&](std::uint32_t i) { return names[i].text.data() == key.text.data() && names[i].md5 == key.md5; });
+    if (found != no_index) return found;
+    if (recent_.size() == most_recent) recent_.clear();
+    const auto number = static_cast<std::uint32_t>(names.size());
+    recent_.insert(hash, number);
+    names.push_back(key);
+    return number;
+  }
+
+ private:
+  static constexpr std::size_t most_recent = 1 << 14;  // So many stay in the cache.
+
+  hash_index recent_;
+};
+
+/// The names in one part of a profile, in the order of `for_each_name`, by their numbers in the copies of a job.
+struct name_uses {
+  std::size_t job = 0;
+  std::vector<std::uint32_t> numbers;
+};
 
 }  // namespace profcore::inline v1::sample::detail
 
@@ -53809,75 +54005,60 @@ void sort_by_text(std::vector<T>& items, executor_ref threads) {
 
 namespace profcore::inline v1::sample::detail {
 
-/// The distinct names of a profile in order, and the place of each.
+/// The distinct names of a profile in order, and the place of each. Sorting brings the copies of a name together.
 template <class = void>
 class name_table {
  public:
   /// The names must outlive it.
-  name_table(std::span<const std::vector<const function_name*>> uses, executor_ref threads) {
-    std::vector<name_key> copies;
-    for (const std::vector<const function_name*>& list : uses) {
-      std::vector<std::uint32_t>& numbers = uses_.emplace_back(list.size());
-      for (std::size_t i = 0; i < list.size(); ++i) {
-        if (i + 16 < list.size()) prefetch(list[i + 16]);
-        if (i + 8 < list.size()) indices_.expect(identity_of(*list[i + 8]));
-        const auto [copy, is_new] = indices_.insert(identity_of(*list[i]));
-        if (is_new) {
-          copy = static_cast<std::uint32_t>(copies.size());
-          copies.push_back(name_key::of(*list[i]));
-        }
-        numbers[i] = copy;
+  name_table(std::span<const name_copies> jobs, executor_ref threads) : starts_(jobs.size() + 1) {
+    for (std::size_t job = 0; job < jobs.size(); ++job) starts_[job + 1] = starts_[job] + jobs[job].names.size();
+    texts_.resize(starts_.back());
+    hashes_.resize(starts_.back());
+    share_out(threads, jobs.size(), [&](std::size_t job) {
+      std::size_t copy = starts_[job];
+      for (const name_key& name : jobs[job].names) {
+        texts_[copy] = name.text;
+        hashes_[copy++] = name.md5;
       }
+    });
+    const text_order<> order(
+        texts_, [&](std::uint32_t a, std::uint32_t b) { return hashes_[a] <=> hashes_[b]; }, false, threads);
+    places_.resize(texts_.size());
+    originals_.resize(texts_.size() + 1);
+    std::uint32_t distinct = 0;
+    for (const std::uint32_t copy : order.indices) {
+      originals_[distinct] = copy;
+      distinct += order.is_repeat[copy] == 0 ? 1U : 0U;
+      places_[copy] = distinct - 1;
     }
-    std::vector<std::uint32_t> originals(copies.size());
-    table<name_key, std::uint32_t> distinct;
-    distinct.reserve(copies.size());
-    std::vector<numbered_name> order;
-    for (std::size_t i = 0; i < copies.size(); ++i) {
-      if (i + 16 < copies.size()) prefetch(copies[i + 16].text.data());
-      if (i + 8 < copies.size()) distinct.expect(copies[i + 8]);
-      const auto [number, is_new] = distinct.insert(copies[i]);
-      if (is_new) {
-        number = static_cast<std::uint32_t>(order.size());
-        order.push_back({copies[i], number});
-      }
-      originals[i] = number;
-    }
-    sort_by_text(order, threads);
-    std::vector<std::uint32_t> places(order.size());
-    for (const numbered_name& each : order) {
-      places[each.number] = static_cast<std::uint32_t>(names_.size());
-      names_.push_back(each);
-    }
-    for (std::uint32_t& original : originals) original = places[original];
-    for (auto& copy : indices_) copy.value = originals[copy.value];
-    for (std::vector<std::uint32_t>& numbers : uses_) {
-      for (std::uint32_t& number : numbers) number = originals[number];
+    originals_.resize(distinct);
+  }
+
+  std::size_t size() const noexcept { return originals_.size(); }
+
+  template <class Visit>
+  void for_each_in(const list_part& part, Visit visit) const {
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      if (i + 16 < part.end) prefetch(&texts_[originals_[i + 16]]);
+      if (i + 8 < part.end) prefetch(texts_[originals_[i + 8]].data(), 64);
+      const std::string_view text = texts_[originals_[i]];
+      visit(name_key{text, text.empty() ? hashes_[originals_[i]] : 0});
     }
   }
 
-  std::span<const name_key> all() const noexcept { return names_; }
-  std::uint32_t index_of(const function_name& name) const { return *indices_.find(identity_of(name)); }
-  /// The index of each name in one list of uses, which spares looking it up.
-  std::span<const std::uint32_t> indices_in(std::size_t list) const noexcept { return uses_[list]; }
+  std::vector<std::uint32_t> places_of(const name_uses& uses) const {
+    std::vector<std::uint32_t> places = uses.numbers;
+    for (std::uint32_t& each : places) each = places_[starts_[uses.job] + each];
+    return places;
+  }
 
  private:
-  struct numbered_name : name_key {
-    std::uint32_t number = 0;
-
-    bool operator<(const numbered_name& other) const noexcept {
-      return std::tie(text, md5) < std::tie(other.text, other.md5);
-    }
-  };
-
-  /// Copies of a name share their text, so its address finds it without reading it.
-  static word_pair identity_of(const function_name& name) noexcept {
-    return {reinterpret_cast<std::uintptr_t>(name.text().data()), name.is_hashed() ? name.hash() : 0};
-  }
-
-  std::vector<name_key> names_;
-  table<word_pair, std::uint32_t> indices_;
-  std::vector<std::vector<std::uint32_t>> uses_;
+  std::vector<std::size_t> starts_;  // Of each job's copies.
+  // For each copy:
+  std::vector<std::string_view> texts_;
+  std::vector<std::uint64_t> hashes_;
+  std::vector<std::uint32_t> places_;
+  std::vector<std::uint32_t> originals_;  // A copy for each place.
 };
 
 }  // namespace profcore::inline v1::sample::detail
@@ -53985,6 +54166,36 @@ inline bool fits_text(const function_name& name, name_role role) noexcept {
 }
 
 }  // namespace profcore::inline v1::sample::detail
+// Writers visit functions in another order than that in which they were made, and would wait for each list.
+
+#include <algorithm>
+#include <cstddef>
+
+namespace profcore::inline v1::sample::detail {
+
+/// Asks for the first lists that lie `Level` pointers from `samples`.
+template <int Level>
+PROFCORE_DETAIL_ALWAYS_INLINE void prefetch_lists(const function& samples) noexcept {
+  const std::size_t lines = std::min<std::size_t>(samples.body.size(), 12),
+                    inlinees = std::min<std::size_t>(samples.inlinees.size(), 4);
+  if constexpr (Level == 1) {
+    prefetch(samples.body.data(), lines * sizeof(body_line));
+    prefetch(samples.inlinees.data(), inlinees * sizeof(function));
+  } else {
+    for (std::size_t i = 0; i < inlinees; ++i) prefetch_lists<Level - 1>(samples.inlinees[i]);
+  }
+}
+
+/// Call before visiting `function_at(i)`, if those below `end` will follow.
+template <class FunctionAt>
+PROFCORE_DETAIL_ALWAYS_INLINE void look_ahead(std::size_t i, std::size_t end, FunctionAt function_at) noexcept {
+  if (i + 10 < end) prefetch(&function_at(i + 10), sizeof(function));
+  if (i + 6 < end) prefetch_lists<1>(function_at(i + 6));
+  if (i + 4 < end) prefetch_lists<2>(function_at(i + 4));
+  if (i + 2 < end) prefetch_lists<3>(function_at(i + 2));
+}
+
+}  // namespace profcore::inline v1::sample::detail
 
 // What a profile holds is checked against the format before the first byte is written.
 namespace profcore::inline v1::sample::detail {
@@ -53996,7 +54207,8 @@ struct survey {
   bool is_in_order = true;  // If not, nothing else is to be trusted.
   // For the raw and the extensible format:
   summarizer counts = {};
-  std::vector<std::vector<const function_name*>> names = {};  // By part, in the order of `for_each_name`.
+  std::vector<name_copies> copies = {};  // By job.
+  std::vector<name_uses> uses = {};      // By part.
 
   void add(survey&& other) {
     kind.probe_based |= other.kind.probe_based;
@@ -54070,7 +54282,7 @@ result<void> survey_for_gcov(const function& top, const write_options& options, 
 
 template <class = void>
 result<void> survey_function(const function& top, const write_options& options, survey& content,
-                             std::vector<const function_name*>& names) {
+                             name_copies& copies, name_uses& uses) {
   bool offsets_fit = true;
   walk(top, [&](const function& each) {
     content.is_in_order = content.is_in_order && is_ordered(each);
@@ -54093,7 +54305,7 @@ result<void> survey_function(const function& top, const write_options& options, 
   for_each_name(top, content.kind, options, [&](const function_name& name, name_role role) {
     (name.is_hashed() ? content.has_hashed_names : content.has_text_names) = true;
     if (is_text && !fits_text(name, role)) misfit = &name;
-    if (!is_text) names.push_back(&name);
+    if (!is_text) uses.numbers.push_back(copies.number_of(name));
   });
   if (misfit == nullptr) return {};
   return fail(errc::unsupported, {"the name ", quoted{to_string(*misfit)}, " in ", quoted{full_name(top)},
@@ -54194,6 +54406,7 @@ template <class = void>
 result<survey> survey_for_writing(const profile& samples, const write_options& options, executor_ref threads) {
   struct alignas(64) share {
     survey content;
+    name_copies copies = {};
   };
   survey content{samples.kind};
   content.kind.context_sensitive = has_contexts(samples);
@@ -54202,20 +54415,25 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
   const std::vector<function>& tops = samples.functions;
   const list_parts parts(tops.size(), threads);
   std::vector<share> shares(parts.jobs(), {content});
-  content.names.resize(parts.size());
+  content.uses.resize(parts.size());
   std::vector<result<void>> outcomes(parts.size());
   parts.for_each([&](const list_part& part) {
     survey& own = shares[part.job].content;
-    std::vector<const function_name*> names;
+    name_uses uses{part.job, {}};
     for (std::size_t i = part.begin; i < part.end; ++i) {
-      if (i + 4 < tops.size()) prefetch_lists(tops[i + 4]);
+      look_ahead(i, part.end, [&](std::size_t at) -> const function& { return tops[at]; });
+      if (i + 8 < part.end) prefetch(tops[i + 8].name.text().data(), 64);
       own.is_in_order = own.is_in_order && (i == 0 || model_order{}(tops[i - 1], tops[i]) < 0);
-      if (result<void> fits = survey_function(tops[i], options, own, names); !fits && outcomes[part.index])
+      if (result<void> fits = survey_function(tops[i], options, own, shares[part.job].copies, uses);
+          !fits && outcomes[part.index])
         outcomes[part.index] = std::move(fits);
     }
-    content.names[part.index] = std::move(names);
+    content.uses[part.index] = std::move(uses);
   });
-  for (share& each : shares) content.add(std::move(each.content));
+  for (share& each : shares) {
+    content.add(std::move(each.content));
+    content.copies.push_back(std::move(each.copies));
+  }
   if (!content.is_in_order) return content;
   for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(std::move(each));
   PROFCORE_DETAIL_TRY(check_format(content.kind, options));
@@ -54253,18 +54471,33 @@ PROFCORE_DETAIL_ALWAYS_INLINE void put_ulebs(byte_buffer& out, std::initializer_
   out.resize(static_cast<std::size_t>(next - out.data()));
 }
 
+/// What one part of the profile's functions puts into each section.
+struct encoded_part {
+  byte_buffer functions, contexts, metadata;
+};
+
 /// Writes functions, given the indices of their names in the order of `for_each_name`.
 template <class = void>
 class function_writer {
  public:
-  function_writer(byte_buffer& out, std::span<const std::uint32_t> names, bool vtables) noexcept
-      : out_(out), names_(names), vtables_(vtables) {}
+  function_writer(encoded_part& out, std::span<const std::uint32_t> names, const profile_kind& kind,
+                  bool vtables) noexcept
+      : out_(out.functions),
+        contexts_(out.contexts),
+        metadata_(out.metadata),
+        names_(names),
+        kind_(kind),
+        vtables_(vtables) {}
 
-  /// Returns its key, which is `context` if it has one.
-  std::uint64_t put(const function& top, std::optional<std::uint64_t> context) {
-    const std::uint64_t key = context.value_or(take_names(top.context.size() + 1).back());
+  /// Returns its key. The table of contexts is in the order of the profile, where the function has `position`.
+  std::uint64_t put(const function& top, std::uint64_t position) {
+    const std::span<const std::uint32_t> frames = take_names(top.context.size() + 1);
+    const std::uint64_t key = kind_.context_sensitive ? position : frames.back();
+    if (kind_.context_sensitive) put_context(top.context, frames);
+    const bool has_metadata = kind_.probe_based || holds_attributes(kind_);
+    if (has_metadata) metadata_.put_uleb(key);
     put_ulebs(out_, {top.head, key});
-    put_body(top);
+    put_body(top, has_metadata);
     return key;
   }
 
@@ -54273,7 +54506,15 @@ class function_writer {
     return std::exchange(names_, names_.subspan(count)).first(count);
   }
 
-  void put_body(const function& samples) {
+  void put_context(std::span<const frame> callers, std::span<const std::uint32_t> names) {
+    contexts_.put_uleb(names.size());
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      const line_location at = i < callers.size() ? callers[i].at : line_location{};
+      put_ulebs(contexts_, {names[i], at.offset, at.discriminator});
+    }
+  }
+
+  void put_body(const function& samples, bool has_metadata) {
     put_ulebs(out_, {samples.total, samples.body.size()});
     for (const body_line& line : samples.body) {
       put_ulebs(out_, {line.at.offset, line.at.discriminator, line.count, line.targets.size()});
@@ -54284,9 +54525,15 @@ class function_writer {
     }
     const std::span<const std::uint32_t> classes = take_names(vtables_ ? samples.vtables.size() : 0);
     out_.put_uleb(samples.inlinees.size());
+    if (has_metadata && kind_.probe_based) metadata_.put_uleb(samples.checksum);
+    if (has_metadata && holds_attributes(kind_)) metadata_.put_uleb(samples.attributes);
+    const bool inlinees_have_metadata = has_metadata && !kind_.context_sensitive;
+    if (inlinees_have_metadata) metadata_.put_uleb(samples.inlinees.size());
     for (const function& inlinee : samples.inlinees) {
+      const std::size_t start = out_.size();
       put_ulebs(out_, {inlinee.at.offset, inlinee.at.discriminator, take_names(1)[0]});
-      put_body(inlinee);
+      if (inlinees_have_metadata) metadata_.put(out_.bytes().subspan(start));
+      put_body(inlinee, inlinees_have_metadata);
     }
     if (vtables_) put_vtables(samples.vtables, classes);
   }
@@ -54302,8 +54549,9 @@ class function_writer {
     }
   }
 
-  byte_buffer& out_;
+  byte_buffer &out_, &contexts_, &metadata_;
   std::span<const std::uint32_t> names_;
+  profile_kind kind_;
   bool vtables_;
 };
 
@@ -54321,14 +54569,12 @@ class binary_writer {
         md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
         vtables_(holds_vtables(options) && (options.vtables || content.has_vtables)),
         threads_(threads),
-        names_(content.names, threads) {}
+        names_(content.copies, threads) {}
 
   result<void> put_file() {
-    for (const name_key& name : names_.all()) {
-      if (!md5_ && name.text.find('\0') != npos)
-        return fail(errc::unsupported, {"the name ", quoted{name.text}, " holds a NUL byte"});
-    }
+    PROFCORE_DETAIL_TRY(encode_names());
     encode_functions();
+    reserve_output();
     out_.put_uleb(is_extensible() ? extensible_magic : raw_magic);
     out_.put_uleb(binary_version);
     if (is_extensible()) {
@@ -54336,17 +54582,18 @@ class binary_writer {
     } else {
       put_summary();
       put_names();
-      put_functions(hottest_first(profile_));
+      put_functions(order_by_total(profile_.functions, threads_));
     }
     return {};
   }
 
  private:
-  using functions = std::vector<const function*>;
+  using functions = std::vector<std::uint32_t>;
 
   struct encoded_function {
     std::uint64_t key;
-    std::size_t part, offset, size;  // The offset is in the part, and once the function is put, in its section.
+    std::size_t part, start, size;  // Where its bytes are until they are put.
+    std::size_t offset;             // In its section.
   };
 
   bool is_extensible() const noexcept { return options_.format == file_format::sample_extensible; }
@@ -54357,12 +54604,10 @@ class binary_writer {
     begin_table(7);
     put_leading_sections();
     put_section(2, section_type::contexts, 0, [&] { put_contexts(); });
-    functions order = hottest_first(profile_);
+    functions order = order_by_total(profile_.functions, threads_);
     put_section(4, section_type::functions, 0, [&] { put_functions(order); });
     put_symbol_section(5);
-    if (kind_.context_sensitive) {
-      for (std::size_t i = 0; i < order.size(); ++i) order[i] = &profile_.functions[i];
-    }
+    if (kind_.context_sensitive) std::iota(order.begin(), order.end(), 0U);
     put_section(3, section_type::offsets, flag_if(kind_.context_sensitive, section_flag::ordered),
                 [&] { put_offsets(order); });
     put_metadata_section(6);
@@ -54372,8 +54617,8 @@ class binary_writer {
     begin_table(8);
     put_leading_sections();
     for (const bool flat : {false, true}) {
-      functions order = hottest_first(profile_);
-      std::erase_if(order, [&](const function* each) { return each->inlinees.empty() != flat; });
+      functions order = order_by_total(profile_.functions, threads_);
+      std::erase_if(order, [&](std::uint32_t each) { return profile_.functions[each].inlinees.empty() != flat; });
       const std::uint64_t flags = flag_if(flat, section_flag::flat);
       put_section(flat ? 5 : 3, section_type::functions, flags, [&] { put_functions(order); });
       put_section(flat ? 4 : 2, section_type::offsets, flags, [&] { put_offsets(order); });
@@ -54414,8 +54659,8 @@ class binary_writer {
                     flag_if(kind_.flow_sensitive, flow_sensitive) | flag_if(kind_.preinlined, preinlined) |
                     flag_if(vtables_, vtables),
                 [&] { put_summary(); });
-    bool has_suffix = false;
-    for (const name_key& name : names_.all()) has_suffix = has_suffix || name.text.find(unique_name_suffix) != npos;
+    const bool has_suffix = std::ranges::any_of(
+        encoded_names_, [](const byte_buffer& part) { return part.text().find(unique_name_suffix) != npos; });
     put_section(1, section_type::names, md5_ ? md5 | fixed_length_md5 : flag_if(has_suffix, unique_suffixes),
                 [&] { put_names(); });
   }
@@ -54424,11 +54669,7 @@ class binary_writer {
     const std::uint64_t flags = flag_if(kind_.probe_based, section_flag::checksums) |
                                 flag_if(holds_attributes(kind_), section_flag::attributes);
     put_section(slot, section_type::metadata, flags, [&] {
-      if (flags == 0) return;
-      for (const function& each : profile_.functions) {
-        out_.put_uleb(key_of(each));
-        put_metadata(each);
-      }
+      for (const encoded_part& part : parts_) out_.put(part.metadata.bytes());
     });
   }
 
@@ -54440,27 +54681,45 @@ class binary_writer {
       put_numbers({entry.cutoff, entry.min_count, entry.num_counts});
   }
 
-  void put_names() {
-    out_.put_uleb(names_.all().size());
-    for (const name_key& name : names_.all()) {
-      if (md5_) {
-        out_.put_u64(name.md5 != 0 ? name.md5 : name_hash(name.text));
-      } else {
-        name.md5 != 0 ? out_.put_decimal(name.md5) : out_.put(name.text);
-        out_.put('\0');
-      }
+  result<void> encode_names() {
+    const list_parts parts(names_.size(), threads_);
+    encoded_names_.resize(parts.size());
+    std::vector<std::string_view> misfits(parts.size());
+    parts.for_each([&](const list_part& part) {
+      byte_buffer bytes;
+      names_.for_each_in(part, [&](const name_key& name) {
+        if (md5_) return bytes.put_u64(name.md5 != 0 ? name.md5 : name_hash(name.text));
+        if (name.text.find('\0') != npos && misfits[part.index].empty()) misfits[part.index] = name.text;
+        name.md5 != 0 ? bytes.put_decimal(name.md5) : bytes.put(name.text);
+        bytes.put('\0');
+      });
+      encoded_names_[part.index] = std::move(bytes);
+    });
+    for (const std::string_view name : misfits) {
+      if (!name.empty()) return fail(errc::unsupported, {"the name ", quoted{name}, " holds a NUL byte"});
     }
+    return {};
+  }
+
+  /// For about all of the file.
+  void reserve_output() {
+    constexpr std::size_t usual_offset_entry = 8;
+    std::size_t size = usual_offset_entry * encoded_.size();
+    for (const byte_buffer& part : encoded_names_) size += part.size();
+    for (const encoded_part& part : parts_)
+      size += part.functions.size() + part.contexts.size() + part.metadata.size();
+    out_.reserve(size + size / 8);
+    prefer_huge_pages_for(out_.data(), size);
+  }
+
+  void put_names() {
+    out_.put_uleb(names_.size());
+    for (const byte_buffer& part : encoded_names_) out_.put(part.bytes());
   }
 
   void put_contexts() {
-    if (!kind_.context_sensitive) return out_.put_uleb(0);
-    out_.put_uleb(profile_.functions.size());
-    for (const function& each : profile_.functions) {
-      out_.put_uleb(each.context.size() + 1);
-      for (const frame& caller : each.context)
-        put_numbers({index_of(caller.name), caller.at.offset, caller.at.discriminator});
-      put_numbers({index_of(each.name), 0, 0});
-    }
+    out_.put_uleb(kind_.context_sensitive ? profile_.functions.size() : 0);
+    for (const encoded_part& part : parts_) out_.put(part.contexts.bytes());
   }
 
   void put_symbol_section(std::size_t slot) {
@@ -54487,53 +54746,48 @@ class binary_writer {
     encoded_.resize(profile_.functions.size());
     parts_.resize(parts.size());
     parts.for_each([&](const list_part& part) {
-      byte_buffer bytes;
-      function_writer<> writer(bytes, names_.indices_in(part.index), vtables_);
+      encoded_part bytes;
+      const std::vector<std::uint32_t> names = names_.places_of(content_.uses[part.index]);
+      function_writer<> writer(bytes, names, kind_, vtables_);
       for (std::size_t i = part.begin; i < part.end; ++i) {
-        if (i + 4 < part.end) prefetch_lists(profile_.functions[i + 4]);
-        const std::size_t start = bytes.size();
-        const std::uint64_t key = writer.put(
-            profile_.functions[i], kind_.context_sensitive ? std::optional<std::uint64_t>(i) : std::nullopt);
-        encoded_[i] = {key, part.index, start, bytes.size() - start};
+        look_ahead(i, part.end, [&](std::size_t at) -> const function& { return profile_.functions[at]; });
+        const std::size_t start = bytes.functions.size();
+        const std::uint64_t key = writer.put(profile_.functions[i], i);
+        encoded_[i] = {key, part.index, start, bytes.functions.size() - start, 0};
       }
       parts_[part.index] = std::move(bytes);
     });
   }
 
   void put_functions(const functions& order) {
-    const std::size_t start = out_.size();
-    for (const function* each : order) {
-      encoded_function& piece = encoded_[position_of(*each)];
-      const byte_span bytes = parts_[piece.part].bytes().subspan(piece.offset, piece.size);
-      piece.offset = out_.size() - start;
-      out_.put(bytes);
+    std::size_t size = 0;
+    for (const std::uint32_t each : order) {
+      encoded_[each].offset = size;
+      size += encoded_[each].size;
     }
+    std::byte* const section = out_.extend(size);
+    const auto bytes_at = [&](std::size_t i) {
+      const encoded_function& piece = encoded_[order[i]];
+      return parts_[piece.part].functions.bytes().subspan(piece.start, piece.size);
+    };
+    list_parts(order.size(), threads_).for_each([&](const list_part& part) {
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        if (i + 16 < part.end) prefetch(&encoded_[order[i + 16]], sizeof(encoded_function));
+        if (i + 8 < part.end) prefetch(bytes_at(i + 8).data(), 64);
+        std::ranges::copy(bytes_at(i), section + encoded_[order[i]].offset);
+      }
+    });
   }
 
   void put_offsets(const functions& order) {
     out_.put_uleb(order.size());
-    for (const function* each : order) put_numbers({key_of(*each), encoded_[position_of(*each)].offset});
-  }
-
-  void put_metadata(const function& samples) {
-    if (kind_.probe_based) out_.put_uleb(samples.checksum);
-    if (holds_attributes(kind_)) out_.put_uleb(samples.attributes);
-    if (kind_.context_sensitive) return;
-    out_.put_uleb(samples.inlinees.size());
-    for (const function& inlinee : samples.inlinees) {
-      put_numbers({inlinee.at.offset, inlinee.at.discriminator, index_of(inlinee.name)});
-      put_metadata(inlinee);
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      if (i + 16 < order.size()) prefetch(&encoded_[order[i + 16]], sizeof(encoded_function));
+      put_numbers({encoded_[order[i]].key, encoded_[order[i]].offset});
     }
   }
 
-  /// The profile's functions are in the order of the table of contexts.
-  std::uint64_t key_of(const function& top) const noexcept { return encoded_[position_of(top)].key; }
   void put_numbers(std::initializer_list<std::uint64_t> numbers) { put_ulebs(out_, numbers); }
-
-  std::uint32_t index_of(const function_name& name) const { return names_.index_of(name); }
-  std::size_t position_of(const function& top) const noexcept {
-    return static_cast<std::size_t>(&top - profile_.functions.data());
-  }
 
   byte_buffer& out_;
   const profile& profile_;
@@ -54543,8 +54797,9 @@ class binary_writer {
   bool md5_, vtables_;
   executor_ref threads_;
   name_table<> names_;
-  std::vector<byte_buffer> parts_;
-  std::vector<encoded_function> encoded_;
+  std::vector<byte_buffer> encoded_names_;
+  std::vector<encoded_part> parts_;
+  large_vector<encoded_function> encoded_;
   std::size_t table_start_ = 0;
 };
 
@@ -54964,7 +55219,6 @@ result<input_info> scan_input(format_parser parse, input& in, file_format format
 // Reading one input into the model.
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <string_view>
@@ -55008,10 +55262,11 @@ class whole_reader {
     profile samples{kind_, sorted_functions(), std::move(first.symbols), std::move(first.hashed_symbols),
                     std::move(sources_)};
     bool has_hashes = false, has_texts = false;
-    for (const worker& each : workers_) {
+    for (worker& each : workers_) {
       is_in_order_ = is_in_order_ && each.is_in_order;
-      for (std::uint32_t id = 1; id < each.list.names.size(); ++id)
-        (each.list.names[id].is_hashed() ? has_hashes : has_texts) = true;
+      each.note_names();
+      has_hashes = has_hashes || each.has_hashes;
+      has_texts = has_texts || each.has_texts;
     }
     if (has_hashes && has_texts) {
       record_list<> all;
@@ -55031,6 +55286,12 @@ class whole_reader {
     record_list<> list;
     std::vector<std::vector<function>> batches;
     bool is_in_order = true;  // Inside each function.
+    bool has_hashes = false, has_texts = false;
+
+    void note_names() {
+      for (std::uint32_t id = 1; id < list.names.size(); ++id)
+        (list.names[id].is_hashed() ? has_hashes : has_texts) = true;
+    }
 
     void drain() {
       for (function& top : batches.emplace_back(assembler<>(list.records, list.names).functions())) {
@@ -55057,44 +55318,40 @@ class whole_reader {
   }
 
   std::vector<function> sorted_functions() {
-    std::vector<sort_key> order;
+    std::vector<std::vector<function>*> batches;
+    std::vector<std::size_t> starts(1);
     for (worker& each : workers_) {
       for (std::vector<function>& batch : each.batches) {
-        for (function& top : batch)
-          order.push_back({(top.context.empty() ? top.name : top.context[0].name).text(), &top});
+        batches.push_back(&batch);
+        starts.push_back(starts.back() + batch.size());
       }
     }
-    sort_by_text(order, threads_);
-    std::vector<function> functions(order.size());
-    std::atomic<bool> has_repeats = false;
-    const list_parts parts(order.size(), threads_);
-    parts.for_each([&](const list_part& part) {
+    std::vector<function*> tops(starts.back());
+    std::vector<std::string_view> first_names(tops.size());
+    share_out(threads_, workers_.size(), batches.size(), [&](std::size_t, std::size_t batch) {
+      std::size_t i = starts[batch];
+      for (function& top : *batches[batch]) {
+        first_names[i] = (top.context.empty() ? top.name : top.context[0].name).text();
+        tops[i++] = &top;
+      }
+    });
+    const text_order<> order(
+        first_names, [&](std::uint32_t a, std::uint32_t b) { return model_order{}(*tops[a], *tops[b]); }, true,
+        threads_);
+    is_in_order_ = std::ranges::count(order.is_repeat, 1) == 0;
+    std::vector<function> functions;
+    functions.reserve(tops.size());
+    prefer_huge_pages_for(functions.data(), tops.size() * sizeof(function));
+    functions.resize(tops.size());
+    list_parts(tops.size(), threads_).for_each([&](const list_part& part) {
       for (std::size_t i = part.begin; i < part.end; ++i) {
-        if (i + 8 < part.end) prefetch(order[i + 8].samples, sizeof(function));
-        functions[i] = std::move(*order[i].samples);
+        if (i + 8 < part.end) prefetch(tops[order.indices[i + 8]], sizeof(function));
+        functions[i] = std::move(*tops[order.indices[i]]);
       }
     });
-    parts.for_each([&](const list_part& part) {
-      for (std::size_t i = std::max<std::size_t>(part.begin, 1); i < part.end; ++i) {
-        if (i + 8 < part.end) prefetch(order[i + 8].text.data());
-        if (order[i - 1].text == order[i].text && model_order{}(functions[i - 1], functions[i]) == 0)
-          has_repeats = true;
-      }
-    });
-    is_in_order_ = !has_repeats;
+    share_out(threads_, workers_.size(), [&](std::size_t i) { workers_[i].batches.clear(); });
     return functions;
   }
-
-  /// A function with the first name of its context, which mostly decides without a look at the rest.
-  struct sort_key {
-    std::string_view text;
-    function* samples = nullptr;
-
-    bool operator<(const sort_key& other) const noexcept {
-      const int order = text.compare(other.text);
-      return order != 0 ? order < 0 : model_order{}(*samples, *other.samples) < 0;
-    }
-  };
 
   std::vector<function_source> sources_;
   bool is_in_order_ = true;
@@ -56972,22 +57229,23 @@ class text_writer {
 template <class = void>
 result<void> put_text(const profile& samples, const survey& content, const write_options& options, output& out,
                       executor_ref threads) {
-  const std::vector<const function*> order = hottest_first(samples);
+  const std::vector<std::uint32_t> order = order_by_total(samples.functions, threads);
+  const auto function_at = [&](std::size_t i) -> const function& { return samples.functions[order[i]]; };
   const list_parts parts(order.size(), threads);
   const auto encode = [&](std::size_t index, output& to) {
     const list_part part = parts.part(index);
     text_writer<> text(to, content.kind, options.split_layout);
     for (std::size_t i = part.begin; i < part.end; ++i) {
-      if (i + 8 < order.size()) prefetch(order[i + 8], sizeof(function));
-      if (i + 4 < order.size()) prefetch_lists(*order[i + 4]);
-      text.put_function(*order[i]);
+      look_ahead(i, part.end, function_at);
+      if (i + 4 < part.end) prefetch(function_at(i + 4).name.text().data());
+      text.put_function(function_at(i));
     }
     return result<void>{};
   };
   bool has_begun = false;
   const auto spill = [&](std::size_t index) -> result<void> {
     if (!has_begun && out.size() < sniff_size && index + 1 < parts.size()) return {};
-    if (!std::exchange(has_begun, true)) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
+    if (!std::exchange(has_begun, true)) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), function_at(0)));
     return out.spill();
   };
   return write_in_order(threads, parts.jobs(), parts.size(), out, encode, spill);
@@ -57441,6 +57699,12 @@ class parallel_reader : public whole_reader<> {
     return info;
   }
 
+  /// A dictionary only lets the uses of a name share its text. One that has outgrown the cache is slow, and if its
+  /// names are rarely repeated, it also takes more memory than it saves.
+  static bool is_wasteful(const dictionary<>& names, std::uint64_t parsed_bytes) noexcept {
+    return names.size() > 4096 && parsed_bytes / names.size() < 192;
+  }
+
   /// Holds the turn except while it parses.
   void work(worker& self, line_reader<input>& lines, const limits& bounds,
             function_ref<result<void>(std::size_t, part_outcome&)> pass_on) {
@@ -57448,7 +57712,9 @@ class parallel_reader : public whole_reader<> {
     const read_options options{bounds, [&](const diagnostic& warning) { part.warning = warning; }};
     text_parser<> parser(self.list, options);
     byte_buffer text;
+    std::uint64_t parsed_bytes = 0;  // With the present dictionary.
     const auto parse_block = [&](std::string_view block) {
+      parsed_bytes += block.size();
       if (part.status) part.status = parse_lines(parser, block, part.lines, bounds);
     };
     turn held = parts_.wait();
@@ -57462,6 +57728,12 @@ class parallel_reader : public whole_reader<> {
       parse_block(text.text());
       if (part.status && self.list.is_full()) part.status = self.list.full_error(at_line(part.lines));
       if (part.status) self.drain();
+      if (part.status && is_wasteful(self.list.names, parsed_bytes)) {
+        self.note_names();
+        self.list.names = {};
+        self.list.guesses = {};
+        parsed_bytes = 0;
+      }
       held.lock();
       part.bytes = self.list.spent();
       spent_ = saturating_add(spent_, part.bytes);

@@ -1,4 +1,7 @@
 // Profiles that are large enough to be cut into parts and shared among threads.
+#include <random>
+
+#include "profcore/detail/sample/orders.hpp"
 #include "sample/helpers.hpp"
 
 namespace sample_test {
@@ -55,6 +58,44 @@ TEST_CASE("many functions in any order are sorted by threads, and a hash in one 
   CHECK(read.find("f1")->total == 6);
   text.erase(0, text.find('\n') + 1);
   CHECK(must(merge_alone(text, 5)) == summed(text));
+}
+
+TEST_CASE("texts are ordered as the standard library orders them, whatever they share and however many threads") {
+  std::minstd_rand random(1);
+  std::vector<std::string> spellings(5000);
+  for (std::string& each : spellings) {
+    each.assign(random() % 3 * 6, 'a');
+    for (auto left = random() % 10; left > 0; --left) each += "\0a\xff"[random() % 3];
+  }
+  const std::vector<std::string_view> texts(spellings.begin(), spellings.end());
+  const auto key_of = [&](std::uint32_t i) { return std::pair(texts[i], i % 2); };
+  const std::vector<std::uint32_t> expected = profcore::detail::sorted_indices(
+      texts.size(), [&](std::uint32_t a, std::uint32_t b) { return key_of(a) < key_of(b); });
+  std::vector<std::uint8_t> repeats(texts.size());
+  for (std::size_t i = 1; i < texts.size(); ++i)
+    repeats[expected[i]] = key_of(expected[i - 1]) == key_of(expected[i]);
+  for (const std::size_t count : {1U, 3U}) {
+    thread_executor threads(count);
+    const sample::detail::text_order<> order(
+        texts, [](std::uint32_t a, std::uint32_t b) { return a % 2 <=> b % 2; }, true, threads);
+    CHECK((order.indices == expected && order.is_repeat == repeats));
+  }
+}
+
+TEST_CASE("many names and totals are written alike by any threads") {
+  profile many;
+  for (std::uint64_t i = 0; i < 20000; ++i) {
+    many.functions.push_back({.name = "f" + std::to_string(100000 + i), .total = i % 1000 << i % 40});
+    many.functions.back().line_at({1}).calls_to("f" + std::to_string(100000 + i * 7919 % 30011)) = 1;
+  }
+  const std::vector<const function*> hottest = sample::hottest_first(many);
+  thread_executor threads(3);
+  CHECK(std::ranges::equal(sample::detail::order_by_total(many.functions, threads), hottest, {},
+                           [&](std::uint32_t i) { return &many.functions[i]; }));
+  memory_sink shared;
+  must(sample::write(many, shared, {}, threads));
+  CHECK(shared.text() == written(many, {}));
+  CHECK(parsed(shared.text()) == many);
 }
 
 TEST_CASE("the first fault of a file in parts is reported at its line") {

@@ -128,15 +128,6 @@ inline bool is_ordered(const function& samples) noexcept {
          std::ranges::all_of(samples.body, [](const body_line& line) { return is_ordered(line.targets); });
 }
 
-/// For loops over functions in another order than that in which they were made.
-inline void prefetch_lists(const function& samples) noexcept {
-  constexpr std::size_t most = 512;
-  prefetch(samples.name.text().data());
-  if (!samples.body.empty()) prefetch(samples.body.data(), std::min(samples.body.size() * sizeof(body_line), most));
-  if (!samples.inlinees.empty())
-    prefetch(samples.inlinees.data(), std::min(samples.inlinees.size() * sizeof(function), most));
-}
-
 /// Visits a line's call targets as the formats list them, hottest first.
 template <class Visit>
 void for_each_target(const body_line& line, Visit visit) {

@@ -3,14 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
-#include <span>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "profcore/detail/base/function_ref.hpp"
-#include "profcore/detail/base/sort_names.hpp"
 #include "profcore/detail/io/share_out.hpp"
 
 namespace profcore::inline v1::sample::detail {
@@ -46,34 +40,5 @@ class list_parts {
   executor_ref threads_;
   std::size_t items_, grain_;
 };
-
-/// Sorts items that have a `text` and an order that begins with it. Each thread takes a stretch.
-template <class T>
-void sort_by_text(std::vector<T>& items, executor_ref threads) {
-  if (std::is_sorted(items.begin(), items.end())) return;
-  const std::size_t jobs = std::min(items.size() / 2048 + 1, threads.concurrency());
-  std::vector<T> sorted(items.size());
-  const auto place = [&](std::size_t job) { return job < jobs ? items.size() / jobs * job : items.size(); };
-  const auto start = [&](std::size_t job) { return sorted.data() + place(job); };
-  share_out(threads, jobs, [&](std::size_t job) {
-    const std::span<const T> stretch(items.data() + place(job), items.data() + place(job + 1));
-    std::vector<std::string_view> texts(stretch.size());
-    std::transform(stretch.begin(), stretch.end(), texts.begin(), std::mem_fn(&T::text));
-    T *next = start(job), *equals = next;
-    for (const std::uint32_t each : sort_names(texts)) {
-      *next = stretch[each];
-      if (next->text != equals->text) std::sort(std::exchange(equals, next), next);
-      ++next;
-    }
-    std::sort(equals, next);
-  });
-  for (std::size_t width = 1; width < jobs; width *= 2) {
-    share_out(threads, (jobs + width - 1) / (2 * width), [&](std::size_t pair) {
-      const std::size_t first = 2 * width * pair;
-      std::inplace_merge(start(first), start(first + width), start(first + 2 * width));
-    });
-  }
-  items = std::move(sorted);
-}
 
 }  // namespace profcore::inline v1::sample::detail

@@ -2,84 +2,68 @@
 
 #include <cstdint>
 #include <span>
-#include <tuple>
+#include <string_view>
 #include <vector>
 
-#include "profcore/detail/base/table.hpp"
-#include "profcore/detail/sample/model.hpp"
-#include "profcore/detail/sample/parts.hpp"
+#include "profcore/detail/sample/orders.hpp"
+#include "profcore/detail/sample/write/name_copies.hpp"
 
 namespace profcore::inline v1::sample::detail {
 
-/// The distinct names of a profile in order, and the place of each.
+/// The distinct names of a profile in order, and the place of each. Sorting brings the copies of a name together.
 template <class = void>
 class name_table {
  public:
   /// The names must outlive it.
-  name_table(std::span<const std::vector<const function_name*>> uses, executor_ref threads) {
-    std::vector<name_key> copies;
-    for (const std::vector<const function_name*>& list : uses) {
-      std::vector<std::uint32_t>& numbers = uses_.emplace_back(list.size());
-      for (std::size_t i = 0; i < list.size(); ++i) {
-        if (i + 16 < list.size()) prefetch(list[i + 16]);
-        if (i + 8 < list.size()) indices_.expect(identity_of(*list[i + 8]));
-        const auto [copy, is_new] = indices_.insert(identity_of(*list[i]));
-        if (is_new) {
-          copy = static_cast<std::uint32_t>(copies.size());
-          copies.push_back(name_key::of(*list[i]));
-        }
-        numbers[i] = copy;
+  name_table(std::span<const name_copies> jobs, executor_ref threads) : starts_(jobs.size() + 1) {
+    for (std::size_t job = 0; job < jobs.size(); ++job) starts_[job + 1] = starts_[job] + jobs[job].names.size();
+    texts_.resize(starts_.back());
+    hashes_.resize(starts_.back());
+    share_out(threads, jobs.size(), [&](std::size_t job) {
+      std::size_t copy = starts_[job];
+      for (const name_key& name : jobs[job].names) {
+        texts_[copy] = name.text;
+        hashes_[copy++] = name.md5;
       }
+    });
+    const text_order<> order(
+        texts_, [&](std::uint32_t a, std::uint32_t b) { return hashes_[a] <=> hashes_[b]; }, false, threads);
+    places_.resize(texts_.size());
+    originals_.resize(texts_.size() + 1);
+    std::uint32_t distinct = 0;
+    for (const std::uint32_t copy : order.indices) {
+      originals_[distinct] = copy;
+      distinct += order.is_repeat[copy] == 0 ? 1U : 0U;
+      places_[copy] = distinct - 1;
     }
-    std::vector<std::uint32_t> originals(copies.size());
-    table<name_key, std::uint32_t> distinct;
-    distinct.reserve(copies.size());
-    std::vector<numbered_name> order;
-    for (std::size_t i = 0; i < copies.size(); ++i) {
-      if (i + 16 < copies.size()) prefetch(copies[i + 16].text.data());
-      if (i + 8 < copies.size()) distinct.expect(copies[i + 8]);
-      const auto [number, is_new] = distinct.insert(copies[i]);
-      if (is_new) {
-        number = static_cast<std::uint32_t>(order.size());
-        order.push_back({copies[i], number});
-      }
-      originals[i] = number;
-    }
-    sort_by_text(order, threads);
-    std::vector<std::uint32_t> places(order.size());
-    for (const numbered_name& each : order) {
-      places[each.number] = static_cast<std::uint32_t>(names_.size());
-      names_.push_back(each);
-    }
-    for (std::uint32_t& original : originals) original = places[original];
-    for (auto& copy : indices_) copy.value = originals[copy.value];
-    for (std::vector<std::uint32_t>& numbers : uses_) {
-      for (std::uint32_t& number : numbers) number = originals[number];
+    originals_.resize(distinct);
+  }
+
+  std::size_t size() const noexcept { return originals_.size(); }
+
+  template <class Visit>
+  void for_each_in(const list_part& part, Visit visit) const {
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      if (i + 16 < part.end) prefetch(&texts_[originals_[i + 16]]);
+      if (i + 8 < part.end) prefetch(texts_[originals_[i + 8]].data(), 64);
+      const std::string_view text = texts_[originals_[i]];
+      visit(name_key{text, text.empty() ? hashes_[originals_[i]] : 0});
     }
   }
 
-  std::span<const name_key> all() const noexcept { return names_; }
-  std::uint32_t index_of(const function_name& name) const { return *indices_.find(identity_of(name)); }
-  /// The index of each name in one list of uses, which spares looking it up.
-  std::span<const std::uint32_t> indices_in(std::size_t list) const noexcept { return uses_[list]; }
+  std::vector<std::uint32_t> places_of(const name_uses& uses) const {
+    std::vector<std::uint32_t> places = uses.numbers;
+    for (std::uint32_t& each : places) each = places_[starts_[uses.job] + each];
+    return places;
+  }
 
  private:
-  struct numbered_name : name_key {
-    std::uint32_t number = 0;
-
-    bool operator<(const numbered_name& other) const noexcept {
-      return std::tie(text, md5) < std::tie(other.text, other.md5);
-    }
-  };
-
-  /// Copies of a name share their text, so its address finds it without reading it.
-  static word_pair identity_of(const function_name& name) noexcept {
-    return {reinterpret_cast<std::uintptr_t>(name.text().data()), name.is_hashed() ? name.hash() : 0};
-  }
-
-  std::vector<name_key> names_;
-  table<word_pair, std::uint32_t> indices_;
-  std::vector<std::vector<std::uint32_t>> uses_;
+  std::vector<std::size_t> starts_;  // Of each job's copies.
+  // For each copy:
+  std::vector<std::string_view> texts_;
+  std::vector<std::uint64_t> hashes_;
+  std::vector<std::uint32_t> places_;
+  std::vector<std::uint32_t> originals_;  // A copy for each place.
 };
 
 }  // namespace profcore::inline v1::sample::detail

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "profcore/detail/base/clone_suffix.hpp"
 #include "profcore/detail/base/function_ref.hpp"
+#include "profcore/detail/base/large_vector.hpp"
 #include "profcore/detail/compress/deflate.hpp"
 #include "profcore/detail/io/output.hpp"
 #include "profcore/detail/sample/binary/layout.hpp"
@@ -29,18 +30,33 @@ PROFCORE_DETAIL_ALWAYS_INLINE void put_ulebs(byte_buffer& out, std::initializer_
   out.resize(static_cast<std::size_t>(next - out.data()));
 }
 
+/// What one part of the profile's functions puts into each section.
+struct encoded_part {
+  byte_buffer functions, contexts, metadata;
+};
+
 /// Writes functions, given the indices of their names in the order of `for_each_name`.
 template <class = void>
 class function_writer {
  public:
-  function_writer(byte_buffer& out, std::span<const std::uint32_t> names, bool vtables) noexcept
-      : out_(out), names_(names), vtables_(vtables) {}
+  function_writer(encoded_part& out, std::span<const std::uint32_t> names, const profile_kind& kind,
+                  bool vtables) noexcept
+      : out_(out.functions),
+        contexts_(out.contexts),
+        metadata_(out.metadata),
+        names_(names),
+        kind_(kind),
+        vtables_(vtables) {}
 
-  /// Returns its key, which is `context` if it has one.
-  std::uint64_t put(const function& top, std::optional<std::uint64_t> context) {
-    const std::uint64_t key = context.value_or(take_names(top.context.size() + 1).back());
+  /// Returns its key. The table of contexts is in the order of the profile, where the function has `position`.
+  std::uint64_t put(const function& top, std::uint64_t position) {
+    const std::span<const std::uint32_t> frames = take_names(top.context.size() + 1);
+    const std::uint64_t key = kind_.context_sensitive ? position : frames.back();
+    if (kind_.context_sensitive) put_context(top.context, frames);
+    const bool has_metadata = kind_.probe_based || holds_attributes(kind_);
+    if (has_metadata) metadata_.put_uleb(key);
     put_ulebs(out_, {top.head, key});
-    put_body(top);
+    put_body(top, has_metadata);
     return key;
   }
 
@@ -49,7 +65,15 @@ class function_writer {
     return std::exchange(names_, names_.subspan(count)).first(count);
   }
 
-  void put_body(const function& samples) {
+  void put_context(std::span<const frame> callers, std::span<const std::uint32_t> names) {
+    contexts_.put_uleb(names.size());
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      const line_location at = i < callers.size() ? callers[i].at : line_location{};
+      put_ulebs(contexts_, {names[i], at.offset, at.discriminator});
+    }
+  }
+
+  void put_body(const function& samples, bool has_metadata) {
     put_ulebs(out_, {samples.total, samples.body.size()});
     for (const body_line& line : samples.body) {
       put_ulebs(out_, {line.at.offset, line.at.discriminator, line.count, line.targets.size()});
@@ -60,9 +84,15 @@ class function_writer {
     }
     const std::span<const std::uint32_t> classes = take_names(vtables_ ? samples.vtables.size() : 0);
     out_.put_uleb(samples.inlinees.size());
+    if (has_metadata && kind_.probe_based) metadata_.put_uleb(samples.checksum);
+    if (has_metadata && holds_attributes(kind_)) metadata_.put_uleb(samples.attributes);
+    const bool inlinees_have_metadata = has_metadata && !kind_.context_sensitive;
+    if (inlinees_have_metadata) metadata_.put_uleb(samples.inlinees.size());
     for (const function& inlinee : samples.inlinees) {
+      const std::size_t start = out_.size();
       put_ulebs(out_, {inlinee.at.offset, inlinee.at.discriminator, take_names(1)[0]});
-      put_body(inlinee);
+      if (inlinees_have_metadata) metadata_.put(out_.bytes().subspan(start));
+      put_body(inlinee, inlinees_have_metadata);
     }
     if (vtables_) put_vtables(samples.vtables, classes);
   }
@@ -78,8 +108,9 @@ class function_writer {
     }
   }
 
-  byte_buffer& out_;
+  byte_buffer &out_, &contexts_, &metadata_;
   std::span<const std::uint32_t> names_;
+  profile_kind kind_;
   bool vtables_;
 };
 
@@ -97,14 +128,12 @@ class binary_writer {
         md5_(is_extensible() && (options.use_md5 || content.has_hashed_names)),
         vtables_(holds_vtables(options) && (options.vtables || content.has_vtables)),
         threads_(threads),
-        names_(content.names, threads) {}
+        names_(content.copies, threads) {}
 
   result<void> put_file() {
-    for (const name_key& name : names_.all()) {
-      if (!md5_ && name.text.find('\0') != npos)
-        return fail(errc::unsupported, {"the name ", quoted{name.text}, " holds a NUL byte"});
-    }
+    PROFCORE_DETAIL_TRY(encode_names());
     encode_functions();
+    reserve_output();
     out_.put_uleb(is_extensible() ? extensible_magic : raw_magic);
     out_.put_uleb(binary_version);
     if (is_extensible()) {
@@ -112,17 +141,18 @@ class binary_writer {
     } else {
       put_summary();
       put_names();
-      put_functions(hottest_first(profile_));
+      put_functions(order_by_total(profile_.functions, threads_));
     }
     return {};
   }
 
  private:
-  using functions = std::vector<const function*>;
+  using functions = std::vector<std::uint32_t>;
 
   struct encoded_function {
     std::uint64_t key;
-    std::size_t part, offset, size;  // The offset is in the part, and once the function is put, in its section.
+    std::size_t part, start, size;  // Where its bytes are until they are put.
+    std::size_t offset;             // In its section.
   };
 
   bool is_extensible() const noexcept { return options_.format == file_format::sample_extensible; }
@@ -133,12 +163,10 @@ class binary_writer {
     begin_table(7);
     put_leading_sections();
     put_section(2, section_type::contexts, 0, [&] { put_contexts(); });
-    functions order = hottest_first(profile_);
+    functions order = order_by_total(profile_.functions, threads_);
     put_section(4, section_type::functions, 0, [&] { put_functions(order); });
     put_symbol_section(5);
-    if (kind_.context_sensitive) {
-      for (std::size_t i = 0; i < order.size(); ++i) order[i] = &profile_.functions[i];
-    }
+    if (kind_.context_sensitive) std::iota(order.begin(), order.end(), 0U);
     put_section(3, section_type::offsets, flag_if(kind_.context_sensitive, section_flag::ordered),
                 [&] { put_offsets(order); });
     put_metadata_section(6);
@@ -148,8 +176,8 @@ class binary_writer {
     begin_table(8);
     put_leading_sections();
     for (const bool flat : {false, true}) {
-      functions order = hottest_first(profile_);
-      std::erase_if(order, [&](const function* each) { return each->inlinees.empty() != flat; });
+      functions order = order_by_total(profile_.functions, threads_);
+      std::erase_if(order, [&](std::uint32_t each) { return profile_.functions[each].inlinees.empty() != flat; });
       const std::uint64_t flags = flag_if(flat, section_flag::flat);
       put_section(flat ? 5 : 3, section_type::functions, flags, [&] { put_functions(order); });
       put_section(flat ? 4 : 2, section_type::offsets, flags, [&] { put_offsets(order); });
@@ -190,8 +218,8 @@ class binary_writer {
                     flag_if(kind_.flow_sensitive, flow_sensitive) | flag_if(kind_.preinlined, preinlined) |
                     flag_if(vtables_, vtables),
                 [&] { put_summary(); });
-    bool has_suffix = false;
-    for (const name_key& name : names_.all()) has_suffix = has_suffix || name.text.find(unique_name_suffix) != npos;
+    const bool has_suffix = std::ranges::any_of(
+        encoded_names_, [](const byte_buffer& part) { return part.text().find(unique_name_suffix) != npos; });
     put_section(1, section_type::names, md5_ ? md5 | fixed_length_md5 : flag_if(has_suffix, unique_suffixes),
                 [&] { put_names(); });
   }
@@ -200,11 +228,7 @@ class binary_writer {
     const std::uint64_t flags = flag_if(kind_.probe_based, section_flag::checksums) |
                                 flag_if(holds_attributes(kind_), section_flag::attributes);
     put_section(slot, section_type::metadata, flags, [&] {
-      if (flags == 0) return;
-      for (const function& each : profile_.functions) {
-        out_.put_uleb(key_of(each));
-        put_metadata(each);
-      }
+      for (const encoded_part& part : parts_) out_.put(part.metadata.bytes());
     });
   }
 
@@ -216,27 +240,45 @@ class binary_writer {
       put_numbers({entry.cutoff, entry.min_count, entry.num_counts});
   }
 
-  void put_names() {
-    out_.put_uleb(names_.all().size());
-    for (const name_key& name : names_.all()) {
-      if (md5_) {
-        out_.put_u64(name.md5 != 0 ? name.md5 : name_hash(name.text));
-      } else {
-        name.md5 != 0 ? out_.put_decimal(name.md5) : out_.put(name.text);
-        out_.put('\0');
-      }
+  result<void> encode_names() {
+    const list_parts parts(names_.size(), threads_);
+    encoded_names_.resize(parts.size());
+    std::vector<std::string_view> misfits(parts.size());
+    parts.for_each([&](const list_part& part) {
+      byte_buffer bytes;
+      names_.for_each_in(part, [&](const name_key& name) {
+        if (md5_) return bytes.put_u64(name.md5 != 0 ? name.md5 : name_hash(name.text));
+        if (name.text.find('\0') != npos && misfits[part.index].empty()) misfits[part.index] = name.text;
+        name.md5 != 0 ? bytes.put_decimal(name.md5) : bytes.put(name.text);
+        bytes.put('\0');
+      });
+      encoded_names_[part.index] = std::move(bytes);
+    });
+    for (const std::string_view name : misfits) {
+      if (!name.empty()) return fail(errc::unsupported, {"the name ", quoted{name}, " holds a NUL byte"});
     }
+    return {};
+  }
+
+  /// For about all of the file.
+  void reserve_output() {
+    constexpr std::size_t usual_offset_entry = 8;
+    std::size_t size = usual_offset_entry * encoded_.size();
+    for (const byte_buffer& part : encoded_names_) size += part.size();
+    for (const encoded_part& part : parts_)
+      size += part.functions.size() + part.contexts.size() + part.metadata.size();
+    out_.reserve(size + size / 8);
+    prefer_huge_pages_for(out_.data(), size);
+  }
+
+  void put_names() {
+    out_.put_uleb(names_.size());
+    for (const byte_buffer& part : encoded_names_) out_.put(part.bytes());
   }
 
   void put_contexts() {
-    if (!kind_.context_sensitive) return out_.put_uleb(0);
-    out_.put_uleb(profile_.functions.size());
-    for (const function& each : profile_.functions) {
-      out_.put_uleb(each.context.size() + 1);
-      for (const frame& caller : each.context)
-        put_numbers({index_of(caller.name), caller.at.offset, caller.at.discriminator});
-      put_numbers({index_of(each.name), 0, 0});
-    }
+    out_.put_uleb(kind_.context_sensitive ? profile_.functions.size() : 0);
+    for (const encoded_part& part : parts_) out_.put(part.contexts.bytes());
   }
 
   void put_symbol_section(std::size_t slot) {
@@ -263,53 +305,48 @@ class binary_writer {
     encoded_.resize(profile_.functions.size());
     parts_.resize(parts.size());
     parts.for_each([&](const list_part& part) {
-      byte_buffer bytes;
-      function_writer<> writer(bytes, names_.indices_in(part.index), vtables_);
+      encoded_part bytes;
+      const std::vector<std::uint32_t> names = names_.places_of(content_.uses[part.index]);
+      function_writer<> writer(bytes, names, kind_, vtables_);
       for (std::size_t i = part.begin; i < part.end; ++i) {
-        if (i + 4 < part.end) prefetch_lists(profile_.functions[i + 4]);
-        const std::size_t start = bytes.size();
-        const std::uint64_t key = writer.put(
-            profile_.functions[i], kind_.context_sensitive ? std::optional<std::uint64_t>(i) : std::nullopt);
-        encoded_[i] = {key, part.index, start, bytes.size() - start};
+        look_ahead(i, part.end, [&](std::size_t at) -> const function& { return profile_.functions[at]; });
+        const std::size_t start = bytes.functions.size();
+        const std::uint64_t key = writer.put(profile_.functions[i], i);
+        encoded_[i] = {key, part.index, start, bytes.functions.size() - start, 0};
       }
       parts_[part.index] = std::move(bytes);
     });
   }
 
   void put_functions(const functions& order) {
-    const std::size_t start = out_.size();
-    for (const function* each : order) {
-      encoded_function& piece = encoded_[position_of(*each)];
-      const byte_span bytes = parts_[piece.part].bytes().subspan(piece.offset, piece.size);
-      piece.offset = out_.size() - start;
-      out_.put(bytes);
+    std::size_t size = 0;
+    for (const std::uint32_t each : order) {
+      encoded_[each].offset = size;
+      size += encoded_[each].size;
     }
+    std::byte* const section = out_.extend(size);
+    const auto bytes_at = [&](std::size_t i) {
+      const encoded_function& piece = encoded_[order[i]];
+      return parts_[piece.part].functions.bytes().subspan(piece.start, piece.size);
+    };
+    list_parts(order.size(), threads_).for_each([&](const list_part& part) {
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        if (i + 16 < part.end) prefetch(&encoded_[order[i + 16]], sizeof(encoded_function));
+        if (i + 8 < part.end) prefetch(bytes_at(i + 8).data(), 64);
+        std::ranges::copy(bytes_at(i), section + encoded_[order[i]].offset);
+      }
+    });
   }
 
   void put_offsets(const functions& order) {
     out_.put_uleb(order.size());
-    for (const function* each : order) put_numbers({key_of(*each), encoded_[position_of(*each)].offset});
-  }
-
-  void put_metadata(const function& samples) {
-    if (kind_.probe_based) out_.put_uleb(samples.checksum);
-    if (holds_attributes(kind_)) out_.put_uleb(samples.attributes);
-    if (kind_.context_sensitive) return;
-    out_.put_uleb(samples.inlinees.size());
-    for (const function& inlinee : samples.inlinees) {
-      put_numbers({inlinee.at.offset, inlinee.at.discriminator, index_of(inlinee.name)});
-      put_metadata(inlinee);
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      if (i + 16 < order.size()) prefetch(&encoded_[order[i + 16]], sizeof(encoded_function));
+      put_numbers({encoded_[order[i]].key, encoded_[order[i]].offset});
     }
   }
 
-  /// The profile's functions are in the order of the table of contexts.
-  std::uint64_t key_of(const function& top) const noexcept { return encoded_[position_of(top)].key; }
   void put_numbers(std::initializer_list<std::uint64_t> numbers) { put_ulebs(out_, numbers); }
-
-  std::uint32_t index_of(const function_name& name) const { return names_.index_of(name); }
-  std::size_t position_of(const function& top) const noexcept {
-    return static_cast<std::size_t>(&top - profile_.functions.data());
-  }
 
   byte_buffer& out_;
   const profile& profile_;
@@ -319,8 +356,9 @@ class binary_writer {
   bool md5_, vtables_;
   executor_ref threads_;
   name_table<> names_;
-  std::vector<byte_buffer> parts_;
-  std::vector<encoded_function> encoded_;
+  std::vector<byte_buffer> encoded_names_;
+  std::vector<encoded_part> parts_;
+  large_vector<encoded_function> encoded_;
   std::size_t table_start_ = 0;
 };
 

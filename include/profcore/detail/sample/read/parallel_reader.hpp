@@ -62,6 +62,12 @@ class parallel_reader : public whole_reader<> {
     return info;
   }
 
+  /// A dictionary only lets the uses of a name share its text. One that has outgrown the cache is slow, and if its
+  /// names are rarely repeated, it also takes more memory than it saves.
+  static bool is_wasteful(const dictionary<>& names, std::uint64_t parsed_bytes) noexcept {
+    return names.size() > 4096 && parsed_bytes / names.size() < 192;
+  }
+
   /// Holds the turn except while it parses.
   void work(worker& self, line_reader<input>& lines, const limits& bounds,
             function_ref<result<void>(std::size_t, part_outcome&)> pass_on) {
@@ -69,7 +75,9 @@ class parallel_reader : public whole_reader<> {
     const read_options options{bounds, [&](const diagnostic& warning) { part.warning = warning; }};
     text_parser<> parser(self.list, options);
     byte_buffer text;
+    std::uint64_t parsed_bytes = 0;  // With the present dictionary.
     const auto parse_block = [&](std::string_view block) {
+      parsed_bytes += block.size();
       if (part.status) part.status = parse_lines(parser, block, part.lines, bounds);
     };
     turn held = parts_.wait();
@@ -83,6 +91,12 @@ class parallel_reader : public whole_reader<> {
       parse_block(text.text());
       if (part.status && self.list.is_full()) part.status = self.list.full_error(at_line(part.lines));
       if (part.status) self.drain();
+      if (part.status && is_wasteful(self.list.names, parsed_bytes)) {
+        self.note_names();
+        self.list.names = {};
+        self.list.guesses = {};
+        parsed_bytes = 0;
+      }
       held.lock();
       part.bytes = self.list.spent();
       spent_ = saturating_add(spent_, part.bytes);

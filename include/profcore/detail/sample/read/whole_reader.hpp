@@ -2,16 +2,16 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/base/large_vector.hpp"
 #include "profcore/detail/sample/merge/assemble.hpp"
 #include "profcore/detail/sample/merge/source_files.hpp"
-#include "profcore/detail/sample/parts.hpp"
+#include "profcore/detail/sample/orders.hpp"
 #include "profcore/detail/sample/read/format_parser.hpp"
 
 namespace profcore::inline v1::sample::detail {
@@ -51,10 +51,11 @@ class whole_reader {
     profile samples{kind_, sorted_functions(), std::move(first.symbols), std::move(first.hashed_symbols),
                     std::move(sources_)};
     bool has_hashes = false, has_texts = false;
-    for (const worker& each : workers_) {
+    for (worker& each : workers_) {
       is_in_order_ = is_in_order_ && each.is_in_order;
-      for (std::uint32_t id = 1; id < each.list.names.size(); ++id)
-        (each.list.names[id].is_hashed() ? has_hashes : has_texts) = true;
+      each.note_names();
+      has_hashes = has_hashes || each.has_hashes;
+      has_texts = has_texts || each.has_texts;
     }
     if (has_hashes && has_texts) {
       record_list<> all;
@@ -74,6 +75,12 @@ class whole_reader {
     record_list<> list;
     std::vector<std::vector<function>> batches;
     bool is_in_order = true;  // Inside each function.
+    bool has_hashes = false, has_texts = false;
+
+    void note_names() {
+      for (std::uint32_t id = 1; id < list.names.size(); ++id)
+        (list.names[id].is_hashed() ? has_hashes : has_texts) = true;
+    }
 
     void drain() {
       for (function& top : batches.emplace_back(assembler<>(list.records, list.names).functions())) {
@@ -100,44 +107,40 @@ class whole_reader {
   }
 
   std::vector<function> sorted_functions() {
-    std::vector<sort_key> order;
+    std::vector<std::vector<function>*> batches;
+    std::vector<std::size_t> starts(1);
     for (worker& each : workers_) {
       for (std::vector<function>& batch : each.batches) {
-        for (function& top : batch)
-          order.push_back({(top.context.empty() ? top.name : top.context[0].name).text(), &top});
+        batches.push_back(&batch);
+        starts.push_back(starts.back() + batch.size());
       }
     }
-    sort_by_text(order, threads_);
-    std::vector<function> functions(order.size());
-    std::atomic<bool> has_repeats = false;
-    const list_parts parts(order.size(), threads_);
-    parts.for_each([&](const list_part& part) {
+    std::vector<function*> tops(starts.back());
+    std::vector<std::string_view> first_names(tops.size());
+    share_out(threads_, workers_.size(), batches.size(), [&](std::size_t, std::size_t batch) {
+      std::size_t i = starts[batch];
+      for (function& top : *batches[batch]) {
+        first_names[i] = (top.context.empty() ? top.name : top.context[0].name).text();
+        tops[i++] = &top;
+      }
+    });
+    const text_order<> order(
+        first_names, [&](std::uint32_t a, std::uint32_t b) { return model_order{}(*tops[a], *tops[b]); }, true,
+        threads_);
+    is_in_order_ = std::ranges::count(order.is_repeat, 1) == 0;
+    std::vector<function> functions;
+    functions.reserve(tops.size());
+    prefer_huge_pages_for(functions.data(), tops.size() * sizeof(function));
+    functions.resize(tops.size());
+    list_parts(tops.size(), threads_).for_each([&](const list_part& part) {
       for (std::size_t i = part.begin; i < part.end; ++i) {
-        if (i + 8 < part.end) prefetch(order[i + 8].samples, sizeof(function));
-        functions[i] = std::move(*order[i].samples);
+        if (i + 8 < part.end) prefetch(tops[order.indices[i + 8]], sizeof(function));
+        functions[i] = std::move(*tops[order.indices[i]]);
       }
     });
-    parts.for_each([&](const list_part& part) {
-      for (std::size_t i = std::max<std::size_t>(part.begin, 1); i < part.end; ++i) {
-        if (i + 8 < part.end) prefetch(order[i + 8].text.data());
-        if (order[i - 1].text == order[i].text && model_order{}(functions[i - 1], functions[i]) == 0)
-          has_repeats = true;
-      }
-    });
-    is_in_order_ = !has_repeats;
+    share_out(threads_, workers_.size(), [&](std::size_t i) { workers_[i].batches.clear(); });
     return functions;
   }
-
-  /// A function with the first name of its context, which mostly decides without a look at the rest.
-  struct sort_key {
-    std::string_view text;
-    function* samples = nullptr;
-
-    bool operator<(const sort_key& other) const noexcept {
-      const int order = text.compare(other.text);
-      return order != 0 ? order < 0 : model_order{}(*samples, *other.samples) < 0;
-    }
-  };
 
   std::vector<function_source> sources_;
   bool is_in_order_ = true;

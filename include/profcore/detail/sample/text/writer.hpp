@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "profcore/detail/io/write_in_order.hpp"
+#include "profcore/detail/sample/orders.hpp"
 #include "profcore/detail/sample/text/syntax.hpp"
 #include "profcore/detail/sample/write/survey.hpp"
 
@@ -125,22 +126,23 @@ class text_writer {
 template <class = void>
 result<void> put_text(const profile& samples, const survey& content, const write_options& options, output& out,
                       executor_ref threads) {
-  const std::vector<const function*> order = hottest_first(samples);
+  const std::vector<std::uint32_t> order = order_by_total(samples.functions, threads);
+  const auto function_at = [&](std::size_t i) -> const function& { return samples.functions[order[i]]; };
   const list_parts parts(order.size(), threads);
   const auto encode = [&](std::size_t index, output& to) {
     const list_part part = parts.part(index);
     text_writer<> text(to, content.kind, options.split_layout);
     for (std::size_t i = part.begin; i < part.end; ++i) {
-      if (i + 8 < order.size()) prefetch(order[i + 8], sizeof(function));
-      if (i + 4 < order.size()) prefetch_lists(*order[i + 4]);
-      text.put_function(*order[i]);
+      look_ahead(i, part.end, function_at);
+      if (i + 4 < part.end) prefetch(function_at(i + 4).name.text().data());
+      text.put_function(function_at(i));
     }
     return result<void>{};
   };
   bool has_begun = false;
   const auto spill = [&](std::size_t index) -> result<void> {
     if (!has_begun && out.size() < sniff_size && index + 1 < parts.size()) return {};
-    if (!std::exchange(has_begun, true)) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), *order.front()));
+    if (!std::exchange(has_begun, true)) PROFCORE_DETAIL_TRY(check_text_start(out.bytes(), function_at(0)));
     return out.spill();
   };
   return write_in_order(threads, parts.jobs(), parts.size(), out, encode, spill);

@@ -14,6 +14,8 @@
 #include "profcore/detail/sample/parts.hpp"
 #include "profcore/detail/sample/summarizer.hpp"
 #include "profcore/detail/sample/text/syntax.hpp"
+#include "profcore/detail/sample/write/look_ahead.hpp"
+#include "profcore/detail/sample/write/name_copies.hpp"
 #include "profcore/sample/write_options.hpp"
 
 // What a profile holds is checked against the format before the first byte is written.
@@ -26,7 +28,8 @@ struct survey {
   bool is_in_order = true;  // If not, nothing else is to be trusted.
   // For the raw and the extensible format:
   summarizer counts = {};
-  std::vector<std::vector<const function_name*>> names = {};  // By part, in the order of `for_each_name`.
+  std::vector<name_copies> copies = {};  // By job.
+  std::vector<name_uses> uses = {};      // By part.
 
   void add(survey&& other) {
     kind.probe_based |= other.kind.probe_based;
@@ -100,7 +103,7 @@ result<void> survey_for_gcov(const function& top, const write_options& options, 
 
 template <class = void>
 result<void> survey_function(const function& top, const write_options& options, survey& content,
-                             std::vector<const function_name*>& names) {
+                             name_copies& copies, name_uses& uses) {
   bool offsets_fit = true;
   walk(top, [&](const function& each) {
     content.is_in_order = content.is_in_order && is_ordered(each);
@@ -123,7 +126,7 @@ result<void> survey_function(const function& top, const write_options& options, 
   for_each_name(top, content.kind, options, [&](const function_name& name, name_role role) {
     (name.is_hashed() ? content.has_hashed_names : content.has_text_names) = true;
     if (is_text && !fits_text(name, role)) misfit = &name;
-    if (!is_text) names.push_back(&name);
+    if (!is_text) uses.numbers.push_back(copies.number_of(name));
   });
   if (misfit == nullptr) return {};
   return fail(errc::unsupported, {"the name ", quoted{to_string(*misfit)}, " in ", quoted{full_name(top)},
@@ -224,6 +227,7 @@ template <class = void>
 result<survey> survey_for_writing(const profile& samples, const write_options& options, executor_ref threads) {
   struct alignas(64) share {
     survey content;
+    name_copies copies = {};
   };
   survey content{samples.kind};
   content.kind.context_sensitive = has_contexts(samples);
@@ -232,20 +236,25 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
   const std::vector<function>& tops = samples.functions;
   const list_parts parts(tops.size(), threads);
   std::vector<share> shares(parts.jobs(), {content});
-  content.names.resize(parts.size());
+  content.uses.resize(parts.size());
   std::vector<result<void>> outcomes(parts.size());
   parts.for_each([&](const list_part& part) {
     survey& own = shares[part.job].content;
-    std::vector<const function_name*> names;
+    name_uses uses{part.job, {}};
     for (std::size_t i = part.begin; i < part.end; ++i) {
-      if (i + 4 < tops.size()) prefetch_lists(tops[i + 4]);
+      look_ahead(i, part.end, [&](std::size_t at) -> const function& { return tops[at]; });
+      if (i + 8 < part.end) prefetch(tops[i + 8].name.text().data(), 64);
       own.is_in_order = own.is_in_order && (i == 0 || model_order{}(tops[i - 1], tops[i]) < 0);
-      if (result<void> fits = survey_function(tops[i], options, own, names); !fits && outcomes[part.index])
+      if (result<void> fits = survey_function(tops[i], options, own, shares[part.job].copies, uses);
+          !fits && outcomes[part.index])
         outcomes[part.index] = std::move(fits);
     }
-    content.names[part.index] = std::move(names);
+    content.uses[part.index] = std::move(uses);
   });
-  for (share& each : shares) content.add(std::move(each.content));
+  for (share& each : shares) {
+    content.add(std::move(each.content));
+    content.copies.push_back(std::move(each.copies));
+  }
   if (!content.is_in_order) return content;
   for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(std::move(each));
   PROFCORE_DETAIL_TRY(check_format(content.kind, options));
