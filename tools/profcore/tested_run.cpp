@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 
 #include "launchers.hpp"
 #include "profcore/coverage.hpp"
@@ -42,19 +43,20 @@ tested_run::tested_run(const arguments& args, std::vector<std::string> command, 
 
   leave_terminal_to_command();
   waiting_->start(std::move(command), wishes.needs_standard_output);
-  // A pass looks at every process so far, so the pauses grow with its time. A failure waits for the command's end.
+  // A pass looks at every process so far, so the pauses grow with its processor time. A failure waits for the command's end.
   using namespace std::chrono_literals;
   profcore::result<void> collected;
   for (std::chrono::steady_clock::duration pause = 250ms; waiting_->wait(pause);) {
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     // In that mode a process writes for as long as it runs, and holds no lock.
     if (collected && !is_continuous()) collected = run.collect();
-    pause =
-        std::clamp<std::chrono::steady_clock::duration>(20 * (std::chrono::steady_clock::now() - start), 250ms, 5s);
+    const std::chrono::duration<std::clock_t, std::ratio<1, CLOCKS_PER_SEC>> spent(std::clock() - start);
+    pause = std::clamp<std::chrono::steady_clock::duration>(20 * spent, 100ms, 5s);
   }
   status_ = waiting_->status;
   // Also after a signal, since a process that writes later would make the directory again.
-  if (collected) collected = run.finish();
+  // A disk that discards freed blocks takes milliseconds for each directory, but does many at a time.
+  if (collected) collected = run.finish(profcore::thread_executor(64));
   // A server that ends well at Ctrl-C is reported.
   if (const int signal = vigil::take_signal(); signal != 0 && status_ != 0) throw passed_on_status{status_, signal};
   if (!collected) end_with_status_after(status_, [&] { fail(collected.error()); });

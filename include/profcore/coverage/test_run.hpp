@@ -11,6 +11,7 @@
 #include "profcore/core/result.hpp"
 #include "profcore/coverage/account.hpp"
 #include "profcore/detail/base/owned.hpp"
+#include "profcore/detail/io/erased.hpp"
 
 namespace profcore::inline v1::coverage {
 
@@ -35,13 +36,18 @@ class test_run {
   /// deletes them. Without it the disk holds a profile for each process. It leaves alone those of named tests.
   PROFCORE_API result<void> collect();
 
-  /// Waits up to two seconds for instrumented processes that outlive the tests, and stores the sums.
-  PROFCORE_API result<void> finish();
+  /// Waits up to two seconds for instrumented processes that outlive the tests, and stores the sums. It then
+  /// deletes a directory for each process. That waits for the disk, so it gains from more threads than processors.
+  template <executor Executor = inline_executor>
+  result<void> finish(Executor&& threads = {}) {
+    return finish_on(threads);
+  }
 
  private:
   struct state;
 
   test_run() = default;
+  PROFCORE_API result<void> finish_on(profcore::detail::executor_ref threads);
 
   profcore::detail::owned<state> state_;
 };

@@ -52,7 +52,7 @@ PROFCORE_DEFINITION result<test_run> test_run::create(const std::string&) {
 }
 PROFCORE_DEFINITION std::vector<environment_variable> test_run::environment() const { return {}; }
 PROFCORE_DEFINITION result<void> test_run::collect() { return {}; }
-PROFCORE_DEFINITION result<void> test_run::finish() { return {}; }
+PROFCORE_DEFINITION result<void> test_run::finish_on(detail::executor_ref) { return {}; }
 
 #else
 
@@ -90,7 +90,7 @@ PROFCORE_DEFINITION std::vector<environment_variable> test_run::environment() co
 
 PROFCORE_DEFINITION result<void> test_run::collect() { return state_->collect(); }
 
-PROFCORE_DEFINITION result<void> test_run::finish() { return state_->finish(); }
+PROFCORE_DEFINITION result<void> test_run::finish_on(detail::executor_ref threads) { return state_->finish(threads); }
 
 #endif
 

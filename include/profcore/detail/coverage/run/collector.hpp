@@ -11,6 +11,7 @@
 #include "profcore/detail/coverage/run/raw_sums.hpp"
 #include "profcore/detail/coverage/run/stragglers.hpp"
 #include "profcore/detail/io/rolling/open_files.hpp"
+#include "profcore/detail/io/share_out.hpp"
 
 namespace profcore::inline v1::coverage::detail::run {
 
@@ -22,18 +23,19 @@ class collector {
   /// A process may have looked its file up and not yet opened it, so a file is read one pass after it is renamed.
   /// No directory is removed until the end, since a forked child writes to its parent's.
   result<void> collect() {
-    PROFCORE_DETAIL_TRY(add_claimed());
+    PROFCORE_DETAIL_TRY(add_claimed(one_thread));
     is_summing_ = true;
     return claim(directory);
   }
 
-  result<void> finish() {
+  result<void> finish(executor_ref threads) {
     wait_for_stragglers(directory);
     for (const std::string& place : places_of(directory)) PROFCORE_DETAIL_TRY(claim(place));
-    PROFCORE_DETAIL_TRY(add_claimed());
+    PROFCORE_DETAIL_TRY(add_claimed(threads));
     PROFCORE_DETAIL_TRY(sums_.store());
     // What is then empty is of a process that wrote nothing.
-    for (const std::string& each : served_) ::rmdir(each.c_str());
+    const std::vector<std::string> served(served_.begin(), served_.end());
+    share_out(threads, served.size(), [&](std::size_t i) { ::rmdir(served[i].c_str()); });
     return {};
   }
 
@@ -55,9 +57,9 @@ class collector {
   }
 
   /// Under `%m` a writer holds a lock, so where the system can't say more, a file without one is finished.
-  result<void> add_claimed() {
+  result<void> add_claimed(executor_ref threads) {
     writer_check<> check;
-    std::vector<std::string> waiting;
+    std::vector<std::string> waiting, taken;
     for (std::string& path : claimed_) {
       if (check.of(path) == writers::some) {
         waiting.push_back(std::move(path));
@@ -65,8 +67,9 @@ class collector {
       }
       const result<bool> is_taken = sums_.add(path);
       if (!is_taken) return is_taken.error();
-      if (*is_taken) os::remove(path);
+      if (*is_taken) taken.push_back(std::move(path));
     }
+    share_out(threads, taken.size(), [&](std::size_t i) { os::remove(taken[i]); });
     claimed_ = std::move(waiting);
     return {};
   }
