@@ -32,7 +32,7 @@ quietly profcore diff --binary=dwarf dwarf.profraw plain.profraw
 refuses "pass it as --debug-info=EXE in an earlier 'profcore merge'" profcore stale dwarf.profraw once
 llvm-objcopy-22 --strip-debug "$fixtures/trace/spin" spin
 refuses "(--debug-binary)" profcore gen --binary=spin --perfscript="$fixtures/trace/spin-lbr.script" -o spin.prof
-refuses "(--debug-binary in an earlier 'profcore gen')" profcore top --binary=spin "$fixtures/trace/spin-lbr.script"
+refuses "(--debug-binary)" profcore retarget "$fixtures/trace/spin-lbr.proftext" --binary=spin -o spin.prof
 cp "$fixtures/binary/split.elf" .
 refuses "(as BINARY.dwp, beside the binary)" profcore stale "$fixtures/trace/spin-lbr.proftext" split.elf
 cp "$fixtures/binary/split.elf.dwp" .

@@ -46,7 +46,7 @@ scan_trace() {
   for other in "$2<unsigned int>" "${@:3}" gzip_decoder::next utf16_decoder::convert elf_file dwarf unwinder; do lacks symbols "$other"; done
 }
 scan_trace script script_parser data_parser zstd inflater
-scan_trace perf_data data_parser script_parser
+scan_trace perf_data branch_output script_parser
 
 # The sink is inlined into the loop over the records or samples, which calls nothing through a pointer.
 cat >loop.cpp <<'END'
