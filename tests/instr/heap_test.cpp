@@ -117,6 +117,7 @@ TEST_CASE("functions that the same runs call share pages") {
   const std::span<const instr::temporal_trace> features = std::span(traces).subspan(1);
   CHECK(instr::page_fault_area(instr::order_functions(traces), features) == 4 * instr::functions_a_page);
   CHECK(instr::page_fault_area(traces[0].functions, features) > 8 * instr::functions_a_page);
+  CHECK(instr::order_functions(traces, thread_executor(3)) == instr::order_functions(traces));
   CHECK(instr::order_functions({}).empty());
 }
 

@@ -1,6 +1,7 @@
 // The verb `order`.
 #include "executables.hpp"
 #include "profcore/instr.hpp"
+#include "threads.hpp"
 #include "verb.hpp"
 
 namespace cli {
@@ -11,6 +12,7 @@ namespace instr = profcore::instr;
 constexpr flag instr_order_flags[] = {
     {flag::output, "output|o", "FILE", "where to write (default: standard output)"},
     {flag::number, "num-test-traces", "N", "keep the last N traces aside, and rate the order by them"},
+    {flag::number, "num-threads|j", "N", "threads to use (default: one a processor)"},
     debug_info_flag,
     binary_file_flag,
     debug_directory_flag,
@@ -32,7 +34,7 @@ void run_instr_order(const arguments& args) {
   if (kept_aside >= traces.size())
     fail("--num-test-traces must be smaller than the number of traces, " + std::to_string(traces.size()));
   const std::size_t training = traces.size() - static_cast<std::size_t>(kept_aside);
-  const std::vector<std::uint64_t> order = instr::order_functions(traces.first(training));
+  const std::vector<std::uint64_t> order = instr::order_functions(traces.first(training), threads(args));
 
   printer out(args.text("output", "-"));
   out << "# Ordered " << order.size() << " functions\n";

@@ -9,16 +9,23 @@
 #include <vector>
 
 #include "profcore/core/result.hpp"
+#include "profcore/detail/io/erased.hpp"
 #include "profcore/instr/profile.hpp"
 
 namespace profcore::inline v1::instr {
+namespace detail {
+PROFCORE_API std::vector<std::uint64_t> order_on(std::span<const temporal_trace> traces, executor_ref threads);
+}  // namespace detail
 
 /// A profile does not know how large functions are, so a page is taken to hold this many.
 inline constexpr std::size_t functions_a_page = 32;
 
 /// Every function of `traces` once, by `name_hash`. Those that the same runs first call at about the same time are
 /// neighbours. A trace counts by its weight.
-PROFCORE_API std::vector<std::uint64_t> order_functions(std::span<const temporal_trace> traces);
+template <executor Executor = inline_executor>
+std::vector<std::uint64_t> order_functions(std::span<const temporal_trace> traces, Executor&& threads = {}) {
+  return detail::order_on(traces, threads);
+}
 
 /// LLVM's measure of an order, the area under the page fault curve: for each call in each trace, the number of
 /// pages touched until then. Smaller is better. Functions that `order` lacks are passed over.

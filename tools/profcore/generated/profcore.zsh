@@ -140,6 +140,7 @@ _profcore() {
     'order') _arguments -S '--help[list the flags]' \
       '*--output=[where to write (default\: standard output)]:value:_files' \
       '*--num-test-traces=[keep the last N traces aside, and rate the order by them]:number: ' \
+      '*--num-threads=[threads to use (default\: one a processor)]:number: ' \
       '*--debug-info=[or --binary-file\: an executable of correlated raw profiles]:value:_files' \
       '*--progress[print lines of progress, for a log]' \
       '*--warnings-as-errors[fail at the first warning, and replace no output]' \
