@@ -16,21 +16,21 @@ PROFCORE_DEFINITION merger::merger(merge_options options)
 
 PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref from, std::uint64_t weight,
                                                           detail::executor_ref readers) {
-  std::optional<heap_profile> heap;
+  std::optional<detail::parsed_heap> held;
   result<input_info> info = state_->add(
       std::move(from), weight,
       [&](detail::input& in, file_format format, const detail::stored_heap& section,
           const read_options& options) -> result<void> {
-        result<heap_profile> parsed = detail::parse_heap(in, format, section, options);
+        result<detail::parsed_heap> parsed = detail::parse_heap(in, format, section, options);
         if (!parsed) return std::move(parsed).error();
-        heap = std::move(*parsed);
+        held = std::move(*parsed);
         return {};
       },
       readers);
-  if (!info || !heap) return info;
+  if (!info || !held) return info;
   if (detail::is_heap_format(info->format))
-    *info = {info->format, heap->version, "memprof", heap->functions.size()};
-  heap_.add(std::move(*heap), weight);
+    *info = {info->format, held->heap.version, "memprof", held->heap.functions.size()};
+  heap_.add(std::move(*held), weight);
   return info;
 }
 
@@ -50,14 +50,14 @@ PROFCORE_DEFINITION result<void> merger::add(const record_list& list, std::uint6
   result<heap_profile> heap = heap_of(list, state_->options().limits);
   if (!heap) return std::move(heap).error();
   PROFCORE_DETAIL_TRY(state_->add(list, weight));
-  if (list.kind().memprof) heap_.add(std::move(*heap), weight);
+  if (list.kind().memprof) heap_.add({std::move(*heap)}, weight);
   return {};
 }
 
 PROFCORE_DEFINITION result<void> merger::add(heap_profile heap, std::uint64_t weight) {
   PROFCORE_DETAIL_TRY(detail::check_weight(weight));
   PROFCORE_DETAIL_TRY(detail::check_heap(heap));
-  heap_.add(std::move(heap), weight);
+  heap_.add({std::move(heap)}, weight);
   return {};
 }
 

@@ -43,13 +43,16 @@ class heap_builder {
   }
 
   /// Valid until another is asked for.
-  heap_function& function(std::uint64_t name_hash) {
+  heap_function& function(std::uint64_t name_hash) { return heap.functions[index_of(name_hash)]; }
+
+  /// The place of a function in `heap.functions`, to which it is added if need be.
+  std::uint32_t index_of(std::uint64_t name_hash) {
     const auto [index, is_new] = functions_.insert(name_hash);
     if (is_new) {
       index = heap.functions.size();
       heap.functions.push_back({name_hash});
     }
-    return heap.functions[to_size(index)];
+    return static_cast<std::uint32_t>(index);
   }
 
   /// Spends `bytes`, and what the frames and functions since the last call have taken.

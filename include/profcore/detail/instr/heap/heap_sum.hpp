@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "profcore/core/options.hpp"
 #include "profcore/core/result.hpp"
@@ -20,8 +21,19 @@ struct stored_heap;
 template <class = void>
 struct heap_tables;
 
+/// A raw profile lists an allocation for each function that is inlined around it. It is held here only once.
+struct parsed_heap {
+  struct listing {
+    std::uint32_t function, allocation;  // In `heap.functions` and in `shared`.
+  };
+
+  heap_profile heap;
+  std::vector<heap_allocation> shared = {};
+  std::vector<listing> listings = {};
+};
+
 /// Reads a raw or YAML heap profile, or else decodes `section`.
-PROFCORE_API result<heap_profile> parse_heap(profcore::detail::input& in, file_format format,
+PROFCORE_API result<parsed_heap> parse_heap(profcore::detail::input& in, file_format format,
                                              const stored_heap& section, const read_options& options);
 
 /// `errc::invalid_argument` unless every index and name of a caller's profile can be stored.
@@ -30,7 +42,7 @@ PROFCORE_API result<void> check_heap(const heap_profile& heap);
 /// Only `add` brings in the code for heap profiles, so a merger that is given none doesn't compile it.
 class heap_sum {
  public:
-  PROFCORE_API void add(heap_profile heap, std::uint64_t weight);
+  PROFCORE_API void add(parsed_heap parsed, std::uint64_t weight);
 
   /// Leaves `other` empty.
   void absorb(heap_sum& other) {

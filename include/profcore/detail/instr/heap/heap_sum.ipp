@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "profcore/detail/base/arena.hpp"
 #include "profcore/detail/instr/heap/heap_builder.hpp"
 #include "profcore/detail/instr/heap/heap_sum.hpp"
 #include "profcore/detail/instr/heap/section_writer.hpp"
@@ -22,7 +23,10 @@ struct heap_tables {
     std::set<data_access::place> places;
   };
 
-  heap_builder<> built;
+  heap_builder<> built;  // Its functions hold no allocations.
+  arena memory;
+  std::vector<measurement> measured;
+  std::vector<parsed_heap::listing> listings;
   table<word_pair, std::uint64_t> call_index;  // By function and stack.
   std::map<std::pair<std::string, std::uint64_t>, accesses> data;
   std::set<std::string> cold_symbols;
@@ -30,15 +34,15 @@ struct heap_tables {
   std::uint32_t oldest_version = newest_heap_version;
   bool has_callees = false, lacks_figures = false, overflowed = false, is_before_19 = false;
 
-  void add(heap_profile& heap, std::uint64_t weight) {
-    std::vector<std::uint32_t> stacks(heap.frames.size());
+  /// Takes over `heap` and its allocations, which lie in `memory` and have its numbers of stacks.
+  void add(heap_profile& heap, std::span<const measurement> allocations, std::span<const parsed_heap::listing> listed,
+           std::uint64_t weight) {
+    std::vector<std::uint32_t> stacks(heap.frames.size()), functions;
     const auto renumbered = [&](std::uint32_t stack) { return stack == no_frame ? no_frame : stacks[stack]; };
     for (std::size_t i = 0; i < stacks.size(); ++i)
       stacks[i] = built.push(heap.frames[i], renumbered(heap.frames[i].caller));
     for (heap_function& from : heap.functions) {
-      heap_function& to = built.function(from.name_hash);
-      for (const heap_allocation& each : from.allocations)
-        to.allocations.push_back({renumbered(each.stack), weighted(each.figures, weight)});
+      heap_function& to = built.heap.functions[functions.emplace_back(built.index_of(from.name_hash))];
       for (const heap_call& each : from.calls) {
         const auto [index, is_new] = call_index.insert({from.name_hash, renumbered(each.stack)});
         if (is_new) {
@@ -51,6 +55,9 @@ struct heap_tables {
       }
       from = {};
     }
+    const auto first = static_cast<std::uint32_t>(measured.size());
+    for (const measurement& each : allocations) measured.push_back({renumbered(each.stack), each.figures});
+    for (const auto& [function, allocation] : listed) listings.push_back({functions[function], first + allocation});
     for (data_access& each : heap.data_accesses) {
       accesses& sum = data[{each.symbol, each.symbol.empty() ? each.literal_hash : 0}];
       overflowed = add_weighted(sum.count, each.count, weight) || overflowed;
@@ -58,6 +65,21 @@ struct heap_tables {
     }
     cold_symbols.insert(heap.cold_symbols.begin(), heap.cold_symbols.end());
     cold_literal_hashes.insert(heap.cold_literal_hashes.begin(), heap.cold_literal_hashes.end());
+  }
+
+  void add(parsed_heap& parsed, std::uint64_t weight) {
+    std::vector<measurement> allocations;
+    const auto keep = [&](const heap_allocation& each) {
+      allocations.push_back({each.stack, memory.copy_one(weighted(each.figures, weight))});
+    };
+    for (const heap_allocation& each : parsed.shared) keep(each);
+    for (std::uint32_t function = 0; function < parsed.heap.functions.size(); ++function) {
+      for (const heap_allocation& each : std::exchange(parsed.heap.functions[function].allocations, {})) {
+        parsed.listings.push_back({function, static_cast<std::uint32_t>(allocations.size())});
+        keep(each);
+      }
+    }
+    add(parsed.heap, allocations, parsed.listings, weight);
   }
 
   heap_figures weighted(heap_figures figures, std::uint64_t weight) noexcept {
@@ -103,27 +125,43 @@ struct heap_tables {
     return index;
   }
 
-  heap_profile sorted() const {
-    heap_profile heap;
+  /// For each function, by stack and then by figures. They are sorted once, however many functions list them.
+  std::vector<std::vector<measurement>> sort_allocations(const std::vector<std::uint32_t>& new_stacks) const {
+    struct item {
+      measurement allocation;
+      std::uint32_t last_listing = no_index;
+    };
+    std::vector<item> items;
+    for (const measurement& each : measured)
+      items.push_back({{each.stack == no_frame ? no_frame : new_stacks[each.stack], each.figures}});
+    std::vector<std::uint32_t> earlier_listing(listings.size());
+    for (std::uint32_t i = 0; i < listings.size(); ++i)
+      earlier_listing[i] = std::exchange(items[listings[i].allocation].last_listing, i);
+    std::sort(items.begin(), items.end(), [](const item& x, const item& y) {
+      const measurement &a = x.allocation, &b = y.allocation;
+      return a.stack != b.stack ? a.stack < b.stack : *a.figures < *b.figures;
+    });
+    std::vector<std::vector<measurement>> lists(built.heap.functions.size());
+    for (const item& each : items) {
+      for (std::uint32_t i = each.last_listing; i != no_index; i = earlier_listing[i])
+        lists[listings[i].function].push_back(each.allocation);
+    }
+    return lists;
+  }
+
+  sorted_heap sorted() const {
+    sorted_heap all;
+    heap_profile& heap = all.heap;
     const std::vector<std::uint32_t> index = sort_frames(heap.frames);
     const auto renumbered = [&](std::uint32_t stack) { return stack == no_frame ? no_frame : index[stack]; };
+    std::vector<std::vector<measurement>> allocations = sort_allocations(index);
     std::vector<word_pair> functions, order;
     for (const heap_function& each : built.heap.functions) functions.push_back({each.name_hash, functions.size()});
     std::sort(functions.begin(), functions.end());
     for (const word_pair& next : functions) {
       const heap_function& from = built.heap.functions[to_size(next.second)];
       heap_function& to = heap.functions.emplace_back(heap_function{from.name_hash});
-      order.clear();
-      for (const heap_allocation& each : from.allocations) order.push_back({renumbered(each.stack), order.size()});
-      const auto figures = [&](const word_pair& each) -> const heap_figures& {
-        return from.allocations[to_size(each.second)].figures;
-      };
-      std::sort(order.begin(), order.end(), [&](const word_pair& a, const word_pair& b) {
-        return a.first != b.first ? a.first < b.first : figures(a) < figures(b);
-      });
-      to.allocations.reserve(order.size());
-      for (const word_pair& each : order)
-        to.allocations.push_back({static_cast<std::uint32_t>(each.first), figures(each)});
+      all.allocations.push_back(std::move(allocations[to_size(next.second)]));
       order.clear();
       for (const heap_call& each : from.calls) order.push_back({renumbered(each.stack), order.size()});
       std::sort(order.begin(), order.end());
@@ -134,14 +172,15 @@ struct heap_tables {
       }
     }
     put_data(heap);
-    return heap;
+    return all;
   }
 };
 
 template <class = void>
 void absorb_heap(heap_tables<>& sum, heap_tables<>& spent) {
   spent.put_data(spent.built.heap);
-  sum.add(spent.built.heap, 1);
+  sum.memory.absorb(std::move(spent.memory));
+  sum.add(spent.built.heap, spent.measured, spent.listings, 1);
   sum.oldest_version = std::min(sum.oldest_version, spent.oldest_version);
   sum.lacks_figures |= spent.lacks_figures;
   sum.overflowed |= spent.overflowed;
@@ -174,7 +213,8 @@ result<void> encode_heap(const heap_tables<>& sum, std::uint32_t version, bool a
   return heap_section_writer<>(sum.sorted(), version, all_figures).write(out);
 }
 
-PROFCORE_DEFINITION void heap_sum::add(heap_profile heap, std::uint64_t weight) {
+PROFCORE_DEFINITION void heap_sum::add(parsed_heap parsed, std::uint64_t weight) {
+  const heap_profile& heap = parsed.heap;
   absorb_ = absorb_heap<>;
   encode_ = encode_heap<>;
   if (!tables_) tables_ = make_owned<heap_tables<>>();
@@ -184,7 +224,7 @@ PROFCORE_DEFINITION void heap_sum::add(heap_profile heap, std::uint64_t weight) 
     tables_->oldest_version = std::min(tables_->oldest_version, is_raw ? heap.version - 1 : heap.version);
   tables_->is_before_19 = tables_->is_before_19 || (is_raw && heap.version < 4);
   tables_->lacks_figures = tables_->lacks_figures || !heap.has_all_figures;
-  tables_->add(heap, weight);
+  tables_->add(parsed, weight);
 }
 
 }  // namespace profcore::inline v1::instr::detail

@@ -7,6 +7,7 @@
 
 #include "profcore/detail/instr/heap/figures.hpp"
 #include "profcore/detail/instr/heap/heap_builder.hpp"
+#include "profcore/detail/instr/heap/heap_sum.hpp"
 #include "profcore/instr/executable.hpp"
 
 namespace profcore::inline v1::instr::detail {
@@ -141,9 +142,10 @@ class raw_heap_reader {
  public:
   explicit raw_heap_reader(const read_options& options) : options_(options), budget_(options.limits) {}
 
-  result<heap_profile> read(byte_span file) {
+  result<parsed_heap> read(byte_span file) {
     PROFCORE_DETAIL_TRY(dumps_.read(file, budget_));
     PROFCORE_DETAIL_TRY(match_binaries());
+    allocations_.reserve(dumps_.contexts.size());
     for (auto& [id, context] : dumps_.contexts) {
       if (!context.has_stack) return fail(errc::malformed, context.where, {"no stack has the id ", id});
       PROFCORE_DETAIL_TRY(add(context));
@@ -162,7 +164,7 @@ class raw_heap_reader {
     heap.version = dumps_.version;
     heap.has_all_figures = true;
     heap.segments = std::move(dumps_.segments);
-    return std::move(heap);
+    return parsed_heap{std::move(heap), std::move(allocations_), std::move(listings_)};
   }
 
  private:
@@ -233,7 +235,8 @@ class raw_heap_reader {
                        path_[0].size() * (sizeof allocation + 8 * std::uint64_t{allocation.histogram.size()})))
       return budget_.error(context.where);
     for (std::size_t i = path_[0].size(); i-- > 0;)
-      built_.function(path_[0][i].name_hash).allocations.push_back(allocation);
+      listings_.push_back({built_.index_of(path_[0][i].name_hash), static_cast<std::uint32_t>(allocations_.size())});
+    allocations_.push_back(std::move(allocation));
     ++built_.heap.raw_stacks;
     return {};
   }
@@ -242,6 +245,8 @@ class raw_heap_reader {
   memory_budget budget_;
   raw_heap_dumps<> dumps_;
   heap_builder<> built_;
+  std::vector<heap_allocation> allocations_;
+  std::vector<parsed_heap::listing> listings_;
   std::vector<std::pair<const code_segment*, const profiled_binary*>> code_;
   table<std::uint64_t, site> sites_;
   table<std::uint64_t, std::string_view> names_;

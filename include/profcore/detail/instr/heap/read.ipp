@@ -16,20 +16,21 @@
 namespace profcore::inline v1::instr {
 namespace detail {
 
-PROFCORE_DEFINITION result<heap_profile> parse_heap(input& in, file_format format, const stored_heap& section,
+PROFCORE_DEFINITION result<parsed_heap> parse_heap(input& in, file_format format, const stored_heap& section,
                                                     const read_options& options) {
   if (format == file_format::heap_raw) {
     const result<byte_span> file = in.whole();
     if (!file) return file.error();
     return raw_heap_reader<>(options).read(*file);
   }
-  if (format != file_format::heap_yaml) return heap_section_reader<>(section, options.limits).read();
+  const bool is_yaml = format == file_format::heap_yaml;
   const profcore::read_options plain{options.limits, options.on_warning};
-  result<heap_profile> heap = heap_yaml_reader<>(in, plain).read();
-  if (heap && heap->functions.empty() && heap->data_accesses.empty() && heap->cold_symbols.empty() &&
+  result<heap_profile> heap = is_yaml ? heap_yaml_reader<>(in, plain).read() : heap_section_reader<>(section, options.limits).read();
+  if (!heap) return std::move(heap).error();
+  if (is_yaml && heap->functions.empty() && heap->data_accesses.empty() && heap->cold_symbols.empty() &&
       heap->cold_literal_hashes.empty())
     return fail(errc::empty, {"the heap profile lists no function and no static data"});
-  return heap;
+  return parsed_heap{std::move(*heap)};
 }
 
 PROFCORE_DEFINITION result<heap_profile> read_heap_profile(stream_ref from, const read_options& options) {
@@ -47,7 +48,11 @@ PROFCORE_DEFINITION result<heap_profile> read_heap_profile(stream_ref from, cons
         if (!is_heap_format(format) && section.bytes.empty())
           return fail(errc::empty,
                       {"it holds no heap profile; those come from programs built with -fmemory-profile"});
-        return parse_heap(in, format, section, named);
+        result<parsed_heap> parsed = parse_heap(in, format, section, named);
+        if (!parsed) return std::move(parsed).error();
+        for (const auto& [function, allocation] : parsed->listings)
+          parsed->heap.functions[function].allocations.push_back(parsed->shared[allocation]);
+        return std::move(parsed->heap);
       });
 }
 

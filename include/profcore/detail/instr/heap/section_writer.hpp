@@ -13,12 +13,24 @@
 
 namespace profcore::inline v1::instr::detail {
 
+/// The allocations of one call stack in one run, without a histogram.
+struct measurement {
+  std::uint32_t stack = no_frame;
+  const heap_figures* figures = nullptr;
+};
+
+/// A profile whose allocations are not in its functions, but in a list for each.
+struct sorted_heap {
+  heap_profile heap;
+  std::vector<std::vector<measurement>> allocations;
+};
+
 /// Writes the layout that section_reader.hpp describes, as if the section began a file.
 template <class = void>
 class heap_section_writer {
  public:
-  heap_section_writer(const heap_profile& heap, std::uint32_t version, bool all_figures)
-      : heap_(heap), version_(version) {
+  heap_section_writer(const sorted_heap& sorted, std::uint32_t version, bool all_figures)
+      : heap_(sorted.heap), allocations_(sorted.allocations), version_(version) {
     for (const figure_field& field : figure_fields) {
       if (all_figures || field.guides_compiler) schema_.push_back(&field);
     }
@@ -28,7 +40,7 @@ class heap_section_writer {
     out_.put_u64(version_);
     out_.put_repeated(0, 8 * std::size_t{version_ == 2 ? 5 : version_});
     if (version_ >= 4) {
-      const heap_summary all = summarize(heap_);
+      const heap_summary all = summarize(first_listings());
       // The zeros are for hot contexts, which LLVM tells apart only on request.
       const std::uint64_t fields[] = {all.contexts, all.cold_contexts, 0, all.max_cold_size, all.max_other_size, 0};
       out_.put_u32(std::size(fields));
@@ -40,7 +52,7 @@ class heap_section_writer {
     if (version_ >= 3) put_arrays();
     std::vector<std::uint64_t> keys;
     for (const heap_function& function : heap_.functions) keys.push_back(function.name_hash);
-    PROFCORE_DETAIL_TRY(put_table(keys, true, [&](std::size_t i) { put_function(heap_.functions[i]); }));
+    PROFCORE_DETAIL_TRY(put_table(keys, true, [&](std::size_t i) { put_function(heap_.functions[i], allocations_[i]); }));
     if (version_ == 2) PROFCORE_DETAIL_TRY(put_hashed_stacks());
     if (version_ >= 4) put_data();
     section = {std::string(out_.text()), 0};
@@ -50,6 +62,19 @@ class heap_section_writer {
  private:
   /// Enters the present place as the header's next offset.
   void mark() { store(out_.data() + 8 * ++marks_, std::uint64_t{out_.size()}); }
+
+  /// As much of the profile as its summary depends on.
+  heap_profile first_listings() const {
+    heap_profile firsts{.functions = {{}}};
+    std::vector<bool> is_seen(heap_.frames.size() + 1);
+    for (const std::vector<measurement>& listed : allocations_) {
+      for (const measurement& each : listed) {
+        if (!is_seen[slot_of(each.stack)]) firsts.functions[0].allocations.push_back({each.stack, *each.figures});
+        is_seen[slot_of(each.stack)] = true;
+      }
+    }
+    return firsts;
+  }
 
   /// A stored frame has no caller, so many stacks share it.
   void number_frames() {
@@ -64,8 +89,10 @@ class heap_section_writer {
       frame_numbers_.push_back(static_cast<std::uint32_t>(number));
     }
     is_listed_.resize(heap_.frames.size() + 1);
+    for (const std::vector<measurement>& listed : allocations_) {
+      for (const measurement& each : listed) is_listed_[slot_of(each.stack)] = true;
+    }
     for (const heap_function& function : heap_.functions) {
-      for (const heap_allocation& each : function.allocations) is_listed_[slot_of(each.stack)] = true;
       for (const heap_call& each : function.calls) is_listed_[slot_of(each.stack)] = true;
     }
   }
@@ -162,12 +189,12 @@ class heap_section_writer {
     for (const std::uint64_t word : words) out_.put_u64(word);
   }
 
-  void put_function(const heap_function& function) {
-    out_.put_u64(function.allocations.size());
-    for (const heap_allocation& each : function.allocations) {
+  void put_function(const heap_function& function, const std::vector<measurement>& allocations) {
+    out_.put_u64(allocations.size());
+    for (const measurement& each : allocations) {
       put_stack(each.stack);
       for (const figure_field* field : schema_) {
-        const std::uint64_t value = value_of(each.figures, *field);
+        const std::uint64_t value = value_of(*each.figures, *field);
         field->width == 4 ? out_.put_u32(static_cast<std::uint32_t>(value)) : out_.put_u64(value);
       }
     }
@@ -215,6 +242,7 @@ class heap_section_writer {
   }
 
   const heap_profile& heap_;
+  const std::vector<std::vector<measurement>>& allocations_;
   std::uint32_t version_;
   std::vector<const figure_field*> schema_;
   std::vector<const heap_frame*> distinct_;
