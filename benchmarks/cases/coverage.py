@@ -24,16 +24,16 @@ def cases(profcore, workloads, scratch):
 
     def against_llvm(name, verb, binaries, runs, profile=None, threads=1):
         """Without `profile`, both sides start from the raw files."""
-        own = [profcore, "cov", *verb, "-j", threads, *binaries, profile or runs]
-        as_llvm = shell([*own, "--combine=llvm", "--no-markers"], output=ours)
+        own = [profcore, "cov", *verb, "-j", threads, *binaries, profile or runs, "-o", ours]
+        as_llvm = [*own, "--combine=llvm", "--no-markers"]
         merge = [] if profile else [[llvm("llvm-profdata"), "merge", "-j", threads, runs, "-o", merged]]
         peer = shell(*merge, [llvm("llvm-cov"), *verb, "-j", threads, f"-instr-profile={profile or merged}",
                               *(f"-object={each}" for each in binaries)], output=theirs)
         inputs = [*binaries, *([profile] if profile else runs.iterdir())]
         agree = (same_records if len(binaries) > 1 else same_bytes)(ours, theirs)
         yield Case(name, as_llvm, peer, inputs, agree)
-        yield Case(name + "-union", shell(own, output=ours), peer, inputs,
-                   lambda: subprocess.run(as_llvm).returncode == 0 and agree())
+        yield Case(name + "-union", own, peer, inputs,
+                   lambda: subprocess.run(map(str, as_llvm), stderr=subprocess.DEVNULL).returncode == 0 and agree())
 
     lcov = ["export", "--format=lcov"]
     if (workloads / "fleet").exists():

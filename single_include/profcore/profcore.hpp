@@ -4533,6 +4533,7 @@ PROFCORE_API std::string map_path_prefix(std::string_view name, std::string_view
 
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 namespace profcore::inline v1::detail {
 class input;
@@ -4545,9 +4546,20 @@ struct stored_heap;
 template <class = void>
 struct heap_tables;
 
+/// A raw profile lists an allocation for each function that is inlined around it. It is held here only once.
+struct parsed_heap {
+  struct listing {
+    std::uint32_t function, allocation;  // In `heap.functions` and in `shared`.
+  };
+
+  heap_profile heap;
+  std::vector<heap_allocation> shared = {};
+  std::vector<listing> listings = {};
+};
+
 /// Reads a raw or YAML heap profile, or else decodes `section`.
-PROFCORE_API result<heap_profile> parse_heap(profcore::detail::input& in, file_format format,
-                                             const stored_heap& section, const read_options& options);
+PROFCORE_API result<parsed_heap> parse_heap(profcore::detail::input& in, file_format format,
+                                            const stored_heap& section, const read_options& options);
 
 /// `errc::invalid_argument` unless every index and name of a caller's profile can be stored.
 PROFCORE_API result<void> check_heap(const heap_profile& heap);
@@ -4555,7 +4567,7 @@ PROFCORE_API result<void> check_heap(const heap_profile& heap);
 /// Only `add` brings in the code for heap profiles, so a merger that is given none doesn't compile it.
 class heap_sum {
  public:
-  PROFCORE_API void add(heap_profile heap, std::uint64_t weight);
+  PROFCORE_API void add(parsed_heap parsed, std::uint64_t weight);
 
   /// Leaves `other` empty.
   void absorb(heap_sum& other) {
@@ -4792,13 +4804,19 @@ PROFCORE_API result<stored_options> options_of(const std::string& path, const ba
 #include <vector>
 
 namespace profcore::inline v1::instr {
+namespace detail {
+PROFCORE_API std::vector<std::uint64_t> order_on(std::span<const temporal_trace> traces, executor_ref threads);
+}  // namespace detail
 
 /// A profile does not know how large functions are, so a page is taken to hold this many.
 inline constexpr std::size_t functions_a_page = 32;
 
 /// Every function of `traces` once, by `name_hash`. Those that the same runs first call at about the same time are
 /// neighbours. A trace counts by its weight.
-PROFCORE_API std::vector<std::uint64_t> order_functions(std::span<const temporal_trace> traces);
+template <executor Executor = inline_executor>
+std::vector<std::uint64_t> order_functions(std::span<const temporal_trace> traces, Executor&& threads = {}) {
+  return detail::order_on(traces, threads);
+}
 
 /// LLVM's measure of an order, the area under the page fault curve: for each call in each trace, the number of
 /// pages touched until then. Smaller is better. Functions that `order` lacks are passed over.
@@ -6167,13 +6185,18 @@ class test_run {
   /// deletes them. Without it the disk holds a profile for each process. It leaves alone those of named tests.
   PROFCORE_API result<void> collect();
 
-  /// Waits up to two seconds for instrumented processes that outlive the tests, and stores the sums.
-  PROFCORE_API result<void> finish();
+  /// Waits up to two seconds for instrumented processes that outlive the tests, and stores the sums. It then
+  /// deletes a directory for each process. That waits for the disk, so it gains from more threads than processors.
+  template <executor Executor = inline_executor>
+  result<void> finish(Executor&& threads = {}) {
+    return finish_on(threads);
+  }
 
  private:
   struct state;
 
   test_run() = default;
+  PROFCORE_API result<void> finish_on(profcore::detail::executor_ref threads);
 
   profcore::detail::owned<state> state_;
 };
@@ -23721,13 +23744,16 @@ class heap_builder {
   }
 
   /// Valid until another is asked for.
-  heap_function& function(std::uint64_t name_hash) {
+  heap_function& function(std::uint64_t name_hash) { return heap.functions[index_of(name_hash)]; }
+
+  /// The place of a function in `heap.functions`, to which it is added if need be.
+  std::uint32_t index_of(std::uint64_t name_hash) {
     const auto [index, is_new] = functions_.insert(name_hash);
     if (is_new) {
       index = heap.functions.size();
       heap.functions.push_back({name_hash});
     }
-    return heap.functions[to_size(index)];
+    return static_cast<std::uint32_t>(index);
   }
 
   /// Spends `bytes`, and what the frames and functions since the last call have taken.
@@ -23817,12 +23843,24 @@ inline void read_figure(cursor& in, const figure_field& field, heap_figures& fig
 
 namespace profcore::inline v1::instr::detail {
 
+/// The allocations of one call stack in one run, without a histogram.
+struct measurement {
+  std::uint32_t stack = no_frame;
+  const heap_figures* figures = nullptr;
+};
+
+/// A profile whose allocations are not in its functions, but in a list for each.
+struct sorted_heap {
+  heap_profile heap;
+  std::vector<std::vector<measurement>> allocations;
+};
+
 /// Writes the layout that section_reader.hpp describes, as if the section began a file.
 template <class = void>
 class heap_section_writer {
  public:
-  heap_section_writer(const heap_profile& heap, std::uint32_t version, bool all_figures)
-      : heap_(heap), version_(version) {
+  heap_section_writer(const sorted_heap& sorted, std::uint32_t version, bool all_figures)
+      : heap_(sorted.heap), allocations_(sorted.allocations), version_(version) {
     for (const figure_field& field : figure_fields) {
       if (all_figures || field.guides_compiler) schema_.push_back(&field);
     }
@@ -23832,7 +23870,7 @@ class heap_section_writer {
     out_.put_u64(version_);
     out_.put_repeated(0, 8 * std::size_t{version_ == 2 ? 5 : version_});
     if (version_ >= 4) {
-      const heap_summary all = summarize(heap_);
+      const heap_summary all = summarize(first_listings());
       // The zeros are for hot contexts, which LLVM tells apart only on request.
       const std::uint64_t fields[] = {all.contexts, all.cold_contexts, 0, all.max_cold_size, all.max_other_size, 0};
       out_.put_u32(std::size(fields));
@@ -23844,7 +23882,8 @@ class heap_section_writer {
     if (version_ >= 3) put_arrays();
     std::vector<std::uint64_t> keys;
     for (const heap_function& function : heap_.functions) keys.push_back(function.name_hash);
-    PROFCORE_DETAIL_TRY(put_table(keys, true, [&](std::size_t i) { put_function(heap_.functions[i]); }));
+    PROFCORE_DETAIL_TRY(
+        put_table(keys, true, [&](std::size_t i) { put_function(heap_.functions[i], allocations_[i]); }));
     if (version_ == 2) PROFCORE_DETAIL_TRY(put_hashed_stacks());
     if (version_ >= 4) put_data();
     section = {std::string(out_.text()), 0};
@@ -23854,6 +23893,19 @@ class heap_section_writer {
  private:
   /// Enters the present place as the header's next offset.
   void mark() { store(out_.data() + 8 * ++marks_, std::uint64_t{out_.size()}); }
+
+  /// As much of the profile as its summary depends on.
+  heap_profile first_listings() const {
+    heap_profile firsts{.functions = {{}}};
+    std::vector<bool> is_seen(heap_.frames.size() + 1);
+    for (const std::vector<measurement>& listed : allocations_) {
+      for (const measurement& each : listed) {
+        if (!is_seen[slot_of(each.stack)]) firsts.functions[0].allocations.push_back({each.stack, *each.figures});
+        is_seen[slot_of(each.stack)] = true;
+      }
+    }
+    return firsts;
+  }
 
   /// A stored frame has no caller, so many stacks share it.
   void number_frames() {
@@ -23868,8 +23920,10 @@ class heap_section_writer {
       frame_numbers_.push_back(static_cast<std::uint32_t>(number));
     }
     is_listed_.resize(heap_.frames.size() + 1);
+    for (const std::vector<measurement>& listed : allocations_) {
+      for (const measurement& each : listed) is_listed_[slot_of(each.stack)] = true;
+    }
     for (const heap_function& function : heap_.functions) {
-      for (const heap_allocation& each : function.allocations) is_listed_[slot_of(each.stack)] = true;
       for (const heap_call& each : function.calls) is_listed_[slot_of(each.stack)] = true;
     }
   }
@@ -23966,12 +24020,12 @@ class heap_section_writer {
     for (const std::uint64_t word : words) out_.put_u64(word);
   }
 
-  void put_function(const heap_function& function) {
-    out_.put_u64(function.allocations.size());
-    for (const heap_allocation& each : function.allocations) {
+  void put_function(const heap_function& function, const std::vector<measurement>& allocations) {
+    out_.put_u64(allocations.size());
+    for (const measurement& each : allocations) {
       put_stack(each.stack);
       for (const figure_field* field : schema_) {
-        const std::uint64_t value = value_of(each.figures, *field);
+        const std::uint64_t value = value_of(*each.figures, *field);
         field->width == 4 ? out_.put_u32(static_cast<std::uint32_t>(value)) : out_.put_u64(value);
       }
     }
@@ -24019,6 +24073,7 @@ class heap_section_writer {
   }
 
   const heap_profile& heap_;
+  const std::vector<std::vector<measurement>>& allocations_;
   std::uint32_t version_;
   std::vector<const figure_field*> schema_;
   std::vector<const heap_frame*> distinct_;
@@ -24040,7 +24095,10 @@ struct heap_tables {
     std::set<data_access::place> places;
   };
 
-  heap_builder<> built;
+  heap_builder<> built;  // Its functions hold no allocations.
+  arena memory;
+  std::vector<measurement> measured;
+  std::vector<parsed_heap::listing> listings;
   table<word_pair, std::uint64_t> call_index;  // By function and stack.
   std::map<std::pair<std::string, std::uint64_t>, accesses> data;
   std::set<std::string> cold_symbols;
@@ -24048,15 +24106,15 @@ struct heap_tables {
   std::uint32_t oldest_version = newest_heap_version;
   bool has_callees = false, lacks_figures = false, overflowed = false, is_before_19 = false;
 
-  void add(heap_profile& heap, std::uint64_t weight) {
-    std::vector<std::uint32_t> stacks(heap.frames.size());
+  /// Takes over `heap` and its allocations, which lie in `memory` and have its numbers of stacks.
+  void add(heap_profile& heap, std::span<const measurement> allocations,
+           std::span<const parsed_heap::listing> listed, std::uint64_t weight) {
+    std::vector<std::uint32_t> stacks(heap.frames.size()), functions;
     const auto renumbered = [&](std::uint32_t stack) { return stack == no_frame ? no_frame : stacks[stack]; };
     for (std::size_t i = 0; i < stacks.size(); ++i)
       stacks[i] = built.push(heap.frames[i], renumbered(heap.frames[i].caller));
     for (heap_function& from : heap.functions) {
-      heap_function& to = built.function(from.name_hash);
-      for (const heap_allocation& each : from.allocations)
-        to.allocations.push_back({renumbered(each.stack), weighted(each.figures, weight)});
+      heap_function& to = built.heap.functions[functions.emplace_back(built.index_of(from.name_hash))];
       for (const heap_call& each : from.calls) {
         const auto [index, is_new] = call_index.insert({from.name_hash, renumbered(each.stack)});
         if (is_new) {
@@ -24069,6 +24127,9 @@ struct heap_tables {
       }
       from = {};
     }
+    const auto first = static_cast<std::uint32_t>(measured.size());
+    for (const measurement& each : allocations) measured.push_back({renumbered(each.stack), each.figures});
+    for (const auto& [function, allocation] : listed) listings.push_back({functions[function], first + allocation});
     for (data_access& each : heap.data_accesses) {
       accesses& sum = data[{each.symbol, each.symbol.empty() ? each.literal_hash : 0}];
       overflowed = add_weighted(sum.count, each.count, weight) || overflowed;
@@ -24076,6 +24137,21 @@ struct heap_tables {
     }
     cold_symbols.insert(heap.cold_symbols.begin(), heap.cold_symbols.end());
     cold_literal_hashes.insert(heap.cold_literal_hashes.begin(), heap.cold_literal_hashes.end());
+  }
+
+  void add(parsed_heap& parsed, std::uint64_t weight) {
+    std::vector<measurement> allocations;
+    const auto keep = [&](const heap_allocation& each) {
+      allocations.push_back({each.stack, memory.copy_one(weighted(each.figures, weight))});
+    };
+    for (const heap_allocation& each : parsed.shared) keep(each);
+    for (std::uint32_t function = 0; function < parsed.heap.functions.size(); ++function) {
+      for (const heap_allocation& each : std::exchange(parsed.heap.functions[function].allocations, {})) {
+        parsed.listings.push_back({function, static_cast<std::uint32_t>(allocations.size())});
+        keep(each);
+      }
+    }
+    add(parsed.heap, allocations, parsed.listings, weight);
   }
 
   heap_figures weighted(heap_figures figures, std::uint64_t weight) noexcept {
@@ -24121,27 +24197,43 @@ struct heap_tables {
     return index;
   }
 
-  heap_profile sorted() const {
-    heap_profile heap;
+  /// For each function, by stack and then by figures. They are sorted once, however many functions list them.
+  std::vector<std::vector<measurement>> sort_allocations(const std::vector<std::uint32_t>& new_stacks) const {
+    struct item {
+      measurement allocation;
+      std::uint32_t last_listing = no_index;
+    };
+    std::vector<item> items;
+    for (const measurement& each : measured)
+      items.push_back({{each.stack == no_frame ? no_frame : new_stacks[each.stack], each.figures}});
+    std::vector<std::uint32_t> earlier_listing(listings.size());
+    for (std::uint32_t i = 0; i < listings.size(); ++i)
+      earlier_listing[i] = std::exchange(items[listings[i].allocation].last_listing, i);
+    std::sort(items.begin(), items.end(), [](const item& x, const item& y) {
+      const measurement &a = x.allocation, &b = y.allocation;
+      return a.stack != b.stack ? a.stack < b.stack : *a.figures < *b.figures;
+    });
+    std::vector<std::vector<measurement>> lists(built.heap.functions.size());
+    for (const item& each : items) {
+      for (std::uint32_t i = each.last_listing; i != no_index; i = earlier_listing[i])
+        lists[listings[i].function].push_back(each.allocation);
+    }
+    return lists;
+  }
+
+  sorted_heap sorted() const {
+    sorted_heap all;
+    heap_profile& heap = all.heap;
     const std::vector<std::uint32_t> index = sort_frames(heap.frames);
     const auto renumbered = [&](std::uint32_t stack) { return stack == no_frame ? no_frame : index[stack]; };
+    std::vector<std::vector<measurement>> allocations = sort_allocations(index);
     std::vector<word_pair> functions, order;
     for (const heap_function& each : built.heap.functions) functions.push_back({each.name_hash, functions.size()});
     std::sort(functions.begin(), functions.end());
     for (const word_pair& next : functions) {
       const heap_function& from = built.heap.functions[to_size(next.second)];
       heap_function& to = heap.functions.emplace_back(heap_function{from.name_hash});
-      order.clear();
-      for (const heap_allocation& each : from.allocations) order.push_back({renumbered(each.stack), order.size()});
-      const auto figures = [&](const word_pair& each) -> const heap_figures& {
-        return from.allocations[to_size(each.second)].figures;
-      };
-      std::sort(order.begin(), order.end(), [&](const word_pair& a, const word_pair& b) {
-        return a.first != b.first ? a.first < b.first : figures(a) < figures(b);
-      });
-      to.allocations.reserve(order.size());
-      for (const word_pair& each : order)
-        to.allocations.push_back({static_cast<std::uint32_t>(each.first), figures(each)});
+      all.allocations.push_back(std::move(allocations[to_size(next.second)]));
       order.clear();
       for (const heap_call& each : from.calls) order.push_back({renumbered(each.stack), order.size()});
       std::sort(order.begin(), order.end());
@@ -24152,14 +24244,15 @@ struct heap_tables {
       }
     }
     put_data(heap);
-    return heap;
+    return all;
   }
 };
 
 template <class = void>
 void absorb_heap(heap_tables<>& sum, heap_tables<>& spent) {
   spent.put_data(spent.built.heap);
-  sum.add(spent.built.heap, 1);
+  sum.memory.absorb(std::move(spent.memory));
+  sum.add(spent.built.heap, spent.measured, spent.listings, 1);
   sum.oldest_version = std::min(sum.oldest_version, spent.oldest_version);
   sum.lacks_figures |= spent.lacks_figures;
   sum.overflowed |= spent.overflowed;
@@ -24192,7 +24285,8 @@ result<void> encode_heap(const heap_tables<>& sum, std::uint32_t version, bool a
   return heap_section_writer<>(sum.sorted(), version, all_figures).write(out);
 }
 
-PROFCORE_DEFINITION void heap_sum::add(heap_profile heap, std::uint64_t weight) {
+PROFCORE_DEFINITION void heap_sum::add(parsed_heap parsed, std::uint64_t weight) {
+  const heap_profile& heap = parsed.heap;
   absorb_ = absorb_heap<>;
   encode_ = encode_heap<>;
   if (!tables_) tables_ = make_owned<heap_tables<>>();
@@ -24202,7 +24296,7 @@ PROFCORE_DEFINITION void heap_sum::add(heap_profile heap, std::uint64_t weight) 
     tables_->oldest_version = std::min(tables_->oldest_version, is_raw ? heap.version - 1 : heap.version);
   tables_->is_before_19 = tables_->is_before_19 || (is_raw && heap.version < 4);
   tables_->lacks_figures = tables_->lacks_figures || !heap.has_all_figures;
-  tables_->add(heap, weight);
+  tables_->add(parsed, weight);
 }
 
 }  // namespace profcore::inline v1::instr::detail
@@ -24595,9 +24689,10 @@ class raw_heap_reader {
  public:
   explicit raw_heap_reader(const read_options& options) : options_(options), budget_(options.limits) {}
 
-  result<heap_profile> read(byte_span file) {
+  result<parsed_heap> read(byte_span file) {
     PROFCORE_DETAIL_TRY(dumps_.read(file, budget_));
     PROFCORE_DETAIL_TRY(match_binaries());
+    allocations_.reserve(dumps_.contexts.size());
     for (auto& [id, context] : dumps_.contexts) {
       if (!context.has_stack) return fail(errc::malformed, context.where, {"no stack has the id ", id});
       PROFCORE_DETAIL_TRY(add(context));
@@ -24616,7 +24711,7 @@ class raw_heap_reader {
     heap.version = dumps_.version;
     heap.has_all_figures = true;
     heap.segments = std::move(dumps_.segments);
-    return std::move(heap);
+    return parsed_heap{std::move(heap), std::move(allocations_), std::move(listings_)};
   }
 
  private:
@@ -24687,7 +24782,9 @@ class raw_heap_reader {
                        path_[0].size() * (sizeof allocation + 8 * std::uint64_t{allocation.histogram.size()})))
       return budget_.error(context.where);
     for (std::size_t i = path_[0].size(); i-- > 0;)
-      built_.function(path_[0][i].name_hash).allocations.push_back(allocation);
+      listings_.push_back(
+          {built_.index_of(path_[0][i].name_hash), static_cast<std::uint32_t>(allocations_.size())});
+    allocations_.push_back(std::move(allocation));
     ++built_.heap.raw_stacks;
     return {};
   }
@@ -24696,6 +24793,8 @@ class raw_heap_reader {
   memory_budget budget_;
   raw_heap_dumps<> dumps_;
   heap_builder<> built_;
+  std::vector<heap_allocation> allocations_;
+  std::vector<parsed_heap::listing> listings_;
   std::vector<std::pair<const code_segment*, const profiled_binary*>> code_;
   table<std::uint64_t, site> sites_;
   table<std::uint64_t, std::string_view> names_;
@@ -25206,20 +25305,22 @@ class heap_yaml_reader : yaml_reader<Input> {
 namespace profcore::inline v1::instr {
 namespace detail {
 
-PROFCORE_DEFINITION result<heap_profile> parse_heap(input& in, file_format format, const stored_heap& section,
-                                                    const read_options& options) {
+PROFCORE_DEFINITION result<parsed_heap> parse_heap(input& in, file_format format, const stored_heap& section,
+                                                   const read_options& options) {
   if (format == file_format::heap_raw) {
     const result<byte_span> file = in.whole();
     if (!file) return file.error();
     return raw_heap_reader<>(options).read(*file);
   }
-  if (format != file_format::heap_yaml) return heap_section_reader<>(section, options.limits).read();
+  const bool is_yaml = format == file_format::heap_yaml;
   const profcore::read_options plain{options.limits, options.on_warning};
-  result<heap_profile> heap = heap_yaml_reader<>(in, plain).read();
-  if (heap && heap->functions.empty() && heap->data_accesses.empty() && heap->cold_symbols.empty() &&
+  result<heap_profile> heap =
+      is_yaml ? heap_yaml_reader<>(in, plain).read() : heap_section_reader<>(section, options.limits).read();
+  if (!heap) return std::move(heap).error();
+  if (is_yaml && heap->functions.empty() && heap->data_accesses.empty() && heap->cold_symbols.empty() &&
       heap->cold_literal_hashes.empty())
     return fail(errc::empty, {"the heap profile lists no function and no static data"});
-  return heap;
+  return parsed_heap{std::move(*heap)};
 }
 
 PROFCORE_DEFINITION result<heap_profile> read_heap_profile(stream_ref from, const read_options& options) {
@@ -25237,7 +25338,11 @@ PROFCORE_DEFINITION result<heap_profile> read_heap_profile(stream_ref from, cons
         if (!is_heap_format(format) && section.bytes.empty())
           return fail(errc::empty,
                       {"it holds no heap profile; those come from programs built with -fmemory-profile"});
-        return parse_heap(in, format, section, named);
+        result<parsed_heap> parsed = parse_heap(in, format, section, named);
+        if (!parsed) return std::move(parsed).error();
+        for (const auto& [function, allocation] : parsed->listings)
+          parsed->heap.functions[function].allocations.push_back(parsed->shared[allocation]);
+        return std::move(parsed->heap);
       });
 }
 
@@ -26294,21 +26399,21 @@ PROFCORE_DEFINITION merger::merger(merge_options options)
 
 PROFCORE_DEFINITION result<input_info> merger::add_stream(detail::stream_ref from, std::uint64_t weight,
                                                           detail::executor_ref readers) {
-  std::optional<heap_profile> heap;
+  std::optional<detail::parsed_heap> held;
   result<input_info> info = state_->add(
       std::move(from), weight,
       [&](detail::input& in, file_format format, const detail::stored_heap& section,
           const read_options& options) -> result<void> {
-        result<heap_profile> parsed = detail::parse_heap(in, format, section, options);
+        result<detail::parsed_heap> parsed = detail::parse_heap(in, format, section, options);
         if (!parsed) return std::move(parsed).error();
-        heap = std::move(*parsed);
+        held = std::move(*parsed);
         return {};
       },
       readers);
-  if (!info || !heap) return info;
+  if (!info || !held) return info;
   if (detail::is_heap_format(info->format))
-    *info = {info->format, heap->version, "memprof", heap->functions.size()};
-  heap_.add(std::move(*heap), weight);
+    *info = {info->format, held->heap.version, "memprof", held->heap.functions.size()};
+  heap_.add(std::move(*held), weight);
   return info;
 }
 
@@ -26328,14 +26433,14 @@ PROFCORE_DEFINITION result<void> merger::add(const record_list& list, std::uint6
   result<heap_profile> heap = heap_of(list, state_->options().limits);
   if (!heap) return std::move(heap).error();
   PROFCORE_DETAIL_TRY(state_->add(list, weight));
-  if (list.kind().memprof) heap_.add(std::move(*heap), weight);
+  if (list.kind().memprof) heap_.add({std::move(*heap)}, weight);
   return {};
 }
 
 PROFCORE_DEFINITION result<void> merger::add(heap_profile heap, std::uint64_t weight) {
   PROFCORE_DETAIL_TRY(detail::check_weight(weight));
   PROFCORE_DETAIL_TRY(detail::check_heap(heap));
-  heap_.add(std::move(heap), weight);
+  heap_.add({std::move(heap)}, weight);
   return {};
 }
 
@@ -26472,85 +26577,125 @@ PROFCORE_DEFINITION result<stored_options> options_of(const std::string& path, c
 namespace profcore::inline v1::instr {
 namespace detail {
 
-/// Each run is cut into stages. A page costs a stage in full if the run has by then called any one of its
-/// functions, so that had best be true of all of them or of none. The functions are halved again and again, at the
-/// edge of a page. A half is taken to cost each stage the square root of its share of called functions, which also
-/// favours all or none, and a few rounds move each function to the half where it adds less. Neighbouring pages are
-/// then alike too, so the order stays good when functions are larger or smaller than was assumed.
+inline constexpr std::size_t stages_a_run = 8;
+
+struct staged_function {
+  std::uint64_t hash = 0;
+  std::size_t begin = 0, end = 0;  // In `staged_runs::first_calls`.
+  double urgency = 0, score = 0;
+  bool is_in_back = false;
+};
+
+/// The traces, cut into stages and listed by function.
 template <class = void>
-class function_clusters {
- public:
-  explicit function_clusters(std::span<const temporal_trace> traces) {
+struct staged_runs {
+  explicit staged_runs(std::span<const temporal_trace> traces) {
     table<std::uint64_t, std::uint64_t> numbers;
     std::vector<std::uint32_t> calls;
     for (const temporal_trace& trace : traces) {
       for (const std::uint64_t function : trace.functions) {
         const auto [number, is_new] = numbers.insert(function);
         if (is_new) {
-          number = functions_.size();
-          functions_.push_back({function});
+          number = functions.size();
+          functions.push_back({function});
         }
         calls.push_back(static_cast<std::uint32_t>(number));
-        ++functions_[calls.back()].end;
+        ++functions[calls.back()].end;
       }
     }
     std::size_t start = 0;
-    for (member& each : functions_) {
+    for (staged_function& each : functions) {
       each.begin = start;
       start += std::exchange(each.end, each.begin);
     }
-    first_calls_.resize(calls.size());
+    first_calls.resize(calls.size());
     auto call = calls.begin();
     for (const temporal_trace& trace : traces) {
-      const std::size_t length = trace.functions.size(), first_stage = stages_a_run * stage_costs_.size();
-      stage_costs_.push_back(static_cast<double>(trace.weight) * static_cast<double>(length));
+      const std::size_t length = trace.functions.size(), first_stage = stages_a_run * stage_costs.size();
+      stage_costs.push_back(static_cast<double>(trace.weight) * static_cast<double>(length));
       for (std::size_t time = 0; time < length; ++time) {
-        member& each = functions_[*call++];
-        if (each.end != each.begin && first_calls_[each.end - 1] >= first_stage) continue;
-        first_calls_[each.end++] = static_cast<std::uint32_t>(first_stage + time * stages_a_run / length);
+        staged_function& each = functions[*call++];
+        if (each.end != each.begin && first_calls[each.end - 1] >= first_stage) continue;
+        first_calls[each.end++] = static_cast<std::uint32_t>(first_stage + time * stages_a_run / length);
         each.urgency += static_cast<double>(trace.weight) * static_cast<double>(length - time);
       }
     }
-    for (std::size_t count = 0; count <= functions_.size(); ++count)
-      root_steps_.push_back(std::sqrt(static_cast<double>(count + 1)) - std::sqrt(static_cast<double>(count)));
+    for (std::size_t count = 0; count <= functions.size(); ++count)
+      root_steps.push_back(std::sqrt(static_cast<double>(count + 1)) - std::sqrt(static_cast<double>(count)));
   }
 
-  std::vector<std::uint64_t> order() {
-    arrange(functions_);
-    std::vector<std::uint64_t> hashes;
-    hashes.reserve(functions_.size());
-    for (const member& each : functions_) hashes.push_back(each.hash);
-    return hashes;
+  std::vector<staged_function> functions;
+  std::vector<std::uint32_t> first_calls;  // The stage of each function's first call in each run that has one.
+  std::vector<double> stage_costs, root_steps;
+};
+
+/// A page costs a stage in full if the run has by then called any one of its
+/// functions, so that had best be true of all of them or of none. The functions are halved again and again, at the
+/// edge of a page. A half is taken to cost each stage the square root of its share of called functions, which also
+/// favours all or none, and a few rounds move each function to the half where it adds less. Neighbouring pages are
+/// then alike too, so the order stays good when functions are larger or smaller than was assumed.
+template <class = void>
+class function_halver {
+ public:
+  using group = std::span<staged_function>;
+
+  explicit function_halver(const staged_runs<>& runs) : runs_(runs) {}
+
+  static std::size_t size_of_front(group all) noexcept {
+    const std::size_t pages = (all.size() - 1) / functions_a_page + 1;
+    return (pages + 1) / 2 * functions_a_page;
   }
 
- private:
-  static constexpr std::size_t stages_a_run = 8, rounds = 6;
-
-  struct member {
-    std::uint64_t hash = 0;
-    std::size_t begin = 0, end = 0;  // In `first_calls_`.
-    double urgency = 0, score = 0;
-  };
-  using group = std::span<member>;
-  using tally = std::vector<std::uint32_t>;  // For each stage, how many of a group are first called in it.
-
-  std::span<const std::uint32_t> stages_of(const member& each) const noexcept {
-    return std::span(first_calls_).subspan(each.begin, each.end - each.begin);
-  }
-
-  static bool scores_higher(const member& a, const member& b) noexcept {
-    return a.score != b.score ? a.score > b.score : a.hash < b.hash;
-  }
-
-  void count(group some, tally& called) const {
-    called.assign(stages_a_run * stage_costs_.size(), 0);
-    for (const member& each : some) {
-      for (const std::uint32_t stage : stages_of(each)) ++called[stage];
+  /// Halves a group of several pages, and sorts that of one.
+  void arrange(group all) {
+    if (all.size() <= functions_a_page) {
+      for (staged_function& each : all) each.score = each.urgency;
+      return std::sort(all.begin(), all.end(), scores_higher);
+    }
+    const group front = all.first(size_of_front(all)), back = all.subspan(front.size());
+    in_all_.assign(stages_a_run * runs_.stage_costs.size(), 0);
+    in_back_ = in_all_;
+    for (staged_function& each : all) {
+      each.is_in_back = false;
+      for (const std::uint32_t stage : stages_of(each)) ++in_all_[stage];
+    }
+    for (std::size_t round = 0;; ++round) {
+      round == 0 ? score_by_widest_runs(all) : score_by_halves(front, back);
+      std::nth_element(all.begin(), all.begin() + std::ssize(front), all.end(),
+                       [](const staged_function& a, const staged_function& b) { return scores_higher(a, b); });
+      // Halves that stay as they are would score the same again.
+      if (round == rounds || !count_moves(front, back)) return;
     }
   }
 
+ private:
+  static constexpr std::size_t rounds = 6;
+
+  std::span<const std::uint32_t> stages_of(const staged_function& each) const noexcept {
+    return std::span(runs_.first_calls).subspan(each.begin, each.end - each.begin);
+  }
+
+  static bool scores_higher(const staged_function& a, const staged_function& b) noexcept {
+    return a.score != b.score ? a.score > b.score : a.hash < b.hash;
+  }
+
+  /// Brings `in_back_` up to date, and returns whether any function has changed sides.
+  bool count_moves(group front, group back) {
+    bool has_moved = false;
+    for (staged_function& each : front) {
+      if (!std::exchange(each.is_in_back, false)) continue;
+      for (const std::uint32_t stage : stages_of(each)) --in_back_[stage];
+    }
+    for (staged_function& each : back) {
+      if (std::exchange(each.is_in_back, true)) continue;
+      for (const std::uint32_t stage : stages_of(each)) ++in_back_[stage];
+      has_moved = true;
+    }
+    return has_moved;
+  }
+
   void score(group some, const std::vector<double>& gains) const {
-    for (member& each : some) {
+    for (staged_function& each : some) {
       double sum = 0;
       for (const std::uint32_t stage : stages_of(each)) sum += gains[stage];
       each.score = sum;
@@ -26559,11 +26704,12 @@ class function_clusters {
 
   /// The first split is by the run that divides the group most evenly. The next such runs break ties.
   void score_by_widest_runs(group all) {
-    std::vector<double> spreads(stage_costs_.size());
+    std::vector<double> spreads(runs_.stage_costs.size());
     for (std::size_t run = 0; run < spreads.size(); ++run) {
       for (std::size_t i = 0, called = 0; i < stages_a_run; ++i) {
         called += in_all_[run * stages_a_run + i];
-        spreads[run] += stage_costs_[run] * static_cast<double>(called) * static_cast<double>(all.size() - called);
+        spreads[run] +=
+            runs_.stage_costs[run] * static_cast<double>(called) * static_cast<double>(all.size() - called);
       }
     }
     front_gains_.assign(in_all_.size(), 0);
@@ -26580,19 +26726,18 @@ class function_clusters {
   /// A function scores by how much less it adds to the front than to the back, in its first stage of each run and
   /// the later ones. It is taken out of its own half first, or it would always look at home there.
   void score_by_halves(group front, group back) {
-    count(back, in_back_);
     back_gains_.resize(in_all_.size());
-    const double to_front = 1 / root_steps_[front.size()], to_back = 1 / root_steps_[back.size()];
+    const double to_front = 1 / runs_.root_steps[front.size()], to_back = 1 / runs_.root_steps[back.size()];
     const auto less_one = [](std::size_t called) { return called != 0 ? called - 1 : 0; };
-    for (std::size_t run = 0; run < stage_costs_.size(); ++run) {
+    for (std::size_t run = 0; run < runs_.stage_costs.size(); ++run) {
       const std::size_t first = run * stages_a_run, last = first + stages_a_run - 1;
       for (std::size_t i = first, ahead = 0, behind = 0; i <= last; ++i) {
         ahead += in_all_[i] - in_back_[i];
         behind += in_back_[i];
-        front_gains_[i] =
-            stage_costs_[run] * (to_back * root_steps_[behind] - to_front * root_steps_[less_one(ahead)]);
-        back_gains_[i] =
-            stage_costs_[run] * (to_back * root_steps_[less_one(behind)] - to_front * root_steps_[ahead]);
+        front_gains_[i] = runs_.stage_costs[run] *
+                          (to_back * runs_.root_steps[behind] - to_front * runs_.root_steps[less_one(ahead)]);
+        back_gains_[i] = runs_.stage_costs[run] *
+                         (to_back * runs_.root_steps[less_one(behind)] - to_front * runs_.root_steps[ahead]);
       }
       for (std::size_t i = last; i > first; --i) {
         front_gains_[i - 1] += front_gains_[i];
@@ -26603,34 +26748,29 @@ class function_clusters {
     score(back, back_gains_);
   }
 
-  void arrange(group all) {
-    if (all.size() <= functions_a_page) {
-      for (member& each : all) each.score = each.urgency;
-      return std::sort(all.begin(), all.end(), scores_higher);
-    }
-    const std::size_t pages = (all.size() - 1) / functions_a_page + 1;
-    const group front = all.first((pages + 1) / 2 * functions_a_page), back = all.subspan(front.size());
-    count(all, in_all_);
-    for (std::size_t round = 0; round <= rounds; ++round) {
-      round == 0 ? score_by_widest_runs(all) : score_by_halves(front, back);
-      std::nth_element(all.begin(), all.begin() + std::ssize(front), all.end(),
-                       [](const member& a, const member& b) { return scores_higher(a, b); });
-    }
-    arrange(front);
-    arrange(back);
-  }
-
-  std::vector<member> functions_;
-  std::vector<std::uint32_t> first_calls_;  // The stage of each function's first call in each run that has one.
-  std::vector<double> stage_costs_, root_steps_, front_gains_, back_gains_;
-  tally in_all_, in_back_;
+  const staged_runs<>& runs_;
+  std::vector<double> front_gains_, back_gains_;
+  std::vector<std::uint32_t> in_all_, in_back_;  // For each stage, how many functions are first called in it.
 };
 
-}  // namespace detail
-
-PROFCORE_DEFINITION std::vector<std::uint64_t> order_functions(std::span<const temporal_trace> traces) {
-  return detail::function_clusters<>(traces).order();
+PROFCORE_DEFINITION std::vector<std::uint64_t> order_on(std::span<const temporal_trace> traces,
+                                                        executor_ref threads) {
+  using group = function_halver<>::group;
+  staged_runs<> runs(traces);
+  for (std::vector<group> level = {runs.functions}, next; !level.empty(); level = std::exchange(next, {})) {
+    share_out(threads, level.size(), [&](std::size_t i) { function_halver<>(runs).arrange(level[i]); });
+    for (const group all : level) {
+      if (all.size() <= functions_a_page) continue;
+      const std::size_t front = function_halver<>::size_of_front(all);
+      next.insert(next.end(), {all.first(front), all.subspan(front)});
+    }
+  }
+  std::vector<std::uint64_t> hashes;
+  for (const staged_function& each : runs.functions) hashes.push_back(each.hash);
+  return hashes;
 }
+
+}  // namespace detail
 
 PROFCORE_DEFINITION std::uint64_t page_fault_area(std::span<const std::uint64_t> order,
                                                   std::span<const temporal_trace> traces) {
@@ -45712,18 +45852,19 @@ class collector {
   /// A process may have looked its file up and not yet opened it, so a file is read one pass after it is renamed.
   /// No directory is removed until the end, since a forked child writes to its parent's.
   result<void> collect() {
-    PROFCORE_DETAIL_TRY(add_claimed());
+    PROFCORE_DETAIL_TRY(add_claimed(one_thread));
     is_summing_ = true;
     return claim(directory);
   }
 
-  result<void> finish() {
+  result<void> finish(executor_ref threads) {
     wait_for_stragglers(directory);
     for (const std::string& place : places_of(directory)) PROFCORE_DETAIL_TRY(claim(place));
-    PROFCORE_DETAIL_TRY(add_claimed());
+    PROFCORE_DETAIL_TRY(add_claimed(threads));
     PROFCORE_DETAIL_TRY(sums_.store());
     // What is then empty is of a process that wrote nothing.
-    for (const std::string& each : served_) ::rmdir(each.c_str());
+    const std::vector<std::string> served(served_.begin(), served_.end());
+    share_out(threads, served.size(), [&](std::size_t i) { ::rmdir(served[i].c_str()); });
     return {};
   }
 
@@ -45745,9 +45886,9 @@ class collector {
   }
 
   /// Under `%m` a writer holds a lock, so where the system can't say more, a file without one is finished.
-  result<void> add_claimed() {
+  result<void> add_claimed(executor_ref threads) {
     writer_check<> check;
-    std::vector<std::string> waiting;
+    std::vector<std::string> waiting, taken;
     for (std::string& path : claimed_) {
       if (check.of(path) == writers::some) {
         waiting.push_back(std::move(path));
@@ -45755,8 +45896,9 @@ class collector {
       }
       const result<bool> is_taken = sums_.add(path);
       if (!is_taken) return is_taken.error();
-      if (*is_taken) os::remove(path);
+      if (*is_taken) taken.push_back(std::move(path));
     }
+    share_out(threads, taken.size(), [&](std::size_t i) { os::remove(taken[i]); });
     claimed_ = std::move(waiting);
     return {};
   }
@@ -45816,7 +45958,7 @@ PROFCORE_DEFINITION result<test_run> test_run::create(const std::string&) {
 }
 PROFCORE_DEFINITION std::vector<environment_variable> test_run::environment() const { return {}; }
 PROFCORE_DEFINITION result<void> test_run::collect() { return {}; }
-PROFCORE_DEFINITION result<void> test_run::finish() { return {}; }
+PROFCORE_DEFINITION result<void> test_run::finish_on(detail::executor_ref) { return {}; }
 
 #else
 
@@ -45854,7 +45996,9 @@ PROFCORE_DEFINITION std::vector<environment_variable> test_run::environment() co
 
 PROFCORE_DEFINITION result<void> test_run::collect() { return state_->collect(); }
 
-PROFCORE_DEFINITION result<void> test_run::finish() { return state_->finish(); }
+PROFCORE_DEFINITION result<void> test_run::finish_on(detail::executor_ref threads) {
+  return state_->finish(threads);
+}
 
 #endif
 

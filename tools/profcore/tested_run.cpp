@@ -43,7 +43,8 @@ tested_run::tested_run(const arguments& args, std::vector<std::string> command, 
 
   leave_terminal_to_command();
   waiting_->start(std::move(command), wishes.needs_standard_output);
-  // A pass looks at every process so far, so the pauses grow with its processor time. A failure waits for the command's end.
+  // A pass looks at every process so far, so the pauses grow with its processor time. A failure waits for the
+  // command's end.
   using namespace std::chrono_literals;
   profcore::result<void> collected;
   for (std::chrono::steady_clock::duration pause = 250ms; waiting_->wait(pause);) {

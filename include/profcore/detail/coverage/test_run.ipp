@@ -90,7 +90,9 @@ PROFCORE_DEFINITION std::vector<environment_variable> test_run::environment() co
 
 PROFCORE_DEFINITION result<void> test_run::collect() { return state_->collect(); }
 
-PROFCORE_DEFINITION result<void> test_run::finish_on(detail::executor_ref threads) { return state_->finish(threads); }
+PROFCORE_DEFINITION result<void> test_run::finish_on(detail::executor_ref threads) {
+  return state_->finish(threads);
+}
 
 #endif
 

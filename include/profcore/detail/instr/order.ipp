@@ -143,7 +143,8 @@ class function_halver {
     for (std::size_t run = 0; run < spreads.size(); ++run) {
       for (std::size_t i = 0, called = 0; i < stages_a_run; ++i) {
         called += in_all_[run * stages_a_run + i];
-        spreads[run] += runs_.stage_costs[run] * static_cast<double>(called) * static_cast<double>(all.size() - called);
+        spreads[run] +=
+            runs_.stage_costs[run] * static_cast<double>(called) * static_cast<double>(all.size() - called);
       }
     }
     front_gains_.assign(in_all_.size(), 0);
@@ -168,10 +169,10 @@ class function_halver {
       for (std::size_t i = first, ahead = 0, behind = 0; i <= last; ++i) {
         ahead += in_all_[i] - in_back_[i];
         behind += in_back_[i];
-        front_gains_[i] =
-            runs_.stage_costs[run] * (to_back * runs_.root_steps[behind] - to_front * runs_.root_steps[less_one(ahead)]);
-        back_gains_[i] =
-            runs_.stage_costs[run] * (to_back * runs_.root_steps[less_one(behind)] - to_front * runs_.root_steps[ahead]);
+        front_gains_[i] = runs_.stage_costs[run] *
+                          (to_back * runs_.root_steps[behind] - to_front * runs_.root_steps[less_one(ahead)]);
+        back_gains_[i] = runs_.stage_costs[run] *
+                         (to_back * runs_.root_steps[less_one(behind)] - to_front * runs_.root_steps[ahead]);
       }
       for (std::size_t i = last; i > first; --i) {
         front_gains_[i - 1] += front_gains_[i];
@@ -187,7 +188,8 @@ class function_halver {
   std::vector<std::uint32_t> in_all_, in_back_;  // For each stage, how many functions are first called in it.
 };
 
-PROFCORE_DEFINITION std::vector<std::uint64_t> order_on(std::span<const temporal_trace> traces, executor_ref threads) {
+PROFCORE_DEFINITION std::vector<std::uint64_t> order_on(std::span<const temporal_trace> traces,
+                                                        executor_ref threads) {
   using group = function_halver<>::group;
   staged_runs<> runs(traces);
   for (std::vector<group> level = {runs.functions}, next; !level.empty(); level = std::exchange(next, {})) {

@@ -34,7 +34,7 @@ struct parsed_heap {
 
 /// Reads a raw or YAML heap profile, or else decodes `section`.
 PROFCORE_API result<parsed_heap> parse_heap(profcore::detail::input& in, file_format format,
-                                             const stored_heap& section, const read_options& options);
+                                            const stored_heap& section, const read_options& options);
 
 /// `errc::invalid_argument` unless every index and name of a caller's profile can be stored.
 PROFCORE_API result<void> check_heap(const heap_profile& heap);

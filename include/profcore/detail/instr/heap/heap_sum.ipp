@@ -35,8 +35,8 @@ struct heap_tables {
   bool has_callees = false, lacks_figures = false, overflowed = false, is_before_19 = false;
 
   /// Takes over `heap` and its allocations, which lie in `memory` and have its numbers of stacks.
-  void add(heap_profile& heap, std::span<const measurement> allocations, std::span<const parsed_heap::listing> listed,
-           std::uint64_t weight) {
+  void add(heap_profile& heap, std::span<const measurement> allocations,
+           std::span<const parsed_heap::listing> listed, std::uint64_t weight) {
     std::vector<std::uint32_t> stacks(heap.frames.size()), functions;
     const auto renumbered = [&](std::uint32_t stack) { return stack == no_frame ? no_frame : stacks[stack]; };
     for (std::size_t i = 0; i < stacks.size(); ++i)

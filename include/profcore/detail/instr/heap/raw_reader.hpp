@@ -235,7 +235,8 @@ class raw_heap_reader {
                        path_[0].size() * (sizeof allocation + 8 * std::uint64_t{allocation.histogram.size()})))
       return budget_.error(context.where);
     for (std::size_t i = path_[0].size(); i-- > 0;)
-      listings_.push_back({built_.index_of(path_[0][i].name_hash), static_cast<std::uint32_t>(allocations_.size())});
+      listings_.push_back(
+          {built_.index_of(path_[0][i].name_hash), static_cast<std::uint32_t>(allocations_.size())});
     allocations_.push_back(std::move(allocation));
     ++built_.heap.raw_stacks;
     return {};

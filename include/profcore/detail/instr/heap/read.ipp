@@ -17,7 +17,7 @@ namespace profcore::inline v1::instr {
 namespace detail {
 
 PROFCORE_DEFINITION result<parsed_heap> parse_heap(input& in, file_format format, const stored_heap& section,
-                                                    const read_options& options) {
+                                                   const read_options& options) {
   if (format == file_format::heap_raw) {
     const result<byte_span> file = in.whole();
     if (!file) return file.error();
@@ -25,7 +25,8 @@ PROFCORE_DEFINITION result<parsed_heap> parse_heap(input& in, file_format format
   }
   const bool is_yaml = format == file_format::heap_yaml;
   const profcore::read_options plain{options.limits, options.on_warning};
-  result<heap_profile> heap = is_yaml ? heap_yaml_reader<>(in, plain).read() : heap_section_reader<>(section, options.limits).read();
+  result<heap_profile> heap =
+      is_yaml ? heap_yaml_reader<>(in, plain).read() : heap_section_reader<>(section, options.limits).read();
   if (!heap) return std::move(heap).error();
   if (is_yaml && heap->functions.empty() && heap->data_accesses.empty() && heap->cold_symbols.empty() &&
       heap->cold_literal_hashes.empty())

@@ -52,7 +52,8 @@ class heap_section_writer {
     if (version_ >= 3) put_arrays();
     std::vector<std::uint64_t> keys;
     for (const heap_function& function : heap_.functions) keys.push_back(function.name_hash);
-    PROFCORE_DETAIL_TRY(put_table(keys, true, [&](std::size_t i) { put_function(heap_.functions[i], allocations_[i]); }));
+    PROFCORE_DETAIL_TRY(
+        put_table(keys, true, [&](std::size_t i) { put_function(heap_.functions[i], allocations_[i]); }));
     if (version_ == 2) PROFCORE_DETAIL_TRY(put_hashed_stacks());
     if (version_ >= 4) put_data();
     section = {std::string(out_.text()), 0};
