@@ -14261,6 +14261,7 @@ inline result<void> check_format(const profile& written, file_format format) {
 #include <algorithm>
 #include <cstdint>
 #include <new>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14296,6 +14297,7 @@ std::vector<std::uint32_t> sort_names(std::span<const std::string_view> names) {
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #endif
 #if PROFCORE_DETAIL_PARTS & 0x317fd
@@ -14690,7 +14692,8 @@ constexpr char kind_digit(record_type type, site_kind kind) noexcept {
 ///
 /// Runs of one binary list their records in much the same order. So a consumer may also have `expected()`, the
 /// pattern of the record that is likely next or null, and `take_expected(count, mispredicted)`. A line that fits
-/// the pattern needs no hashing, and only its counts are parsed.
+/// the pattern needs no hashing, and only its counts are parsed. Where lines come in another order, such a consumer
+/// gets a few dozen records at once, so that it can wait for the memory of all together.
 template <class Consumer>
 class fdata_parser {
  public:
@@ -14715,6 +14718,7 @@ class fdata_parser {
         }
         line = line_end + 1;
       }
+      take_waiting();
       if (may_be_cut) {
         warn(options_->on_warning, fail(errc::truncated, at_line(lines_.line_number()),
                                         {"the last line has no newline, so it may have been cut"}));
@@ -14727,6 +14731,10 @@ class fdata_parser {
   std::uint64_t records() const noexcept { return records_; }
 
  private:
+  static constexpr bool predicts = requires(Consumer& consumer) { consumer.expected(); };
+  static constexpr std::size_t record_cost = 160 + sizeof(record);  // While it is summed, and in the profile.
+  static constexpr std::size_t most_waiting = 48;
+
   location here() const noexcept { return at_line(lines_.line_number() + 1); }
 
   std::string_view line_at(const char* first) const noexcept {
@@ -14743,7 +14751,8 @@ class fdata_parser {
 
   /// Returns the line's LF, or null if it is not the expected record.
   PROFCORE_DETAIL_ALWAYS_INLINE const char* take_if_expected([[maybe_unused]] const char* line) {
-    if constexpr (requires { consumer_->expected(); }) {
+    if constexpr (predicts) {
+      if (!waiting_.empty()) return nullptr;
       const record_pattern* const expected = consumer_->expected();
       if (expected == nullptr || header_.lists_symbols ||
           (expected->type != code_type() && expected->type != record_type::memory))
@@ -14754,6 +14763,7 @@ class fdata_parser {
       if (at != nullptr) at = parse_counts(at, expected->type, count, mispredicted);
       if (at == nullptr || static_cast<std::uint64_t>(at - line) > longest_) return nullptr;
       ++records_;
+      surprises_ = 0;
       consumer_->take_expected(count, mispredicted);
       return at;
     } else {
@@ -14789,12 +14799,28 @@ class fdata_parser {
   }
 
   result<void> take(const record& parsed) {
-    constexpr std::size_t record_cost = 160 + sizeof(record);  // While it is summed, and in the profile.
-    const std::size_t known = consumer_->size();
     ++records_;
+    // Records wait only while the limit on memory is far, so that its error names the right line.
+    if (predicts && ++surprises_ > most_waiting && memory_budget(budget_).spend(most_waiting * record_cost)) {
+      waiting_.push_back(parsed);
+      if (waiting_.size() == most_waiting) take_waiting();
+      return {};
+    }
+    take_waiting();
+    const std::size_t known = consumer_->size();
     PROFCORE_DETAIL_TRY(consumer_->take(parsed));
     if (!budget_.spend((consumer_->size() - known) * record_cost)) return budget_.error(here());
     return {};
+  }
+
+  void take_waiting() {
+    if constexpr (predicts) {
+      if (waiting_.empty()) return;
+      const std::size_t known = consumer_->size();
+      consumer_->take_all(waiting_);
+      waiting_.clear();
+      budget_.spend((consumer_->size() - known) * record_cost);
+    }
   }
 
   /// A header, a blank line, a comment, or else the fault that was just found.
@@ -14897,6 +14923,8 @@ class fdata_parser {
   string_pool* spellings_;
   Consumer* consumer_;
   header header_;
+  std::uint64_t surprises_ = 0;  // Records in a row that were not the expected one.
+  std::vector<record> waiting_;
   const char *end_ = nullptr, *fault_at_ = nullptr, *fault_ = "";
   std::uint32_t last_symbol_ = no_index;
 };
@@ -14956,20 +14984,27 @@ class record_table {
   }
 
   PROFCORE_DETAIL_ALWAYS_INLINE void take_expected(std::uint64_t count, std::uint64_t mispredicted) {
-    entry& found = entries_[expected_];
-    previous_ = std::exchange(expected_, found.follower);
+    const std::uint32_t index = std::exchange(expected_, entries_[expected_].follower);
     if (expected_ != no_index) entries_[expected_].pattern.to.prefetch_name();
-    if (found.last_input != input_) {
-      undo_.push_back({found.count, found.mispredicted, previous_, std::exchange(found.last_input, input_)});
-    }
-    add(found.count, count);
-    if (mispredicted != 0) add(found.mispredicted, mispredicted);
+    add_to(index, count, mispredicted);
   }
 
   result<void> take(const record& added) {
     if (expected_ == no_index || !has_key(expected_, added)) expected_ = find_or_add(added);
     take_expected(added.count, added.mispredicted);
     return {};
+  }
+
+  void take_all(std::span<const record> added) {
+    for (const record& each : added) index_.expect(hash_of(each));
+    for (const record& each : added) {
+      const std::uint32_t likely = index_.guess(hash_of(each));
+      if (likely == no_index) continue;
+      prefetch(&keys_[likely], sizeof(key));
+      prefetch(&entries_[likely], sizeof(entry));
+    }
+    for (const record& each : added) add_to(find_or_add(each), each.count, each.mispredicted);
+    expected_ = entries_[previous_].follower;
   }
 
   void take(const profile& checked) {
@@ -15065,13 +15100,25 @@ class record_table {
     overflowed_ = true;
   }
 
+  PROFCORE_DETAIL_ALWAYS_INLINE void add_to(std::uint32_t index, std::uint64_t count, std::uint64_t mispredicted) {
+    entry& found = entries_[previous_ = index];
+    if (found.last_input != input_)
+      undo_.push_back({found.count, found.mispredicted, index, std::exchange(found.last_input, input_)});
+    add(found.count, count);
+    if (mispredicted != 0) add(found.mispredicted, mispredicted);
+  }
+
+  std::uint64_t hash_of(const record& each) const noexcept {
+    return hash_words(hash_words(index_.seed(), each.from.symbol, each.to.symbol), each.from.offset,
+                      each.to.offset);
+  }
+
   site_pattern pattern_of(record_type type, const basic_site<std::uint32_t>& site) const noexcept {
     return {kind_digit(type, site.kind), spellings_[site.symbol], site.offset};
   }
 
   std::uint32_t find_or_add(const record& added) {
-    const std::uint64_t names = hash_words(index_.seed(), added.from.symbol, added.to.symbol);
-    const std::uint64_t hash = hash_words(names, added.from.offset, added.to.offset);
+    const std::uint64_t hash = hash_of(added);
     std::uint32_t found = index_.find(hash, [&](std::uint32_t i) { return has_key(i, added); });
     if (found == no_index) {
       found = static_cast<std::uint32_t>(entries_.size());
@@ -15302,6 +15349,161 @@ PROFCORE_DEFINITION std::uint64_t weight_of(const function& counted) noexcept {
 #include <utility>
 #include <vector>
 
+// The fast path of the YAML parser. Nearly all of a profile is blocks in the one layout that llvm-bolt writes, in
+// which the text between two numbers is known. Whatever else is found is left to the careful path.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace profcore::inline v1::bolt::detail {
+
+/// Empty lists that have their memory, from blocks that were summed. Allocating took a fifth of a merge's time.
+template <class T>
+class spare_lists {
+ public:
+  void keep(std::vector<T>& list) {
+    constexpr std::size_t longest = 16;  // Or else, in time, all would be as long as the longest.
+    if (list.capacity() == 0 || list.capacity() > longest) return;
+    list.clear();
+    lists_.push_back(std::move(list));
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE void give_to(std::vector<T>& list) noexcept {
+    if (lists_.empty()) return;
+    list.swap(lists_.back());
+    lists_.pop_back();
+    if (lists_.size() >= 4) prefetch(lists_[lists_.size() - 4].data());
+  }
+
+  void clear() noexcept { lists_.clear(); }
+
+ private:
+  std::vector<std::vector<T>> lists_;
+};
+
+struct block_spares {
+  spare_lists<call> calls;
+  spare_lists<successor> edges;
+
+  /// Those that the last input left unused are let go, so that they don't pile up.
+  void refill_from(std::vector<function>& summed) {
+    calls.clear();
+    edges.clear();
+    for (function& each : summed) {
+      for (block& used : each.blocks) {
+        calls.keep(used.calls);
+        edges.keep(used.successors);
+      }
+    }
+  }
+};
+
+template <class = void>
+class usual_block_scanner {
+ public:
+  /// Where the text must begin in its line, which is after the dash.
+  static constexpr std::ptrdiff_t column = 7;
+
+  /// `text` ends in a newline.
+  explicit usual_block_scanner(std::string_view text) noexcept
+      : next_(text.data()), end_(text.data() + text.size()) {}
+
+  /// The newline that ends the block, and how many came before it.
+  const char* position() const noexcept { return next_; }
+  std::uint64_t line_breaks() const noexcept { return line_breaks_; }
+
+  /// False if the block is unusual. `out` may then hold a part of it.
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take_block(block& out, block_spares& spares) {
+    if (!take(" bid:             ") || !take_decimal(out.id)) return false;
+    if (!take_line("\n        insns:           ") || !take_decimal(out.instructions)) return false;
+    if (take_line("\n        hash:            0x") && !take_hex(out.hash)) return false;
+    if (take_line("\n        exec:            ") && !take_decimal(out.executions)) return false;
+    if (take_line("\n        events:          ") && !take_decimal(out.events)) return false;
+    if (take_line("\n        calls:           [ { off: 0x")) {
+      spares.calls.give_to(out.calls);
+      do {
+        if (!take_call(out.calls.emplace_back())) return false;
+      } while (take(" }, { off: 0x"));
+      if (!take(" } ]")) return false;
+    }
+    if (take_line("\n        succ:            [ { bid: ")) {
+      spares.edges.give_to(out.successors);
+      do {
+        successor& edge = out.successors.emplace_back();
+        if (!take_decimal(edge.block) || !take_counts(edge)) return false;
+      } while (take(" }, { bid: "));
+      if (!take(" } ]")) return false;
+    }
+    return is_at("\n      - ") || is_at("\n  - ");
+  }
+
+ private:
+  template <std::size_t Size>
+  PROFCORE_DETAIL_ALWAYS_INLINE bool is_at(const char (&literal)[Size]) const noexcept {
+    if (end_ - next_ < static_cast<std::ptrdiff_t>(Size)) return false;
+    // GCC would call `memcmp` for most of them.
+    using word = std::conditional_t<(Size > 8), std::uint64_t, std::uint32_t>;
+    word differences = 0;
+#pragma GCC unroll 8
+    for (std::size_t at = 0; at < Size - 1; at += sizeof(word)) {
+      const std::size_t start = std::min(at, Size - 1 - sizeof(word));
+      differences |= profcore::detail::load<word>(next_ + start) ^ profcore::detail::load<word>(literal + start);
+    }
+    return differences == 0;
+  }
+
+  template <std::size_t Size>
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take(const char (&literal)[Size]) noexcept {
+    return is_at(literal) && (next_ += Size - 1, true);
+  }
+
+  template <std::size_t Size>
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take_line(const char (&literal)[Size]) noexcept {
+    return take(literal) && (++line_breaks_, true);
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take_call(call& out) noexcept {
+    return take_hex(out.offset) && take(", fid: ") && take_decimal(out.callee) &&
+           (!take(", disc: ") || take_decimal(out.entry)) && take_counts(out);
+  }
+
+  template <class Counted>
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take_counts(Counted& out) noexcept {
+    return take(", cnt: ") && take_decimal(out.count) && (!take(", mis: ") || take_decimal(out.mispredicted));
+  }
+
+  /// A leading 0 would make it octal.
+  template <class T>
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take_decimal(T& out) noexcept {
+    constexpr std::ptrdiff_t cannot_overflow = 19;
+    const char* const first = next_;
+    std::uint64_t number = 0;
+    for (; is_digit(*next_); ++next_) number = number * 10 + static_cast<unsigned>(*next_ - '0');
+    out = static_cast<T>(number);
+    return out == number && next_ != first && next_ - first <= (*first == '0' ? 1 : cannot_overflow);
+  }
+
+  template <class T>
+  PROFCORE_DETAIL_ALWAYS_INLINE bool take_hex(T& out) noexcept {
+    constexpr std::ptrdiff_t cannot_overflow = 16;
+    const char* const first = next_;
+    std::uint64_t number = 0;
+    for (unsigned digit = 0; (digit = digit_value(*next_)) < 16; ++next_) number = number << 4 | digit;
+    out = static_cast<T>(number);
+    return out == number && next_ != first && next_ - first <= cannot_overflow;
+  }
+
+  const char* next_;
+  const char* end_;
+  std::uint64_t line_breaks_ = 0;
+};
+
+}  // namespace profcore::inline v1::bolt::detail
+
 #endif
 #if PROFCORE_DETAIL_PARTS & 0x2ad
 
@@ -15363,6 +15565,22 @@ inline bool from_base64(std::string& text) {
 #include <string>
 #include <string_view>
 
+#include <array>
+
+namespace profcore::inline v1::detail {
+
+/// A letter, a digit or `_`. It is a table, since no branch predicts their mix in a mangled name.
+inline bool is_in_yaml_word(char c) noexcept {
+  static constexpr std::array<bool, 256> answers = [] {
+    std::array<bool, 256> each = {};
+    for (unsigned char i = 0; i < 128; ++i) each[i] = is_alphanumeric(static_cast<char>(i)) || i == '_';
+    return each;
+  }();
+  return answers[static_cast<unsigned char>(c)];
+}
+
+}  // namespace profcore::inline v1::detail
+
 namespace profcore::inline v1::detail {
 
 /// The characters of a YAML document: blanks, comments, document markers and every style of scalar.
@@ -15390,6 +15608,20 @@ class yaml_scanner {
     if (found.empty())
       return refuse(errc::malformed, line(), {"expected ", subject, ", found the end of the line"});
     refuse(errc::malformed, line(), {"expected ", subject, ", found ", quoted{found}});
+  }
+
+  /// For a caller that knows a layout: the whole lines that are at hand, if they go on from `at_column` outside any
+  /// brackets. It may `pass` some of them.
+  std::string_view lines_from(std::ptrdiff_t at_column) const noexcept {
+    return column() == at_column && flow_depth_ == 0 ? std::string_view(next_, end_) : std::string_view();
+  }
+
+  /// Moves over `line_breaks` to `line_end`. False, staying put, if a line on the way might be too long.
+  bool pass(const char* line_end, std::uint64_t line_breaks) noexcept {
+    if (static_cast<std::uint64_t>(line_end - line_) > longest_) return false;
+    lines_.count_lines(line_breaks);
+    next_ = line_end;
+    return true;
   }
 
  protected:
@@ -15451,7 +15683,9 @@ class yaml_scanner {
   /// The part of a scalar without quotes that is on this line.
   std::string_view plain_piece() noexcept {
     const char* const first = next_;
-    while (is_alphanumeric(*next_) || !ends_plain(next_)) ++next_;
+    const char* end = first;
+    while (is_in_yaml_word(*end) || !ends_plain(end)) ++end;
+    next_ = end;
     return trim_right({first, static_cast<std::size_t>(next_ - first)});
   }
 
@@ -15472,9 +15706,10 @@ class yaml_scanner {
     const char quote = *next_++;
     const std::uint64_t opened = line();
     for (std::size_t kept = 0; !ended_ && fits(out);) {
-      const char* const first = next_;
-      while (*next_ != quote && *next_ != '\n' && (*next_ != '\\' || quote == '\'')) ++next_;
-      out.append(first, static_cast<std::size_t>(next_ - first));
+      const char* end = next_;
+      while (is_in_yaml_word(*end) || (*end != quote && *end != '\n' && (*end != '\\' || quote == '\''))) ++end;
+      out.append(next_, static_cast<std::size_t>(end - next_));
+      next_ = end;
       if (*next_ == '\n') {
         out.resize(kept + trim_right(std::string_view(out).substr(kept)).size());
         fold(out, skip_breaks());
@@ -16033,8 +16268,13 @@ class yaml_parser {
   using function_taker = function_ref<result<void>(function&)>;
 
   /// Functions count against the limit on memory only if `take` keeps them.
-  yaml_parser(input& in, const read_options& options, function_taker take, bool is_kept)
-      : in_(in, options), options_(&options), take_(take), budget_(options.limits), is_kept_(is_kept) {}
+  yaml_parser(input& in, const read_options& options, function_taker take, bool is_kept, block_spares& spares)
+      : in_(in, options),
+        options_(&options),
+        take_(take),
+        budget_(options.limits),
+        is_kept_(is_kept),
+        spares_(&spares) {}
 
   result<header> run() {
     in_.begin_document();
@@ -16111,7 +16351,12 @@ class yaml_parser {
     in_.mapping("function", required("name", out.name), required("fid", out.id), required("hash", out.hash),
                 required("exec", out.executions), optional("extern", out.external_entries),
                 required("nblocks", out.block_count),
-                optional("blocks", [&] { read_list(out.blocks, blocks_, [&](block& each) { read_block(each); }); }),
+                optional("blocks",
+                         [&] {
+                           read_list(out.blocks, blocks_, [&](block& each) {
+                             if (!take_usual_block(each)) read_block(each);
+                           });
+                         }),
                 optional("inline_tree", [&] { read_inline_tree(out.inline_tree); }), optional("guid", out.guid),
                 optional("pseudo_probe_desc_hash", out.checksum), optional("rewritable", out.is_rewritable));
     spend(sizeof(function) + out.name.size());
@@ -16154,7 +16399,23 @@ class yaml_parser {
     for (T& item : scratch) out.push_back(std::move(item));
   }
 
-  void read_block(block& out) {
+  bool take_usual_block(block& out) {
+    if (patience_ == 0) return false;
+    usual_block_scanner<> scanner(in_.lines_from(usual_block_scanner<>::column));
+    memory_budget budget = budget_;
+    if (scanner.take_block(out, *spares_) &&
+        budget.spend(out.calls.size() * sizeof(call) + out.successors.size() * sizeof(successor)) &&
+        in_.pass(scanner.position(), scanner.line_breaks())) {
+      budget_ = budget;
+      ++patience_;
+      return true;
+    }
+    out = {};
+    --patience_;
+    return false;
+  }
+
+  PROFCORE_DETAIL_NOINLINE void read_block(block& out) {
     in_.mapping(
         "block", required("bid", out.id), required("insns", out.instructions), optional("hash", out.hash),
         optional("exec", out.executions), optional("events", out.events),
@@ -16242,6 +16503,8 @@ class yaml_parser {
   function_taker take_;
   memory_budget budget_;
   bool is_kept_;
+  block_spares* spares_;
+  std::int64_t patience_ = 32;  // Blocks that were usual, less those that were not.
   result<void> taken_;
   header header_;
   std::vector<held_function> held_;
@@ -16262,31 +16525,36 @@ class yaml_parser {
 #if PROFCORE_DETAIL_PARTS & 0x2ad
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <utility>
 
 namespace profcore::inline v1::detail {
 
+inline bool is_printable_ascii(std::string_view text) noexcept {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
 inline bool is_utf8(std::string_view text) noexcept {
+  if (is_printable_ascii(text)) return true;
   for (std::size_t length = 0; !text.empty() && (length = utf8_length(text)) != 0;) text.remove_prefix(length);
   return text.empty();
 }
 
 /// Whether every YAML reader takes `text` without quotes for that same string.
 inline bool is_plain_yaml(std::string_view text) noexcept {
-  bool looks_numeric = true;
-  for (const char c : text) {
-    if (!is_alphanumeric(c) && std::string_view("_-. ").find(c) == std::string_view::npos) return false;
-    if (is_letter(c) && to_lower(c) != 'e') looks_numeric = false;
-  }
+  const auto is_harmless = [](char c) { return is_in_yaml_word(c) || c == '-' || c == '.' || c == ' '; };
+  if (!std::ranges::all_of(text, is_harmless)) return false;
+  const bool looks_numeric = std::ranges::none_of(text, [](char c) { return is_letter(c) && to_lower(c) != 'e'; });
   if (text.empty() || text.front() == ' ' || text.back() == ' ' || text.front() == '-' || text.front() == '.') {
     return false;
   }
   if (is_digit(text.front()))
     return !looks_numeric && text.size() > 2 && text[1] != 'x' && text[1] != 'o' && text[1] != 'b';
-  for (std::string_view words = "null true false yes no on off y n"; !words.empty();) {
+  for (std::string_view words = "null true false yes no on off y n"; text.size() <= 5 && !words.empty();) {
     if (equal_ignoring_case(text, take_until(words, ' '))) return false;
   }
   return true;
@@ -16298,20 +16566,15 @@ class yaml_writer {
   explicit yaml_writer(byte_buffer& out) noexcept : out_(&out) {}
 
   /// Begins a line with `name:`. With `is_item`, the mapping is the next item of a list.
-  yaml_writer& key(std::size_t indent, std::string_view name, bool is_item = false) {
+  PROFCORE_DETAIL_ALWAYS_INLINE yaml_writer& key(std::size_t indent, std::string_view name, bool is_item = false) {
     constexpr std::size_t value_column = 16;
-    section(indent, name, is_item);
-    out_->put_repeated(' ', name.size() < value_column ? value_column - name.size() : 1);
+    begin_line(indent, name, is_item, name.size() < value_column ? value_column - name.size() : 1);
     return *this;
   }
 
   /// The same for a key whose value begins on the next line.
   void section(std::size_t indent, std::string_view name, bool is_item = false) {
-    out_->put('\n');
-    out_->put_repeated(' ', indent - (is_item ? 2 : 0));
-    if (is_item) out_->put("- ");
-    out_->put(name);
-    out_->put(':');
+    begin_line(indent, name, is_item, 0);
   }
 
   /// Begins a flow list or mapping.
@@ -16339,17 +16602,21 @@ class yaml_writer {
   void word(std::string_view plain) { out_->put(plain); }
   void decimal(std::uint64_t number) { out_->put_decimal(number); }
   void hexadecimal(std::uint64_t number) {
-    out_->put("0x");
-    out_->put_hex(number, true);
+    const int digits = (67 - std::countl_zero(number | 1)) / 4;
+    char* next = extend(2 + static_cast<std::size_t>(digits));
+    *next++ = '0';
+    *next++ = 'x';
+    for (int i = digits; i-- > 0;) *next++ = "0123456789ABCDEF"[number >> 4 * i & 15];
   }
 
   /// Any bytes. YAML's escapes stand for characters, so what is not UTF-8 is written as `!!binary`.
   void text(std::string_view content) {
     if (is_plain_yaml(content)) return word(content);
     if (!is_utf8(content)) return word(concat({"!!binary \"", to_base64(content), "\""}));
-    const bool is_printable = std::ranges::all_of(content, [](char c) { return c >= ' ' && c <= '~'; });
+    const bool is_printable = is_printable_ascii(content);
     const char quote = is_printable ? '\'' : '"';
     out_->put(quote);
+    if (is_printable && content.find(quote) == content.npos) out_->put(std::exchange(content, {}));
     for (std::size_t length = 0; !content.empty(); content.remove_prefix(length)) {
       length = utf8_length(content);
       if (put_escape(content.substr(0, length))) continue;
@@ -16360,6 +16627,20 @@ class yaml_writer {
   }
 
  private:
+  char* extend(std::size_t size) { return reinterpret_cast<char*>(out_->extend(size)); }
+
+  /// Inlined, since its sizes are constants.
+  PROFCORE_DETAIL_ALWAYS_INLINE void begin_line(std::size_t indent, std::string_view name, bool is_item,
+                                                std::size_t padding) {
+    const std::size_t size = 1 + indent + name.size() + 1 + padding;
+    char* const line = extend(size);
+    std::memset(line, ' ', size);
+    line[0] = '\n';
+    if (is_item) line[indent - 1] = '-';
+    std::memcpy(line + 1 + indent, name.data(), name.size());
+    line[1 + indent + name.size()] = ':';
+  }
+
   /// Control characters, and the few others that YAML forbids or takes for line breaks.
   bool put_escape(std::string_view character) {
     if (character.size() > 3) return false;
@@ -16561,21 +16842,28 @@ class yaml_formatter {
 namespace profcore::inline v1::bolt::detail {
 
 template <class = void>
-result<profile> parse_yaml(input& in, file_format format, const read_options& options) {
-  if (format == file_format::empty) return no_profile();
-  profile out{format};
+result<profile> parse_yaml_with(block_spares& spares, input& in, const read_options& options) {
+  profile out{file_format::bolt_yaml};
   const auto keep = [&](function& each) { return out.functions.push_back(std::move(each)), result<void>{}; };
-  result<header> described = yaml_parser<>(in, options, keep, true).run();
+  result<header> described = yaml_parser<>(in, options, keep, true, spares).run();
   if (!described) return std::move(described).error();
   out.header = std::move(*described);
   return out;
+}
+
+template <class = void>
+result<profile> parse_yaml(input& in, file_format format, const read_options& options) {
+  if (format == file_format::empty) return no_profile();
+  block_spares none;
+  return parse_yaml_with(none, in, options);
 }
 
 template <class Take>
 result<input_info> scan_yaml(input& in, const read_options& options, Take take) {
   std::uint64_t functions = 0;
   const auto count = [&](function& each) { return ++functions, take(each); };
-  const result<header> described = yaml_parser<>(in, options, count, false).run();
+  block_spares none;
+  const result<header> described = yaml_parser<>(in, options, count, false, none).run();
   if (!described) return described.error();
   return info_of(file_format::bolt_yaml, *described, functions);
 }
@@ -17114,6 +17402,71 @@ class header_sum {
 
 }  // namespace profcore::inline v1::bolt::detail
 
+#include <cstddef>
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xf4fd
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <vector>
+
+namespace profcore::inline v1::detail {
+
+inline constexpr inline_executor one_thread;
+
+/// Calls `work(lane, i)` for each `i` below `size`, beginning in rising order. A lane is below `lanes`, and is on
+/// one thread at a time.
+template <class = void>
+void share_out(executor_ref threads, std::size_t lanes, std::size_t size,
+               function_ref<void(std::size_t, std::size_t)> work) {
+  std::atomic<std::size_t> next = 0;
+  if (size == 0) return;
+  threads.run(std::min(lanes, size), [&](std::size_t lane) {
+    for (std::size_t i = next++; i < size; i = next++) work(lane, i);
+  });
+}
+
+/// The same on all threads, for work that keeps no state.
+template <class = void>
+void share_out(executor_ref threads, std::size_t size, function_ref<void(std::size_t)> work) {
+  share_out(threads, threads.concurrency(), size, [&](std::size_t, std::size_t i) { work(i); });
+}
+
+/// For work that can fail. All of it is done, and the error is that of the lowest `i`.
+template <class = void>
+result<void> try_share_out(executor_ref threads, std::size_t size,
+                           function_ref<result<void>(std::size_t lane, std::size_t i)> work) {
+  std::vector<result<void>> outcomes(size);
+  share_out(threads, threads.concurrency(), size,
+            [&](std::size_t lane, std::size_t i) { outcomes[i] = work(lane, i); });
+  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+  return {};
+}
+
+}  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
+
+namespace profcore::inline v1::detail {
+
+/// Joins `size` sums into the first. Each round halves their number, and its joins run side by side.
+template <class = void>
+result<void> join_in_pairs(executor_ref threads, std::size_t size,
+                           function_ref<result<void>(std::size_t into, std::size_t from)> join) {
+  while (size > 1) {
+    const std::size_t pairs = size / 2;
+    size -= pairs;
+    PROFCORE_DETAIL_TRY(
+        try_share_out(threads, pairs, [&](std::size_t, std::size_t i) { return join(i, size + i); }));
+  }
+  return {};
+}
+
+}  // namespace profcore::inline v1::detail
+
 namespace profcore::inline v1::bolt {
 
 namespace detail {
@@ -17181,10 +17534,11 @@ class running_sum {
       return input_info{format};
     }
     if (format == file_format::bolt_fdata) return add_fdata(in, weight, options);
-    result<profile> added = parse_yaml(in, format, options);
+    result<profile> added = parse_yaml_with(spares_, in, options);
     if (!added) return std::move(added).error();
     PROFCORE_DETAIL_TRY(losses.verdict());
     PROFCORE_DETAIL_TRY(add_profile(*added, weight, in.name()));
+    spares_.refill_from(added->functions);
     return info_of(format, added->header, added->functions.size());
   }
 
@@ -17216,6 +17570,41 @@ class running_sum {
   header_sum<> header_;
   function_table<> functions_;
   record_table<> records_;
+  block_spares spares_;
+};
+
+/// The merger of `merge_files`, which lends it the threads for joining the sums.
+template <class = void>
+class file_merger {
+ public:
+  struct options : merge_options {
+    executor_ref threads;
+  };
+
+  explicit file_merger(options chosen) : threads_(chosen.threads) {
+    sums_.push_back(make_owned<running_sum<>>(std::move(chosen)));
+  }
+
+  result<input_info> add(file_stream& in, std::uint64_t weight) { return sums_[0]->add(in, weight); }
+
+  result<void> add(file_merger&& other) {
+    sums_.push_back(std::move(other.sums_[0]));
+    return {};
+  }
+
+  result<profile> finish() {
+    PROFCORE_DETAIL_TRY(join_in_pairs(threads_, sums_.size(), [&](std::size_t into, std::size_t from) {
+      const owned<running_sum<>> added = std::move(sums_[from]);
+      return sums_[into]->add(std::move(*added));
+    }));
+    return sums_[0]->sum(false);
+  }
+
+  static std::vector<conflict> conflicts() { return {}; }
+
+ private:
+  executor_ref threads_;
+  std::vector<owned<running_sum<>>> sums_;
 };
 
 }  // namespace detail
@@ -17242,7 +17631,7 @@ PROFCORE_DEFINITION result<profile> merger::snapshot() { return state_->sum(true
 
 PROFCORE_DEFINITION result<profile> detail::merge_inputs(std::span<const merge_input> inputs,
                                                          const merge_options& options, executor_ref threads) {
-  return merge_files<merger>(inputs, options, threads);
+  return merge_files<file_merger<>>(inputs, file_merger<>::options{options, threads}, threads);
 }
 
 }  // namespace profcore::inline v1::bolt
@@ -18374,52 +18763,6 @@ class indexed_parser {
 #include <numeric>
 #include <span>
 #include <vector>
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0xf4fc
-
-#include <algorithm>
-#include <atomic>
-#include <cstddef>
-#include <vector>
-
-namespace profcore::inline v1::detail {
-
-inline constexpr inline_executor one_thread;
-
-/// Calls `work(lane, i)` for each `i` below `size`, beginning in rising order. A lane is below `lanes`, and is on
-/// one thread at a time.
-template <class = void>
-void share_out(executor_ref threads, std::size_t lanes, std::size_t size,
-               function_ref<void(std::size_t, std::size_t)> work) {
-  std::atomic<std::size_t> next = 0;
-  if (size == 0) return;
-  threads.run(std::min(lanes, size), [&](std::size_t lane) {
-    for (std::size_t i = next++; i < size; i = next++) work(lane, i);
-  });
-}
-
-/// The same on all threads, for work that keeps no state.
-template <class = void>
-void share_out(executor_ref threads, std::size_t size, function_ref<void(std::size_t)> work) {
-  share_out(threads, threads.concurrency(), size, [&](std::size_t, std::size_t i) { work(i); });
-}
-
-/// For work that can fail. All of it is done, and the error is that of the lowest `i`.
-template <class = void>
-result<void> try_share_out(executor_ref threads, std::size_t size,
-                           function_ref<result<void>(std::size_t lane, std::size_t i)> work) {
-  std::vector<result<void>> outcomes(size);
-  share_out(threads, threads.concurrency(), size,
-            [&](std::size_t lane, std::size_t i) { outcomes[i] = work(lane, i); });
-  for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
-  return {};
-}
-
-}  // namespace profcore::inline v1::detail
-
-#endif
-#if PROFCORE_DETAIL_PARTS & 0x14ac
 
 namespace profcore::inline v1::instr::detail {
 

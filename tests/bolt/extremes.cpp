@@ -64,6 +64,12 @@ TEST_CASE("both formats keep to the limit on the memory of the result, which a s
     support::check_mentions(must_fail(parse(text, tight)), "max_result_bytes");
     CHECK(must(bolt::scan(profcore::memory_stream(text), [](const auto&) {}, tight)).records == 500);
   }
+  const auto last_line = [&](std::uint64_t most) {
+    return must_fail(parse(fdata, {.limits = {.max_result_bytes = most}})).where().line;
+  };
+  // Each record costs the same, whether it is added alone or with others.
+  const std::uint64_t cost = 160 + sizeof(bolt::record);
+  CHECK(last_line(1000 + 300 * cost) == last_line(1000) + 300);
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ TEST_CASE("fdata sums equal a plain count, whether or not lines come in the expe
   bolt::merger halves[2];
   for (std::uint64_t weight = 1; weight <= 12; ++weight) {
     std::string text;
-    for (unsigned i = 0; i < 200; ++i) {
+    for (unsigned step = 0; step < 200; ++step) {
+      const auto i = static_cast<unsigned>(weight % 3 == 0 ? random() % 300 : step);
       if (random() % 5 == 0) continue;
       // Each name and offset is the start of others, and some offsets are too long for a pattern.
       const std::string key = "1 " + std::string(1 + i % 3, 'f') + " " + std::string(1 + i % 8, '1') +
@@ -117,7 +118,10 @@ TEST_CASE("counts stop at what llvm-bolt reads, with a warning") {
 }
 
 TEST_CASE("files merge on threads, with an account") {
-  const std::vector<profcore::merge_input> inputs(5, {support::fixture("bolt/machine-old.fdata"), 2});
+  std::string name;
+  SUBCASE("fdata") { name = "bolt/machine-old.fdata"; }
+  SUBCASE("YAML") { name = "bolt/machine-old.yaml"; }
+  const std::vector<profcore::merge_input> inputs(5, {support::fixture(name), 2});
   profcore::merge_report report;
   bolt::merge_options options;
   options.report = &report;

@@ -48,6 +48,33 @@ TEST_CASE("YAML reads the same in every style that libraries write") {
   }
 }
 
+TEST_CASE("llvm-bolt's layout, changed at any byte, is read as it is with other spacing") {
+  bolt::profile made;
+  const bolt::block full{
+      1, 10, 0xfedcba9876543210, 3, 4, {{0xa, 2, 5, 1, 7}, {0xffffffff}}, {{4294967295, 1, 1}, {}}};
+  made.functions = {{"f", 1, 2, 3, 0, 9, {{0, 1}, full}}, {"g", 2, 2, 3, 0, 9, {full}}};
+  made.functions[0].blocks[1].successors[1].count = 9'999'999'999'999'999'999U;
+  const std::string text = text_of(made), key = "- bid:  ";
+  CHECK(must(parse(text)) == made);
+  const auto outcome_of = [](const std::string& changed, const profcore::limits& bounds) {
+    const profcore::result<bolt::profile> read = parse(changed, {bounds});
+    return read ? text_of(*read) : std::to_string(read.error().where().line) + read.error().message();
+  };
+  const std::size_t start = text.rfind(key, text.find("0xFEDC"));
+  const auto check_alike = [&](std::string changed, const profcore::limits& bounds = {}) {
+    INFO(changed);
+    const std::string usual = outcome_of(changed, bounds);
+    CHECK(usual == outcome_of(changed.erase(start + key.size(), 1), bounds));
+  };
+  for (std::size_t at = text.find('\n', start) - 1; at < text.find("fid:", text.find("name:            g")); ++at) {
+    for (const char* other : {"", "0", "99", "\n"}) check_alike(std::string(text).replace(at, 1, other));
+  }
+  for (std::uint64_t most = 20; most < 2000; most += most / 32 + 1) {
+    check_alike(text, {.max_line_bytes = most});
+    check_alike(text, {.max_result_bytes = most});
+  }
+}
+
 TEST_CASE("any name survives YAML") {
   bolt::profile made = must(parse(fixture_text("small/probes.yaml")));
   std::vector<std::string> names = {"",     "null", "0x10", "1e3",  "No",  "- a",

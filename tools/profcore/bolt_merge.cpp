@@ -6,6 +6,7 @@
 #include "llvm_release.hpp"
 #include "merge_inputs.hpp"
 #include "profcore/bolt.hpp"
+#include "until_exit.hpp"
 #include "verb.hpp"
 
 namespace cli {
@@ -48,6 +49,7 @@ void run_bolt_merge(const merge_request& request, const arguments& args) {
     merged = convert_profile(merged, args.text("profiled-binary"), args, on_warning);
   }
   check(bolt::save(merged, request.output, {.for_llvm = release, .on_warning = on_warning}));
+  if (!args.given("into")) until_exit(std::move(merged));
 }
 
 void print_functions(const bolt::profile& merged, bool by_executions) {
@@ -64,7 +66,7 @@ void run_merge_fdata(const arguments& args) {
   const std::vector<profcore::merge_input> inputs = list_merge_inputs(merge_operands(args), args).inputs;
   const bolt::merge_options options{merge_options_from(args, inputs)};
   const std::optional<profcore::total_lock> turn = take_turn(inputs);
-  const bolt::profile merged = check(bolt::merge(inputs, options, threads(args)));
+  const bolt::profile& merged = until_exit(check(bolt::merge(inputs, options, threads(args))));
   const std::string output = args.text("output", "-");
   if (output != "-" || !args.enabled("q")) check(bolt::save(merged, output, {.on_warning = warn}));
   if (args.text("print", "none") != "none") print_functions(merged, args.text("print") == "exec");

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/string_pool.hpp"
@@ -89,7 +90,8 @@ constexpr char kind_digit(record_type type, site_kind kind) noexcept {
 ///
 /// Runs of one binary list their records in much the same order. So a consumer may also have `expected()`, the
 /// pattern of the record that is likely next or null, and `take_expected(count, mispredicted)`. A line that fits
-/// the pattern needs no hashing, and only its counts are parsed.
+/// the pattern needs no hashing, and only its counts are parsed. Where lines come in another order, such a consumer
+/// gets a few dozen records at once, so that it can wait for the memory of all together.
 template <class Consumer>
 class fdata_parser {
  public:
@@ -114,6 +116,7 @@ class fdata_parser {
         }
         line = line_end + 1;
       }
+      take_waiting();
       if (may_be_cut) {
         warn(options_->on_warning, fail(errc::truncated, at_line(lines_.line_number()),
                                         {"the last line has no newline, so it may have been cut"}));
@@ -126,6 +129,10 @@ class fdata_parser {
   std::uint64_t records() const noexcept { return records_; }
 
  private:
+  static constexpr bool predicts = requires(Consumer& consumer) { consumer.expected(); };
+  static constexpr std::size_t record_cost = 160 + sizeof(record);  // While it is summed, and in the profile.
+  static constexpr std::size_t most_waiting = 48;
+
   location here() const noexcept { return at_line(lines_.line_number() + 1); }
 
   std::string_view line_at(const char* first) const noexcept {
@@ -142,7 +149,8 @@ class fdata_parser {
 
   /// Returns the line's LF, or null if it is not the expected record.
   PROFCORE_DETAIL_ALWAYS_INLINE const char* take_if_expected([[maybe_unused]] const char* line) {
-    if constexpr (requires { consumer_->expected(); }) {
+    if constexpr (predicts) {
+      if (!waiting_.empty()) return nullptr;
       const record_pattern* const expected = consumer_->expected();
       if (expected == nullptr || header_.lists_symbols ||
           (expected->type != code_type() && expected->type != record_type::memory))
@@ -153,6 +161,7 @@ class fdata_parser {
       if (at != nullptr) at = parse_counts(at, expected->type, count, mispredicted);
       if (at == nullptr || static_cast<std::uint64_t>(at - line) > longest_) return nullptr;
       ++records_;
+      surprises_ = 0;
       consumer_->take_expected(count, mispredicted);
       return at;
     } else {
@@ -188,12 +197,28 @@ class fdata_parser {
   }
 
   result<void> take(const record& parsed) {
-    constexpr std::size_t record_cost = 160 + sizeof(record);  // While it is summed, and in the profile.
-    const std::size_t known = consumer_->size();
     ++records_;
+    // Records wait only while the limit on memory is far, so that its error names the right line.
+    if (predicts && ++surprises_ > most_waiting && memory_budget(budget_).spend(most_waiting * record_cost)) {
+      waiting_.push_back(parsed);
+      if (waiting_.size() == most_waiting) take_waiting();
+      return {};
+    }
+    take_waiting();
+    const std::size_t known = consumer_->size();
     PROFCORE_DETAIL_TRY(consumer_->take(parsed));
     if (!budget_.spend((consumer_->size() - known) * record_cost)) return budget_.error(here());
     return {};
+  }
+
+  void take_waiting() {
+    if constexpr (predicts) {
+      if (waiting_.empty()) return;
+      const std::size_t known = consumer_->size();
+      consumer_->take_all(waiting_);
+      waiting_.clear();
+      budget_.spend((consumer_->size() - known) * record_cost);
+    }
   }
 
   /// A header, a blank line, a comment, or else the fault that was just found.
@@ -296,6 +321,8 @@ class fdata_parser {
   string_pool* spellings_;
   Consumer* consumer_;
   header header_;
+  std::uint64_t surprises_ = 0;  // Records in a row that were not the expected one.
+  std::vector<record> waiting_;
   const char *end_ = nullptr, *fault_at_ = nullptr, *fault_ = "";
   std::uint32_t last_symbol_ = no_index;
 };

@@ -9,6 +9,7 @@
 #include "profcore/detail/bolt/header_sum.hpp"
 #include "profcore/detail/bolt/record_table.hpp"
 #include "profcore/detail/bolt/yaml.hpp"
+#include "profcore/detail/io/join_in_pairs.hpp"
 #include "profcore/detail/io/merge_files.hpp"
 
 namespace profcore::inline v1::bolt {
@@ -78,10 +79,11 @@ class running_sum {
       return input_info{format};
     }
     if (format == file_format::bolt_fdata) return add_fdata(in, weight, options);
-    result<profile> added = parse_yaml(in, format, options);
+    result<profile> added = parse_yaml_with(spares_, in, options);
     if (!added) return std::move(added).error();
     PROFCORE_DETAIL_TRY(losses.verdict());
     PROFCORE_DETAIL_TRY(add_profile(*added, weight, in.name()));
+    spares_.refill_from(added->functions);
     return info_of(format, added->header, added->functions.size());
   }
 
@@ -113,6 +115,41 @@ class running_sum {
   header_sum<> header_;
   function_table<> functions_;
   record_table<> records_;
+  block_spares spares_;
+};
+
+/// The merger of `merge_files`, which lends it the threads for joining the sums.
+template <class = void>
+class file_merger {
+ public:
+  struct options : merge_options {
+    executor_ref threads;
+  };
+
+  explicit file_merger(options chosen) : threads_(chosen.threads) {
+    sums_.push_back(make_owned<running_sum<>>(std::move(chosen)));
+  }
+
+  result<input_info> add(file_stream& in, std::uint64_t weight) { return sums_[0]->add(in, weight); }
+
+  result<void> add(file_merger&& other) {
+    sums_.push_back(std::move(other.sums_[0]));
+    return {};
+  }
+
+  result<profile> finish() {
+    PROFCORE_DETAIL_TRY(join_in_pairs(threads_, sums_.size(), [&](std::size_t into, std::size_t from) {
+      const owned<running_sum<>> added = std::move(sums_[from]);
+      return sums_[into]->add(std::move(*added));
+    }));
+    return sums_[0]->sum(false);
+  }
+
+  static std::vector<conflict> conflicts() { return {}; }
+
+ private:
+  executor_ref threads_;
+  std::vector<owned<running_sum<>>> sums_;
 };
 
 }  // namespace detail
@@ -139,7 +176,7 @@ PROFCORE_DEFINITION result<profile> merger::snapshot() { return state_->sum(true
 
 PROFCORE_DEFINITION result<profile> detail::merge_inputs(std::span<const merge_input> inputs,
                                                          const merge_options& options, executor_ref threads) {
-  return merge_files<merger>(inputs, options, threads);
+  return merge_files<file_merger<>>(inputs, file_merger<>::options{options, threads}, threads);
 }
 
 }  // namespace profcore::inline v1::bolt

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <new>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -63,20 +64,27 @@ class record_table {
   }
 
   PROFCORE_DETAIL_ALWAYS_INLINE void take_expected(std::uint64_t count, std::uint64_t mispredicted) {
-    entry& found = entries_[expected_];
-    previous_ = std::exchange(expected_, found.follower);
+    const std::uint32_t index = std::exchange(expected_, entries_[expected_].follower);
     if (expected_ != no_index) entries_[expected_].pattern.to.prefetch_name();
-    if (found.last_input != input_) {
-      undo_.push_back({found.count, found.mispredicted, previous_, std::exchange(found.last_input, input_)});
-    }
-    add(found.count, count);
-    if (mispredicted != 0) add(found.mispredicted, mispredicted);
+    add_to(index, count, mispredicted);
   }
 
   result<void> take(const record& added) {
     if (expected_ == no_index || !has_key(expected_, added)) expected_ = find_or_add(added);
     take_expected(added.count, added.mispredicted);
     return {};
+  }
+
+  void take_all(std::span<const record> added) {
+    for (const record& each : added) index_.expect(hash_of(each));
+    for (const record& each : added) {
+      const std::uint32_t likely = index_.guess(hash_of(each));
+      if (likely == no_index) continue;
+      prefetch(&keys_[likely], sizeof(key));
+      prefetch(&entries_[likely], sizeof(entry));
+    }
+    for (const record& each : added) add_to(find_or_add(each), each.count, each.mispredicted);
+    expected_ = entries_[previous_].follower;
   }
 
   void take(const profile& checked) {
@@ -172,13 +180,25 @@ class record_table {
     overflowed_ = true;
   }
 
+  PROFCORE_DETAIL_ALWAYS_INLINE void add_to(std::uint32_t index, std::uint64_t count, std::uint64_t mispredicted) {
+    entry& found = entries_[previous_ = index];
+    if (found.last_input != input_)
+      undo_.push_back({found.count, found.mispredicted, index, std::exchange(found.last_input, input_)});
+    add(found.count, count);
+    if (mispredicted != 0) add(found.mispredicted, mispredicted);
+  }
+
+  std::uint64_t hash_of(const record& each) const noexcept {
+    return hash_words(hash_words(index_.seed(), each.from.symbol, each.to.symbol), each.from.offset,
+                      each.to.offset);
+  }
+
   site_pattern pattern_of(record_type type, const basic_site<std::uint32_t>& site) const noexcept {
     return {kind_digit(type, site.kind), spellings_[site.symbol], site.offset};
   }
 
   std::uint32_t find_or_add(const record& added) {
-    const std::uint64_t names = hash_words(index_.seed(), added.from.symbol, added.to.symbol);
-    const std::uint64_t hash = hash_words(names, added.from.offset, added.to.offset);
+    const std::uint64_t hash = hash_of(added);
     std::uint32_t found = index_.find(hash, [&](std::uint32_t i) { return has_key(i, added); });
     if (found == no_index) {
       found = static_cast<std::uint32_t>(entries_.size());

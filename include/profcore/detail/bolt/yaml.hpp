@@ -15,21 +15,28 @@
 namespace profcore::inline v1::bolt::detail {
 
 template <class = void>
-result<profile> parse_yaml(input& in, file_format format, const read_options& options) {
-  if (format == file_format::empty) return no_profile();
-  profile out{format};
+result<profile> parse_yaml_with(block_spares& spares, input& in, const read_options& options) {
+  profile out{file_format::bolt_yaml};
   const auto keep = [&](function& each) { return out.functions.push_back(std::move(each)), result<void>{}; };
-  result<header> described = yaml_parser<>(in, options, keep, true).run();
+  result<header> described = yaml_parser<>(in, options, keep, true, spares).run();
   if (!described) return std::move(described).error();
   out.header = std::move(*described);
   return out;
+}
+
+template <class = void>
+result<profile> parse_yaml(input& in, file_format format, const read_options& options) {
+  if (format == file_format::empty) return no_profile();
+  block_spares none;
+  return parse_yaml_with(none, in, options);
 }
 
 template <class Take>
 result<input_info> scan_yaml(input& in, const read_options& options, Take take) {
   std::uint64_t functions = 0;
   const auto count = [&](function& each) { return ++functions, take(each); };
-  const result<header> described = yaml_parser<>(in, options, count, false).run();
+  block_spares none;
+  const result<header> described = yaml_parser<>(in, options, count, false, none).run();
   if (!described) return described.error();
   return info_of(file_format::bolt_yaml, *described, functions);
 }

@@ -7,7 +7,7 @@
 
 #include "profcore/detail/base/function_ref.hpp"
 #include "profcore/detail/base/memory_budget.hpp"
-#include "profcore/detail/bolt/model.hpp"
+#include "profcore/detail/bolt/usual_block.hpp"
 #include "profcore/detail/io/read/input.hpp"
 #include "profcore/detail/text/yaml_reader.hpp"
 
@@ -20,8 +20,13 @@ class yaml_parser {
   using function_taker = function_ref<result<void>(function&)>;
 
   /// Functions count against the limit on memory only if `take` keeps them.
-  yaml_parser(input& in, const read_options& options, function_taker take, bool is_kept)
-      : in_(in, options), options_(&options), take_(take), budget_(options.limits), is_kept_(is_kept) {}
+  yaml_parser(input& in, const read_options& options, function_taker take, bool is_kept, block_spares& spares)
+      : in_(in, options),
+        options_(&options),
+        take_(take),
+        budget_(options.limits),
+        is_kept_(is_kept),
+        spares_(&spares) {}
 
   result<header> run() {
     in_.begin_document();
@@ -98,7 +103,12 @@ class yaml_parser {
     in_.mapping("function", required("name", out.name), required("fid", out.id), required("hash", out.hash),
                 required("exec", out.executions), optional("extern", out.external_entries),
                 required("nblocks", out.block_count),
-                optional("blocks", [&] { read_list(out.blocks, blocks_, [&](block& each) { read_block(each); }); }),
+                optional("blocks",
+                         [&] {
+                           read_list(out.blocks, blocks_, [&](block& each) {
+                             if (!take_usual_block(each)) read_block(each);
+                           });
+                         }),
                 optional("inline_tree", [&] { read_inline_tree(out.inline_tree); }), optional("guid", out.guid),
                 optional("pseudo_probe_desc_hash", out.checksum), optional("rewritable", out.is_rewritable));
     spend(sizeof(function) + out.name.size());
@@ -141,7 +151,23 @@ class yaml_parser {
     for (T& item : scratch) out.push_back(std::move(item));
   }
 
-  void read_block(block& out) {
+  bool take_usual_block(block& out) {
+    if (patience_ == 0) return false;
+    usual_block_scanner<> scanner(in_.lines_from(usual_block_scanner<>::column));
+    memory_budget budget = budget_;
+    if (scanner.take_block(out, *spares_) &&
+        budget.spend(out.calls.size() * sizeof(call) + out.successors.size() * sizeof(successor)) &&
+        in_.pass(scanner.position(), scanner.line_breaks())) {
+      budget_ = budget;
+      ++patience_;
+      return true;
+    }
+    out = {};
+    --patience_;
+    return false;
+  }
+
+  PROFCORE_DETAIL_NOINLINE void read_block(block& out) {
     in_.mapping(
         "block", required("bid", out.id), required("insns", out.instructions), optional("hash", out.hash),
         optional("exec", out.executions), optional("events", out.events),
@@ -229,6 +255,8 @@ class yaml_parser {
   function_taker take_;
   memory_budget budget_;
   bool is_kept_;
+  block_spares* spares_;
+  std::int64_t patience_ = 32;  // Blocks that were usual, less those that were not.
   result<void> taken_;
   header header_;
   std::vector<held_function> held_;

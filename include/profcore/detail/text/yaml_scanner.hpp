@@ -8,6 +8,7 @@
 
 #include "profcore/core/options.hpp"
 #include "profcore/detail/io/read/line_reader.hpp"
+#include "profcore/detail/text/yaml_words.hpp"
 
 namespace profcore::inline v1::detail {
 
@@ -36,6 +37,20 @@ class yaml_scanner {
     if (found.empty())
       return refuse(errc::malformed, line(), {"expected ", subject, ", found the end of the line"});
     refuse(errc::malformed, line(), {"expected ", subject, ", found ", quoted{found}});
+  }
+
+  /// For a caller that knows a layout: the whole lines that are at hand, if they go on from `at_column` outside any
+  /// brackets. It may `pass` some of them.
+  std::string_view lines_from(std::ptrdiff_t at_column) const noexcept {
+    return column() == at_column && flow_depth_ == 0 ? std::string_view(next_, end_) : std::string_view();
+  }
+
+  /// Moves over `line_breaks` to `line_end`. False, staying put, if a line on the way might be too long.
+  bool pass(const char* line_end, std::uint64_t line_breaks) noexcept {
+    if (static_cast<std::uint64_t>(line_end - line_) > longest_) return false;
+    lines_.count_lines(line_breaks);
+    next_ = line_end;
+    return true;
   }
 
  protected:
@@ -97,7 +112,9 @@ class yaml_scanner {
   /// The part of a scalar without quotes that is on this line.
   std::string_view plain_piece() noexcept {
     const char* const first = next_;
-    while (is_alphanumeric(*next_) || !ends_plain(next_)) ++next_;
+    const char* end = first;
+    while (is_in_yaml_word(*end) || !ends_plain(end)) ++end;
+    next_ = end;
     return trim_right({first, static_cast<std::size_t>(next_ - first)});
   }
 
@@ -118,9 +135,10 @@ class yaml_scanner {
     const char quote = *next_++;
     const std::uint64_t opened = line();
     for (std::size_t kept = 0; !ended_ && fits(out);) {
-      const char* const first = next_;
-      while (*next_ != quote && *next_ != '\n' && (*next_ != '\\' || quote == '\'')) ++next_;
-      out.append(first, static_cast<std::size_t>(next_ - first));
+      const char* end = next_;
+      while (is_in_yaml_word(*end) || (*end != quote && *end != '\n' && (*end != '\\' || quote == '\''))) ++end;
+      out.append(next_, static_cast<std::size_t>(end - next_));
+      next_ = end;
       if (*next_ == '\n') {
         out.resize(kept + trim_right(std::string_view(out).substr(kept)).size());
         fold(out, skip_breaks());
