@@ -40625,8 +40625,10 @@ struct catalog {
   }
 
   /// A lookup waits for memory twice. These ask for it ahead, the second once the first has had time.
-  void expect(std::uint64_t hash) const noexcept { index_.expect(hash_key(index_.seed(), hash)); }
-  void expect_name(std::uint64_t hash) const noexcept {
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(std::uint64_t hash) const noexcept {
+    index_.expect(hash_key(index_.seed(), hash));
+  }
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect_name(std::uint64_t hash) const noexcept {
     const std::uint32_t likely = index_.find(hash_key(index_.seed(), hash), [](std::uint32_t) { return true; });
     if (likely != no_index) prefetch(&names[likely], sizeof(function_name));
   }
@@ -42374,13 +42376,18 @@ result<std::vector<profile_state>> read_profiles(const project<>& all, const cat
     sizes.push_back(each.bytes ? each.bytes->size() : os::status(each.name).size);
   const std::vector<std::uint32_t> order =
       sorted_indices(sizes.size(), [&](std::uint32_t a, std::uint32_t b) { return sizes[a] < sizes[b]; });
+  // A reader holds about six times the size of a profile, and a few fill the memory's bandwidth.
+  constexpr std::uint64_t room = 256 << 20, fewest_readers = 4;
+  const std::uint64_t largest = order.empty() ? 0 : sizes[order.back()];
+  const std::size_t readers =
+      std::min(threads.concurrency(), to_size(std::max(room / 6 / (largest + 1), fewest_readers)));
   run_owners<> owners(found, options, all.combine);
   std::mutex progress;
   for (std::size_t done = 0; done != profiles.size(); owners.finish_first_round()) {
     // A thread takes several, so that another need not decode their layout.
-    const std::size_t step = std::clamp<std::size_t>(profiles.size() / threads.concurrency() / 4, 1, 16);
+    const std::size_t step = std::clamp<std::size_t>(profiles.size() / readers / 4, 1, 16);
     std::atomic<std::size_t> next = 0;
-    threads.run(std::min(threads.concurrency(), profiles.size() - done), [&](std::size_t) {
+    threads.run(std::min(readers, profiles.size() - done), [&](std::size_t) {
       profile_reader<> reader(all, found, owners, taker);
       for (std::size_t first = 0; (first = next.fetch_add(step)) < profiles.size();) {
         for (const std::uint32_t i : std::span(order).subspan(first, std::min(step, order.size() - first))) {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "profcore/coverage/test_run.hpp"
+#include "profcore/coverage.hpp"
 
 namespace cli {
 

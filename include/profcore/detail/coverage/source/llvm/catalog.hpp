@@ -151,7 +151,9 @@ struct catalog {
   }
 
   /// A lookup waits for memory twice. These ask for it ahead, the second once the first has had time.
-  PROFCORE_DETAIL_ALWAYS_INLINE void expect(std::uint64_t hash) const noexcept { index_.expect(hash_key(index_.seed(), hash)); }
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(std::uint64_t hash) const noexcept {
+    index_.expect(hash_key(index_.seed(), hash));
+  }
   PROFCORE_DETAIL_ALWAYS_INLINE void expect_name(std::uint64_t hash) const noexcept {
     const std::uint32_t likely = index_.find(hash_key(index_.seed(), hash), [](std::uint32_t) { return true; });
     if (likely != no_index) prefetch(&names[likely], sizeof(function_name));

@@ -324,7 +324,8 @@ result<std::vector<profile_state>> read_profiles(const project<>& all, const cat
   // A reader holds about six times the size of a profile, and a few fill the memory's bandwidth.
   constexpr std::uint64_t room = 256 << 20, fewest_readers = 4;
   const std::uint64_t largest = order.empty() ? 0 : sizes[order.back()];
-  const std::size_t readers = std::min(threads.concurrency(), to_size(std::max(room / 6 / (largest + 1), fewest_readers)));
+  const std::size_t readers =
+      std::min(threads.concurrency(), to_size(std::max(room / 6 / (largest + 1), fewest_readers)));
   run_owners<> owners(found, options, all.combine);
   std::mutex progress;
   for (std::size_t done = 0; done != profiles.size(); owners.finish_first_round()) {
