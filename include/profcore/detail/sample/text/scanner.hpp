@@ -10,7 +10,7 @@
 #include "profcore/detail/sample/model.hpp"
 
 // The fast path of the text parser. A profile is mostly short lines whose shape a processor cannot predict, so
-// numbers are read a word at a time, without branches. Whatever is unusual is left to the careful path.
+// longer numbers are read a word at a time, without branches. Whatever is unusual is left to the careful path.
 namespace profcore::inline v1::sample::detail {
 
 /// Reads ahead of its position, so it needs `margin` bytes there.
@@ -31,17 +31,22 @@ class line_scanner {
     return static_cast<std::size_t>(next_ - start);
   }
 
-  /// Takes `NUM[.NUM]: `.
-  line_location take_location() noexcept {
-    line_location at{take_number()};
-    if (take('.')) at.discriminator = take_number();
-    require(at.offset <= max_line_offset);
+  /// Takes `NUM[.NUM]: `, and returns its `location_word`. Of a `line_location`, GCC stores the halves apart and loads
+  /// them together, which stalls.
+  std::uint64_t take_location() noexcept {
+    std::uint64_t word = take_number();
+    require(word <= max_line_offset);
+    if (take('.')) word |= take_number() << 32;
     require(profcore::detail::load<std::uint16_t>(std::exchange(next_, next_ + 2)) == (':' | ' ' << 8));
-    return at;
+    return word;
   }
 
   /// Takes at most seven digits. What must follow a number is not a digit, so a longer one makes the line unsound.
-  std::uint32_t take_number() noexcept {
+  std::uint64_t take_number() noexcept {
+    const auto digit = [&](int at) { return static_cast<unsigned char>(next_[at]) - unsigned{'0'}; };
+    const unsigned first = digit(0), second = digit(1);
+    if (first < 10 && second >= 10) return ++next_, first;
+    if (first < 10 && digit(2) >= 10) return next_ += 2, 10 * first + second;
     std::uint64_t word = profcore::detail::load<std::uint64_t>(next_) ^ 0x3030303030303030;
     const std::uint64_t others = ((word + 0x7676767676767676) | word | 1ULL << 63) & 0x8080808080808080;
     const int length = std::countr_zero(others) / 8;
@@ -50,7 +55,7 @@ class line_scanner {
     word = word << 8 << (56 - 8 * length);
     word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
     word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
-    return static_cast<std::uint32_t>((word * (10000ULL << 32 | 1)) >> 32);
+    return (word * (10000ULL << 32 | 1)) >> 32;
   }
 
   void take_line_end() noexcept { require(take('\n') || (take('\r') && take('\n'))); }
