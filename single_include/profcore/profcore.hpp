@@ -17402,6 +17402,10 @@ class header_sum {
 
 }  // namespace profcore::inline v1::bolt::detail
 
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xb1
+
+#include <algorithm>
 #include <cstddef>
 
 #endif
@@ -17448,9 +17452,21 @@ result<void> try_share_out(executor_ref threads, std::size_t size,
 }  // namespace profcore::inline v1::detail
 
 #endif
-#if PROFCORE_DETAIL_PARTS & 0xa1
+#if PROFCORE_DETAIL_PARTS & 0xb1
 
 namespace profcore::inline v1::detail {
+
+/// The threads that sum files. Each holds a whole sum, and a join takes as long as reading a file or two, so many
+/// threads with few files each would only cost memory.
+struct summing_threads {
+  executor_ref all;
+  std::size_t files;
+
+  std::size_t concurrency() const noexcept {
+    return std::min(all.concurrency(), std::max<std::size_t>(files / 4, 8));
+  }
+  void run(std::size_t jobs, const executor_ref::job& each) const { all.run(jobs, each); }
+};
 
 /// Joins `size` sums into the first. Each round halves their number, and its joins run side by side.
 template <class = void>
@@ -17466,6 +17482,9 @@ result<void> join_in_pairs(executor_ref threads, std::size_t size,
 }
 
 }  // namespace profcore::inline v1::detail
+
+#endif
+#if PROFCORE_DETAIL_PARTS & 0xa1
 
 namespace profcore::inline v1::bolt {
 
@@ -17631,7 +17650,8 @@ PROFCORE_DEFINITION result<profile> merger::snapshot() { return state_->sum(true
 
 PROFCORE_DEFINITION result<profile> detail::merge_inputs(std::span<const merge_input> inputs,
                                                          const merge_options& options, executor_ref threads) {
-  return merge_files<file_merger<>>(inputs, file_merger<>::options{options, threads}, threads);
+  const summing_threads readers{threads, inputs.size()};
+  return merge_files<file_merger<>>(inputs, file_merger<>::options{options, threads}, readers);
 }
 
 }  // namespace profcore::inline v1::bolt
@@ -53452,14 +53472,21 @@ class dictionary {
     intern_checksum(0);
   }
 
-  std::uint32_t intern(name_key key) {
-    const std::uint64_t hash = key.hash(index_.seed());
-    const std::uint32_t found = lookup(hash, key);
-    if (found != no_index) [[likely]]
-      return found;
-    names_.push_back(key.md5 != 0 ? function_name::from_hash(key.md5) : texts_.make(key.text));
-    index_.insert(hash, size() - 1);
-    return size() - 1;
+  std::uint32_t intern(name_key key) { return intern(key.hash(index_.seed()), key); }
+
+  /// The id here of each name of `other`. A lookup reads three places in turn, and each is asked for in time.
+  std::vector<std::uint32_t> intern_all(const dictionary& other) {
+    std::vector<std::uint64_t> hashes(other.size());
+    for (std::uint32_t i = 0; i < other.size(); ++i) hashes[i] = name_key::of(other[i]).hash(index_.seed());
+    const auto likely = [&](std::size_t i) { return i < hashes.size() ? index_.guess(hashes[i]) : no_index; };
+    std::vector<std::uint32_t> ids(other.size());
+    for (std::uint32_t i = 0; i < other.size(); ++i) {
+      if (i + 24 < other.size()) index_.expect(hashes[i + 24]);
+      if (const std::uint32_t id = likely(i + 16); id != no_index) prefetch(&names_[id]);
+      if (const std::uint32_t id = likely(i + 8); id != no_index) prefetch(names_[id].text().data());
+      ids[i] = intern(hashes[i], name_key::of(other[i]));
+    }
+    return ids;
   }
 
   /// The id, or `no_index`.
@@ -53475,6 +53502,15 @@ class dictionary {
   std::uint64_t checksum(std::uint32_t id) const noexcept { return checksums_.begin()[id].key; }
 
  private:
+  std::uint32_t intern(std::uint64_t hash, name_key key) {
+    const std::uint32_t found = lookup(hash, key);
+    if (found != no_index) [[likely]]
+      return found;
+    names_.push_back(key.md5 != 0 ? function_name::from_hash(key.md5) : texts_.make(key.text));
+    index_.insert(hash, size() - 1);
+    return size() - 1;
+  }
+
   std::uint32_t lookup(std::uint64_t hash, name_key key) const {
     return index_.find(hash, [&](std::uint32_t id) { return name_key::of(names_[id]) == key; });
   }
@@ -54453,6 +54489,40 @@ class text_order {
   bool ties_matter_;
 };
 
+/// Moves functions of the top level into a list in the model's order. Repeats keep their order, and it returns
+/// whether there are any.
+template <class = void>
+bool move_in_order(std::span<std::vector<function>* const> lists, std::vector<function>& ordered,
+                   executor_ref threads) {
+  std::vector<std::size_t> starts(1);
+  for (const std::vector<function>* list : lists) starts.push_back(starts.back() + list->size());
+  std::vector<function*> tops(starts.back());
+  std::vector<std::string_view> first_names(tops.size());
+  const list_parts parts(tops.size(), threads);
+  share_out(threads, parts.jobs(), lists.size(), [&](std::size_t, std::size_t list) {
+    std::size_t i = starts[list];
+    for (function& top : *lists[list]) {
+      first_names[i] = (top.context.empty() ? top.name : top.context[0].name).text();
+      tops[i++] = &top;
+    }
+  });
+  const text_order<> order(
+      first_names, [&](std::uint32_t a, std::uint32_t b) { return model_order{}(*tops[a], *tops[b]); }, true,
+      threads);
+  ordered.reserve(tops.size());
+  prefer_huge_pages_for(ordered.data(), tops.size() * sizeof(function));
+  ordered.resize(tops.size());
+  parts.for_each([&](const list_part& part) {
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      if (i + 8 < part.end) prefetch(tops[order.indices[i + 8]], sizeof(function));
+      ordered[i] = std::move(*tops[order.indices[i]]);
+    }
+  });
+  share_out(threads, parts.jobs(), lists.size(),
+            [&](std::size_t, std::size_t i) { *lists[i] = std::vector<function>(); });
+  return std::ranges::count(order.is_repeat, 1) != 0;
+}
+
 }  // namespace profcore::inline v1::sample::detail
 
 #include <cstdint>
@@ -54565,6 +54635,47 @@ class name_table {
 #include <string_view>
 #include <vector>
 
+// For loops over functions in another order than that in which they were made, which would wait for each list.
+
+#include <algorithm>
+#include <cstddef>
+
+namespace profcore::inline v1::sample::detail {
+
+/// Asks for the first lists that lie `Level` pointers from `samples`.
+template <int Level>
+PROFCORE_DETAIL_ALWAYS_INLINE void prefetch_lists(const function& samples) noexcept {
+  const std::size_t lines = std::min<std::size_t>(samples.body.size(), 12),
+                    inlinees = std::min<std::size_t>(samples.inlinees.size(), 4);
+  if constexpr (Level == 1) {
+    prefetch(samples.body.data(), lines * sizeof(body_line));
+    prefetch(samples.inlinees.data(), inlinees * sizeof(function));
+  } else {
+    for (std::size_t i = 0; i < inlinees; ++i) prefetch_lists<Level - 1>(samples.inlinees[i]);
+  }
+}
+
+/// For those who read the texts of names, once the lists have arrived.
+PROFCORE_DETAIL_ALWAYS_INLINE void prefetch_names(const function& top) noexcept {
+  prefetch(top.name.text().data());
+  for (std::size_t i = 0; i < std::min<std::size_t>(top.inlinees.size(), 4); ++i) {
+    const function& inlinee = top.inlinees[i];
+    prefetch(inlinee.name.text().data());
+    if (!inlinee.inlinees.empty()) prefetch(inlinee.inlinees[0].name.text().data());
+  }
+}
+
+/// Call before visiting `function_at(i)`, if those below `end` will follow.
+template <class FunctionAt>
+PROFCORE_DETAIL_ALWAYS_INLINE void look_ahead(std::size_t i, std::size_t end, FunctionAt function_at) noexcept {
+  if (i + 10 < end) prefetch(&function_at(i + 10), sizeof(function));
+  if (i + 6 < end) prefetch_lists<1>(function_at(i + 6));
+  if (i + 4 < end) prefetch_lists<2>(function_at(i + 4));
+  if (i + 2 < end) prefetch_lists<3>(function_at(i + 2));
+}
+
+}  // namespace profcore::inline v1::sample::detail
+
 #include <algorithm>
 #include <cstdint>
 #include <span>
@@ -54657,36 +54768,6 @@ inline bool fits_text(const function_name& name, name_role role) noexcept {
     default:
       return text.find(frame_separator) == npos && (role == name_role::caller || !ends_in_location(text));
   }
-}
-
-}  // namespace profcore::inline v1::sample::detail
-// Writers visit functions in another order than that in which they were made, and would wait for each list.
-
-#include <algorithm>
-#include <cstddef>
-
-namespace profcore::inline v1::sample::detail {
-
-/// Asks for the first lists that lie `Level` pointers from `samples`.
-template <int Level>
-PROFCORE_DETAIL_ALWAYS_INLINE void prefetch_lists(const function& samples) noexcept {
-  const std::size_t lines = std::min<std::size_t>(samples.body.size(), 12),
-                    inlinees = std::min<std::size_t>(samples.inlinees.size(), 4);
-  if constexpr (Level == 1) {
-    prefetch(samples.body.data(), lines * sizeof(body_line));
-    prefetch(samples.inlinees.data(), inlinees * sizeof(function));
-  } else {
-    for (std::size_t i = 0; i < inlinees; ++i) prefetch_lists<Level - 1>(samples.inlinees[i]);
-  }
-}
-
-/// Call before visiting `function_at(i)`, if those below `end` will follow.
-template <class FunctionAt>
-PROFCORE_DETAIL_ALWAYS_INLINE void look_ahead(std::size_t i, std::size_t end, FunctionAt function_at) noexcept {
-  if (i + 10 < end) prefetch(&function_at(i + 10), sizeof(function));
-  if (i + 6 < end) prefetch_lists<1>(function_at(i + 6));
-  if (i + 4 < end) prefetch_lists<2>(function_at(i + 4));
-  if (i + 2 < end) prefetch_lists<3>(function_at(i + 2));
 }
 
 }  // namespace profcore::inline v1::sample::detail
@@ -54917,6 +54998,7 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
     for (std::size_t i = part.begin; i < part.end; ++i) {
       look_ahead(i, part.end, [&](std::size_t at) -> const function& { return tops[at]; });
       if (i + 8 < part.end) prefetch(tops[i + 8].name.text().data(), 64);
+      if (i + 1 < part.end && options.format == file_format::sample_text) prefetch_names(tops[i + 1]);
       own.is_in_order = own.is_in_order && (i == 0 || model_order{}(tops[i - 1], tops[i]) < 0);
       if (result<void> fits = survey_function(tops[i], options, own, shares[part.job].copies, uses);
           !fits && outcomes[part.index])
@@ -55420,7 +55502,10 @@ class normalizer {
     const list_parts parts(tops.size(), threads);
     std::vector<normalizer> found(parts.size(), normalizer(rule_));
     parts.for_each([&](const list_part& part) {
-      for (std::size_t i = part.begin; i < part.end; ++i) found[part.index].order_inside(tops[i], tops[i]);
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        look_ahead(i, part.end, [&](std::size_t at) -> const function& { return tops[at]; });
+        found[part.index].order_inside(tops[i], tops[i]);
+      }
     });
     for (normalizer& each : found) {
       move_to_end(conflicts, each.conflicts);
@@ -55501,7 +55586,10 @@ class assembler {
   /// In the order of the records, and with any repeats.
   std::vector<function> functions() && {
     count_children();
-    for (std::size_t i = 0; i < records_.size(); ++i) add(records_[i], nodes_[i]);
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      if (i + 24 < records_.size()) prefetch(&names_[records_[i + 24].name]);
+      add(records_[i], nodes_[i]);
+    }
     return std::move(tops_);
   }
 
@@ -55813,37 +55901,11 @@ class whole_reader {
 
   std::vector<function> sorted_functions() {
     std::vector<std::vector<function>*> batches;
-    std::vector<std::size_t> starts(1);
     for (worker& each : workers_) {
-      for (std::vector<function>& batch : each.batches) {
-        batches.push_back(&batch);
-        starts.push_back(starts.back() + batch.size());
-      }
+      for (std::vector<function>& batch : each.batches) batches.push_back(&batch);
     }
-    std::vector<function*> tops(starts.back());
-    std::vector<std::string_view> first_names(tops.size());
-    share_out(threads_, workers_.size(), batches.size(), [&](std::size_t, std::size_t batch) {
-      std::size_t i = starts[batch];
-      for (function& top : *batches[batch]) {
-        first_names[i] = (top.context.empty() ? top.name : top.context[0].name).text();
-        tops[i++] = &top;
-      }
-    });
-    const text_order<> order(
-        first_names, [&](std::uint32_t a, std::uint32_t b) { return model_order{}(*tops[a], *tops[b]); }, true,
-        threads_);
-    is_in_order_ = std::ranges::count(order.is_repeat, 1) == 0;
     std::vector<function> functions;
-    functions.reserve(tops.size());
-    prefer_huge_pages_for(functions.data(), tops.size() * sizeof(function));
-    functions.resize(tops.size());
-    list_parts(tops.size(), threads_).for_each([&](const list_part& part) {
-      for (std::size_t i = part.begin; i < part.end; ++i) {
-        if (i + 8 < part.end) prefetch(tops[order.indices[i + 8]], sizeof(function));
-        functions[i] = std::move(*tops[order.indices[i]]);
-      }
-    });
-    share_out(threads_, workers_.size(), [&](std::size_t i) { workers_[i].batches.clear(); });
+    is_in_order_ = !move_in_order(batches, functions, threads_);
     return functions;
   }
 
@@ -57119,7 +57181,7 @@ PROFCORE_DEFINITION result<void> write_gcov_sink(const profile& samples, sink_re
 #include <utility>
 
 // The fast path of the text parser. A profile is mostly short lines whose shape a processor cannot predict, so
-// numbers are read a word at a time, without branches. Whatever is unusual is left to the careful path.
+// longer numbers are read a word at a time, without branches. Whatever is unusual is left to the careful path.
 namespace profcore::inline v1::sample::detail {
 
 /// Reads ahead of its position, so it needs `margin` bytes there.
@@ -57140,17 +57202,22 @@ class line_scanner {
     return static_cast<std::size_t>(next_ - start);
   }
 
-  /// Takes `NUM[.NUM]: `.
-  line_location take_location() noexcept {
-    line_location at{take_number()};
-    if (take('.')) at.discriminator = take_number();
-    require(at.offset <= max_line_offset);
+  /// Takes `NUM[.NUM]: `, and returns its `location_word`. Of a `line_location`, GCC stores the halves apart and
+  /// loads them together, which stalls.
+  std::uint64_t take_location() noexcept {
+    std::uint64_t word = take_number();
+    require(word <= max_line_offset);
+    if (take('.')) word |= take_number() << 32;
     require(profcore::detail::load<std::uint16_t>(std::exchange(next_, next_ + 2)) == (':' | ' ' << 8));
-    return at;
+    return word;
   }
 
   /// Takes at most seven digits. What must follow a number is not a digit, so a longer one makes the line unsound.
-  std::uint32_t take_number() noexcept {
+  std::uint64_t take_number() noexcept {
+    const auto digit = [&](int at) { return static_cast<unsigned char>(next_[at]) - unsigned{'0'}; };
+    const unsigned first = digit(0), second = digit(1);
+    if (first < 10 && second >= 10) return ++next_, first;
+    if (first < 10 && digit(2) >= 10) return next_ += 2, 10 * first + second;
     std::uint64_t word = profcore::detail::load<std::uint64_t>(next_) ^ 0x3030303030303030;
     const std::uint64_t others = ((word + 0x7676767676767676) | word | 1ULL << 63) & 0x8080808080808080;
     const int length = std::countr_zero(others) / 8;
@@ -57159,7 +57226,7 @@ class line_scanner {
     word = word << 8 << (56 - 8 * length);
     word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
     word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
-    return static_cast<std::uint32_t>((word * (10000ULL << 32 | 1)) >> 32);
+    return (word * (10000ULL << 32 | 1)) >> 32;
   }
 
   void take_line_end() noexcept { require(take('\n') || (take('\r') && take('\n'))); }
@@ -57227,7 +57294,8 @@ class text_parser {
       const std::size_t depth = line.take_indentation();
       if (depth - 1 >= open_.size() || !line.has_margin()) break;
       open_scope& scope = open_[depth - 1];
-      const line_location at = line.take_location();
+      const std::uint64_t word = line.take_location();
+      const line_location at{static_cast<std::uint32_t>(word), static_cast<std::uint32_t>(word >> 32)};
       std::uint32_t guess = no_index;
       if (!is_digit(*line.position())) {
         guess = out_.guesses.find(scope.position, scope.name, at);
@@ -57731,7 +57799,7 @@ result<void> put_text(const profile& samples, const survey& content, const write
     text_writer<> text(to, content.kind, options.split_layout);
     for (std::size_t i = part.begin; i < part.end; ++i) {
       look_ahead(i, part.end, function_at);
-      if (i + 4 < part.end) prefetch(function_at(i + 4).name.text().data());
+      if (i + 1 < part.end) prefetch_names(function_at(i + 1));
       text.put_function(function_at(i));
     }
     return result<void>{};
@@ -58283,18 +58351,20 @@ class running_sum {
     if (!info) return info;
     PROFCORE_DETAIL_TRY(losses.verdict());
     if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(name));
-    PROFCORE_DETAIL_TRY(add_input(weight, name));
+    PROFCORE_DETAIL_TRY(add_input(weight, name, options_.on_warning));
     return info;
   }
 
   result<void> add(const profile& samples, std::uint64_t weight) {
     input_.begin_input(options_.limits);
     input_.add(samples);
-    return add_input(weight, {});
+    return add_input(weight, {}, options_.on_warning);
   }
 
   /// Takes over all that `other` has summed.
-  result<void> add(running_sum&& other) {
+  result<void> add(running_sum&& other) { return add(std::move(other), options_.on_warning); }
+
+  result<void> add(running_sum&& other, const warning_handler& on_warning) {
     if (other.has_functions_) PROFCORE_DETAIL_TRY(check_kind(other.kind_, other.first_input_));
     input_.begin_input(options_.limits);
     input_.kind = other.kind_;
@@ -58303,14 +58373,13 @@ class running_sum {
     for (std::uint32_t i = 0; i < other.symbols_.size(); ++i) symbols_.intern(other.symbols_[i]);
     for (const auto& each : other.hashed_symbols_) hashed_symbols_.insert(each.key);
     const auto& theirs = other.input_.names;
-    std::vector<std::uint32_t> ids(theirs.size());
-    for (std::uint32_t id = 0; id < ids.size(); ++id) ids[id] = input_.names.intern(name_key::of(theirs[id]));
+    const std::vector<std::uint32_t> ids = input_.names.intern_all(theirs);
     for (const auto& each : other.timestamps_.of_name) input_.timestamps.add(ids[each.key], each.value);
     for (record& each : input_.records) {
       each.name = ids[each.name];
       if (each.checksum != 0) each.checksum = input_.names.intern_checksum(theirs.checksum(each.checksum));
     }
-    return add_input(1, other.first_input_);
+    return add_input(1, other.first_input_, on_warning);
   }
 
   result<profile> finish(std::vector<conflict>& conflicts, executor_ref threads = one_thread) {
@@ -58332,7 +58401,9 @@ class running_sum {
     profile merged{.kind = kind_,
                    .symbols = {symbols_.all().begin(), symbols_.all().end()},
                    .sources = take_any_sources(input_)};
-    merged.functions = assemble(input_);
+    std::vector<function> assembled = assemble(input_);
+    std::vector<function>* const lists[] = {&assembled};
+    move_in_order(lists, merged.functions, threads);
     for (const auto& each : hashed_symbols_) merged.hashed_symbols.push_back(each.key);
     conflicts = sum_repeats(merged, options_.on_warning, {}, threads);
     return merged;
@@ -58360,7 +58431,7 @@ class running_sum {
         .in_file(file);
   }
 
-  result<void> add_input(std::uint64_t weight, std::string_view file) {
+  result<void> add_input(std::uint64_t weight, std::string_view file, const warning_handler& on_warning) {
     PROFCORE_DETAIL_TRY(in_file(check_weight(weight), file));
     if (sums_.sums().size() + input_.records.size() >= no_index) return too_many_records({}).in_file(file);
     const profile_kind& kind = input_.kind;
@@ -58377,7 +58448,7 @@ class running_sum {
     for (const std::uint64_t hash : input_.hashed_symbols) hashed_symbols_.insert(hash);
     for (const auto& each : input_.timestamps.of_name) timestamps_.add(each.key, each.value);
     if (const std::uint32_t saturated = sums_.add(input_.records, weight); saturated != no_index)
-      warn(options_.on_warning, counter_overflow(input_.names[sums_.function_of(saturated).name]).in_file(file));
+      warn(on_warning, counter_overflow(input_.names[sums_.function_of(saturated).name]).in_file(file));
     return {};
   }
 
@@ -58401,10 +58472,12 @@ class file_merger {
     bool is_alone;
   };
 
-  explicit file_merger(options chosen) : options_(std::move(chosen)), sum_(options_) {}
+  explicit file_merger(options chosen) : options_(std::move(chosen)) {
+    sums_.push_back(make_owned<running_sum<>>(options_));
+  }
 
   result<input_info> add(file_stream& in, std::uint64_t weight) {
-    if (!options_.is_alone || weight != 1 || options_.rename) return sum_.add(in, weight);
+    if (!options_.is_alone || weight != 1 || options_.rename) return sums_[0]->add(in, weight);
     parallel_reader<> reader(options_.threads);
     loss_guard losses(options_.on_warning, options_.allow_loss);
     result<input_info> info = reader.read_any(in, {options_.limits, losses.handler()});
@@ -58415,13 +58488,32 @@ class file_merger {
     return info;
   }
 
-  result<void> add(file_merger&& other) { return sum_.add(std::move(other.sum_)); }
-  result<profile> finish() { return only_ ? *std::move(only_) : sum_.finish(conflicts_, options_.threads); }
+  result<void> add(file_merger&& other) {
+    sums_.push_back(std::move(other.sums_[0]));
+    return {};
+  }
+
+  result<profile> finish() {
+    if (only_) return *std::move(only_);
+    std::vector<std::optional<diagnostic>> warnings(sums_.size());
+    const result<void> joined =
+        join_in_pairs(options_.threads, sums_.size(), [&](std::size_t into, std::size_t from) {
+          const owned<running_sum<>> added = std::move(sums_[from]);
+          return sums_[into]->add(std::move(*added),
+                                  [&](const diagnostic& overflow) { warnings[from] = overflow; });
+        });
+    for (const std::optional<diagnostic>& each : warnings) {
+      if (each) warn(options_.on_warning, *each);
+    }
+    if (!joined) return joined.error();
+    return sums_[0]->finish(conflicts_, options_.threads);
+  }
+
   const std::vector<conflict>& conflicts() const noexcept { return conflicts_; }
 
  private:
   options options_;
-  running_sum<> sum_;
+  std::vector<owned<running_sum<>>> sums_;
   std::optional<profile> only_;
   std::vector<conflict> conflicts_;
 };
@@ -58450,7 +58542,8 @@ PROFCORE_DEFINITION result<profile> merger::snapshot() { return state_->snapshot
 
 PROFCORE_DEFINITION result<profile> detail::merge_inputs(std::span<const merge_input> inputs,
                                                          const merge_options& options, executor_ref threads) {
-  return merge_files<file_merger<>>(inputs, file_merger<>::options{options, threads, inputs.size() == 1}, threads);
+  const summing_threads readers{threads, inputs.size()};
+  return merge_files<file_merger<>>(inputs, file_merger<>::options{options, threads, inputs.size() == 1}, readers);
 }
 
 }  // namespace profcore::inline v1::sample

@@ -19,6 +19,27 @@ TEST_CASE("files merge with weights as in LLVM, on any number of threads") {
   CHECK(text_of(must(sample::merge(inputs, {}, thread_executor(2)))) == expected);
 }
 
+TEST_CASE("the sums of many threads are joined, and a count that stops on the way is reported") {
+  const scratch_directory scratch;
+  profile_maker maker(1, {});
+  std::vector<merge_input> inputs;
+  sample::merger whole;
+  for (int i = 0; i < 13; ++i) {
+    const std::string text = text_of(maker.next()) + "huge:" + std::to_string(UINT64_MAX / 12) + ":0\n";
+    inputs.push_back({scratch / std::to_string(i)});
+    write_file(inputs.back().path, text);
+    must(whole.add(memory_stream(text)));
+  }
+  const profile expected = must(whole.finish());
+  for (const std::size_t threads : {5U, 64U}) {
+    std::vector<errc> warnings;
+    const sample::merge_options options{
+        {.on_warning = [&](const diagnostic& each) { warnings.push_back(each.code()); }}};
+    CHECK(must(sample::merge(inputs, options, thread_executor(threads))) == expected);
+    CHECK(warnings == std::vector{errc::overflow});
+  }
+}
+
 TEST_CASE("neither the order of the inputs nor their split among mergers matters") {
   for (std::uint32_t seed = 0; seed < 32; ++seed) {
     INFO(seed);

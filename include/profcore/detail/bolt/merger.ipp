@@ -176,7 +176,8 @@ PROFCORE_DEFINITION result<profile> merger::snapshot() { return state_->sum(true
 
 PROFCORE_DEFINITION result<profile> detail::merge_inputs(std::span<const merge_input> inputs,
                                                          const merge_options& options, executor_ref threads) {
-  return merge_files<file_merger<>>(inputs, file_merger<>::options{options, threads}, threads);
+  const summing_threads readers{threads, inputs.size()};
+  return merge_files<file_merger<>>(inputs, file_merger<>::options{options, threads}, readers);
 }
 
 }  // namespace profcore::inline v1::bolt

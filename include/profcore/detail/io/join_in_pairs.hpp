@@ -1,10 +1,23 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include "profcore/detail/io/share_out.hpp"
 
 namespace profcore::inline v1::detail {
+
+/// The threads that sum files. Each holds a whole sum, and a join takes as long as reading a file or two, so many
+/// threads with few files each would only cost memory.
+struct summing_threads {
+  executor_ref all;
+  std::size_t files;
+
+  std::size_t concurrency() const noexcept {
+    return std::min(all.concurrency(), std::max<std::size_t>(files / 4, 8));
+  }
+  void run(std::size_t jobs, const executor_ref::job& each) const { all.run(jobs, each); }
+};
 
 /// Joins `size` sums into the first. Each round halves their number, and its joins run side by side.
 template <class = void>

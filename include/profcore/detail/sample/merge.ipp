@@ -8,6 +8,7 @@
 
 #include "profcore/detail/base/loss.hpp"
 #include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/io/join_in_pairs.hpp"
 #include "profcore/detail/io/merge_files.hpp"
 #include "profcore/detail/sample/merge/tally.hpp"
 #include "profcore/detail/sample/read/parallel_reader.hpp"
@@ -29,18 +30,20 @@ class running_sum {
     if (!info) return info;
     PROFCORE_DETAIL_TRY(losses.verdict());
     if (info->format == file_format::empty) warn(options_.on_warning, empty_profile(name));
-    PROFCORE_DETAIL_TRY(add_input(weight, name));
+    PROFCORE_DETAIL_TRY(add_input(weight, name, options_.on_warning));
     return info;
   }
 
   result<void> add(const profile& samples, std::uint64_t weight) {
     input_.begin_input(options_.limits);
     input_.add(samples);
-    return add_input(weight, {});
+    return add_input(weight, {}, options_.on_warning);
   }
 
   /// Takes over all that `other` has summed.
-  result<void> add(running_sum&& other) {
+  result<void> add(running_sum&& other) { return add(std::move(other), options_.on_warning); }
+
+  result<void> add(running_sum&& other, const warning_handler& on_warning) {
     if (other.has_functions_) PROFCORE_DETAIL_TRY(check_kind(other.kind_, other.first_input_));
     input_.begin_input(options_.limits);
     input_.kind = other.kind_;
@@ -49,14 +52,13 @@ class running_sum {
     for (std::uint32_t i = 0; i < other.symbols_.size(); ++i) symbols_.intern(other.symbols_[i]);
     for (const auto& each : other.hashed_symbols_) hashed_symbols_.insert(each.key);
     const auto& theirs = other.input_.names;
-    std::vector<std::uint32_t> ids(theirs.size());
-    for (std::uint32_t id = 0; id < ids.size(); ++id) ids[id] = input_.names.intern(name_key::of(theirs[id]));
+    const std::vector<std::uint32_t> ids = input_.names.intern_all(theirs);
     for (const auto& each : other.timestamps_.of_name) input_.timestamps.add(ids[each.key], each.value);
     for (record& each : input_.records) {
       each.name = ids[each.name];
       if (each.checksum != 0) each.checksum = input_.names.intern_checksum(theirs.checksum(each.checksum));
     }
-    return add_input(1, other.first_input_);
+    return add_input(1, other.first_input_, on_warning);
   }
 
   result<profile> finish(std::vector<conflict>& conflicts, executor_ref threads = one_thread) {
@@ -78,7 +80,9 @@ class running_sum {
     profile merged{.kind = kind_,
                    .symbols = {symbols_.all().begin(), symbols_.all().end()},
                    .sources = take_any_sources(input_)};
-    merged.functions = assemble(input_);
+    std::vector<function> assembled = assemble(input_);
+    std::vector<function>* const lists[] = {&assembled};
+    move_in_order(lists, merged.functions, threads);
     for (const auto& each : hashed_symbols_) merged.hashed_symbols.push_back(each.key);
     conflicts = sum_repeats(merged, options_.on_warning, {}, threads);
     return merged;
@@ -106,7 +110,7 @@ class running_sum {
         .in_file(file);
   }
 
-  result<void> add_input(std::uint64_t weight, std::string_view file) {
+  result<void> add_input(std::uint64_t weight, std::string_view file, const warning_handler& on_warning) {
     PROFCORE_DETAIL_TRY(in_file(check_weight(weight), file));
     if (sums_.sums().size() + input_.records.size() >= no_index) return too_many_records({}).in_file(file);
     const profile_kind& kind = input_.kind;
@@ -123,7 +127,7 @@ class running_sum {
     for (const std::uint64_t hash : input_.hashed_symbols) hashed_symbols_.insert(hash);
     for (const auto& each : input_.timestamps.of_name) timestamps_.add(each.key, each.value);
     if (const std::uint32_t saturated = sums_.add(input_.records, weight); saturated != no_index)
-      warn(options_.on_warning, counter_overflow(input_.names[sums_.function_of(saturated).name]).in_file(file));
+      warn(on_warning, counter_overflow(input_.names[sums_.function_of(saturated).name]).in_file(file));
     return {};
   }
 
@@ -147,10 +151,12 @@ class file_merger {
     bool is_alone;
   };
 
-  explicit file_merger(options chosen) : options_(std::move(chosen)), sum_(options_) {}
+  explicit file_merger(options chosen) : options_(std::move(chosen)) {
+    sums_.push_back(make_owned<running_sum<>>(options_));
+  }
 
   result<input_info> add(file_stream& in, std::uint64_t weight) {
-    if (!options_.is_alone || weight != 1 || options_.rename) return sum_.add(in, weight);
+    if (!options_.is_alone || weight != 1 || options_.rename) return sums_[0]->add(in, weight);
     parallel_reader<> reader(options_.threads);
     loss_guard losses(options_.on_warning, options_.allow_loss);
     result<input_info> info = reader.read_any(in, {options_.limits, losses.handler()});
@@ -161,13 +167,32 @@ class file_merger {
     return info;
   }
 
-  result<void> add(file_merger&& other) { return sum_.add(std::move(other.sum_)); }
-  result<profile> finish() { return only_ ? *std::move(only_) : sum_.finish(conflicts_, options_.threads); }
+  result<void> add(file_merger&& other) {
+    sums_.push_back(std::move(other.sums_[0]));
+    return {};
+  }
+
+  result<profile> finish() {
+    if (only_) return *std::move(only_);
+    std::vector<std::optional<diagnostic>> warnings(sums_.size());
+    const result<void> joined =
+        join_in_pairs(options_.threads, sums_.size(), [&](std::size_t into, std::size_t from) {
+          const owned<running_sum<>> added = std::move(sums_[from]);
+          return sums_[into]->add(std::move(*added),
+                                  [&](const diagnostic& overflow) { warnings[from] = overflow; });
+        });
+    for (const std::optional<diagnostic>& each : warnings) {
+      if (each) warn(options_.on_warning, *each);
+    }
+    if (!joined) return joined.error();
+    return sums_[0]->finish(conflicts_, options_.threads);
+  }
+
   const std::vector<conflict>& conflicts() const noexcept { return conflicts_; }
 
  private:
   options options_;
-  running_sum<> sum_;
+  std::vector<owned<running_sum<>>> sums_;
   std::optional<profile> only_;
   std::vector<conflict> conflicts_;
 };
@@ -196,7 +221,8 @@ PROFCORE_DEFINITION result<profile> merger::snapshot() { return state_->snapshot
 
 PROFCORE_DEFINITION result<profile> detail::merge_inputs(std::span<const merge_input> inputs,
                                                          const merge_options& options, executor_ref threads) {
-  return merge_files<file_merger<>>(inputs, file_merger<>::options{options, threads, inputs.size() == 1}, threads);
+  const summing_threads readers{threads, inputs.size()};
+  return merge_files<file_merger<>>(inputs, file_merger<>::options{options, threads, inputs.size() == 1}, readers);
 }
 
 }  // namespace profcore::inline v1::sample

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "profcore/detail/base/large_vector.hpp"
 #include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/sample/parts.hpp"
 
@@ -193,5 +194,39 @@ class text_order {
   tie_break on_tie_;
   bool ties_matter_;
 };
+
+/// Moves functions of the top level into a list in the model's order. Repeats keep their order, and it returns
+/// whether there are any.
+template <class = void>
+bool move_in_order(std::span<std::vector<function>* const> lists, std::vector<function>& ordered,
+                   executor_ref threads) {
+  std::vector<std::size_t> starts(1);
+  for (const std::vector<function>* list : lists) starts.push_back(starts.back() + list->size());
+  std::vector<function*> tops(starts.back());
+  std::vector<std::string_view> first_names(tops.size());
+  const list_parts parts(tops.size(), threads);
+  share_out(threads, parts.jobs(), lists.size(), [&](std::size_t, std::size_t list) {
+    std::size_t i = starts[list];
+    for (function& top : *lists[list]) {
+      first_names[i] = (top.context.empty() ? top.name : top.context[0].name).text();
+      tops[i++] = &top;
+    }
+  });
+  const text_order<> order(
+      first_names, [&](std::uint32_t a, std::uint32_t b) { return model_order{}(*tops[a], *tops[b]); }, true,
+      threads);
+  ordered.reserve(tops.size());
+  prefer_huge_pages_for(ordered.data(), tops.size() * sizeof(function));
+  ordered.resize(tops.size());
+  parts.for_each([&](const list_part& part) {
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      if (i + 8 < part.end) prefetch(tops[order.indices[i + 8]], sizeof(function));
+      ordered[i] = std::move(*tops[order.indices[i]]);
+    }
+  });
+  share_out(threads, parts.jobs(), lists.size(),
+            [&](std::size_t, std::size_t i) { *lists[i] = std::vector<function>(); });
+  return std::ranges::count(order.is_repeat, 1) != 0;
+}
 
 }  // namespace profcore::inline v1::sample::detail

@@ -23,7 +23,10 @@ class assembler {
   /// In the order of the records, and with any repeats.
   std::vector<function> functions() && {
     count_children();
-    for (std::size_t i = 0; i < records_.size(); ++i) add(records_[i], nodes_[i]);
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      if (i + 24 < records_.size()) prefetch(&names_[records_[i + 24].name]);
+      add(records_[i], nodes_[i]);
+    }
     return std::move(tops_);
   }
 

@@ -27,14 +27,21 @@ class dictionary {
     intern_checksum(0);
   }
 
-  std::uint32_t intern(name_key key) {
-    const std::uint64_t hash = key.hash(index_.seed());
-    const std::uint32_t found = lookup(hash, key);
-    if (found != no_index) [[likely]]
-      return found;
-    names_.push_back(key.md5 != 0 ? function_name::from_hash(key.md5) : texts_.make(key.text));
-    index_.insert(hash, size() - 1);
-    return size() - 1;
+  std::uint32_t intern(name_key key) { return intern(key.hash(index_.seed()), key); }
+
+  /// The id here of each name of `other`. A lookup reads three places in turn, and each is asked for in time.
+  std::vector<std::uint32_t> intern_all(const dictionary& other) {
+    std::vector<std::uint64_t> hashes(other.size());
+    for (std::uint32_t i = 0; i < other.size(); ++i) hashes[i] = name_key::of(other[i]).hash(index_.seed());
+    const auto likely = [&](std::size_t i) { return i < hashes.size() ? index_.guess(hashes[i]) : no_index; };
+    std::vector<std::uint32_t> ids(other.size());
+    for (std::uint32_t i = 0; i < other.size(); ++i) {
+      if (i + 24 < other.size()) index_.expect(hashes[i + 24]);
+      if (const std::uint32_t id = likely(i + 16); id != no_index) prefetch(&names_[id]);
+      if (const std::uint32_t id = likely(i + 8); id != no_index) prefetch(names_[id].text().data());
+      ids[i] = intern(hashes[i], name_key::of(other[i]));
+    }
+    return ids;
   }
 
   /// The id, or `no_index`.
@@ -50,6 +57,15 @@ class dictionary {
   std::uint64_t checksum(std::uint32_t id) const noexcept { return checksums_.begin()[id].key; }
 
  private:
+  std::uint32_t intern(std::uint64_t hash, name_key key) {
+    const std::uint32_t found = lookup(hash, key);
+    if (found != no_index) [[likely]]
+      return found;
+    names_.push_back(key.md5 != 0 ? function_name::from_hash(key.md5) : texts_.make(key.text));
+    index_.insert(hash, size() - 1);
+    return size() - 1;
+  }
+
   std::uint32_t lookup(std::uint64_t hash, name_key key) const {
     return index_.find(hash, [&](std::uint32_t id) { return name_key::of(names_[id]) == key; });
   }

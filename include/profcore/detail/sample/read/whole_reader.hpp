@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/base/large_vector.hpp"
 #include "profcore/detail/sample/merge/assemble.hpp"
 #include "profcore/detail/sample/merge/source_files.hpp"
 #include "profcore/detail/sample/orders.hpp"
@@ -108,37 +107,11 @@ class whole_reader {
 
   std::vector<function> sorted_functions() {
     std::vector<std::vector<function>*> batches;
-    std::vector<std::size_t> starts(1);
     for (worker& each : workers_) {
-      for (std::vector<function>& batch : each.batches) {
-        batches.push_back(&batch);
-        starts.push_back(starts.back() + batch.size());
-      }
+      for (std::vector<function>& batch : each.batches) batches.push_back(&batch);
     }
-    std::vector<function*> tops(starts.back());
-    std::vector<std::string_view> first_names(tops.size());
-    share_out(threads_, workers_.size(), batches.size(), [&](std::size_t, std::size_t batch) {
-      std::size_t i = starts[batch];
-      for (function& top : *batches[batch]) {
-        first_names[i] = (top.context.empty() ? top.name : top.context[0].name).text();
-        tops[i++] = &top;
-      }
-    });
-    const text_order<> order(
-        first_names, [&](std::uint32_t a, std::uint32_t b) { return model_order{}(*tops[a], *tops[b]); }, true,
-        threads_);
-    is_in_order_ = std::ranges::count(order.is_repeat, 1) == 0;
     std::vector<function> functions;
-    functions.reserve(tops.size());
-    prefer_huge_pages_for(functions.data(), tops.size() * sizeof(function));
-    functions.resize(tops.size());
-    list_parts(tops.size(), threads_).for_each([&](const list_part& part) {
-      for (std::size_t i = part.begin; i < part.end; ++i) {
-        if (i + 8 < part.end) prefetch(tops[order.indices[i + 8]], sizeof(function));
-        functions[i] = std::move(*tops[order.indices[i]]);
-      }
-    });
-    share_out(threads_, workers_.size(), [&](std::size_t i) { workers_[i].batches.clear(); });
+    is_in_order_ = !move_in_order(batches, functions, threads_);
     return functions;
   }
 

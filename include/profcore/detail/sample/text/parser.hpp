@@ -51,7 +51,7 @@ class text_parser {
       if (depth - 1 >= open_.size() || !line.has_margin()) break;
       open_scope& scope = open_[depth - 1];
       const std::uint64_t word = line.take_location();
- const line_location at{static_cast<std::uint32_t>(word), static_cast<std::uint32_t>(word >> 32)};
+      const line_location at{static_cast<std::uint32_t>(word), static_cast<std::uint32_t>(word >> 32)};
       std::uint32_t guess = no_index;
       if (!is_digit(*line.position())) {
         guess = out_.guesses.find(scope.position, scope.name, at);

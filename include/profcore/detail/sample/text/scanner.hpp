@@ -31,8 +31,8 @@ class line_scanner {
     return static_cast<std::size_t>(next_ - start);
   }
 
-  /// Takes `NUM[.NUM]: `, and returns its `location_word`. Of a `line_location`, GCC stores the halves apart and loads
-  /// them together, which stalls.
+  /// Takes `NUM[.NUM]: `, and returns its `location_word`. Of a `line_location`, GCC stores the halves apart and
+  /// loads them together, which stalls.
   std::uint64_t take_location() noexcept {
     std::uint64_t word = take_number();
     require(word <= max_line_offset);

@@ -134,7 +134,7 @@ result<void> put_text(const profile& samples, const survey& content, const write
     text_writer<> text(to, content.kind, options.split_layout);
     for (std::size_t i = part.begin; i < part.end; ++i) {
       look_ahead(i, part.end, function_at);
-      if (i + 4 < part.end) prefetch(function_at(i + 4).name.text().data());
+      if (i + 1 < part.end) prefetch_names(function_at(i + 1));
       text.put_function(function_at(i));
     }
     return result<void>{};

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "profcore/core/options.hpp"
+#include "profcore/detail/sample/look_ahead.hpp"
 #include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/sample/parts.hpp"
 #include "profcore/io/merge_report.hpp"
@@ -92,7 +93,10 @@ class normalizer {
     const list_parts parts(tops.size(), threads);
     std::vector<normalizer> found(parts.size(), normalizer(rule_));
     parts.for_each([&](const list_part& part) {
-      for (std::size_t i = part.begin; i < part.end; ++i) found[part.index].order_inside(tops[i], tops[i]);
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        look_ahead(i, part.end, [&](std::size_t at) -> const function& { return tops[at]; });
+        found[part.index].order_inside(tops[i], tops[i]);
+      }
     });
     for (normalizer& each : found) {
       move_to_end(conflicts, each.conflicts);

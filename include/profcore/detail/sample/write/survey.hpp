@@ -10,11 +10,11 @@
 #include "profcore/detail/base/loss.hpp"
 #include "profcore/detail/io/read/input.hpp"
 #include "profcore/detail/io/read/sniff.hpp"
+#include "profcore/detail/sample/look_ahead.hpp"
 #include "profcore/detail/sample/model.hpp"
 #include "profcore/detail/sample/parts.hpp"
 #include "profcore/detail/sample/summarizer.hpp"
 #include "profcore/detail/sample/text/syntax.hpp"
-#include "profcore/detail/sample/write/look_ahead.hpp"
 #include "profcore/detail/sample/write/name_copies.hpp"
 #include "profcore/sample/write_options.hpp"
 
@@ -244,6 +244,7 @@ result<survey> survey_for_writing(const profile& samples, const write_options& o
     for (std::size_t i = part.begin; i < part.end; ++i) {
       look_ahead(i, part.end, [&](std::size_t at) -> const function& { return tops[at]; });
       if (i + 8 < part.end) prefetch(tops[i + 8].name.text().data(), 64);
+      if (i + 1 < part.end && options.format == file_format::sample_text) prefetch_names(tops[i + 1]);
       own.is_in_order = own.is_in_order && (i == 0 || model_order{}(tops[i - 1], tops[i]) < 0);
       if (result<void> fits = survey_function(tops[i], options, own, shares[part.job].copies, uses);
           !fits && outcomes[part.index])

@@ -1,4 +1,4 @@
-// Writers visit functions in another order than that in which they were made, and would wait for each list.
+// For loops over functions in another order than that in which they were made, which would wait for each list.
 #pragma once
 
 #include <algorithm>
@@ -19,6 +19,16 @@ PROFCORE_DETAIL_ALWAYS_INLINE void prefetch_lists(const function& samples) noexc
     prefetch(samples.inlinees.data(), inlinees * sizeof(function));
   } else {
     for (std::size_t i = 0; i < inlinees; ++i) prefetch_lists<Level - 1>(samples.inlinees[i]);
+  }
+}
+
+/// For those who read the texts of names, once the lists have arrived.
+PROFCORE_DETAIL_ALWAYS_INLINE void prefetch_names(const function& top) noexcept {
+  prefetch(top.name.text().data());
+  for (std::size_t i = 0; i < std::min<std::size_t>(top.inlinees.size(), 4); ++i) {
+    const function& inlinee = top.inlinees[i];
+    prefetch(inlinee.name.text().data());
+    if (!inlinee.inlinees.empty()) prefetch(inlinee.inlinees[0].name.text().data());
   }
 }
 
