@@ -25,17 +25,28 @@ TEST_CASE("hashing in lanes agrees with hashing one name at a time") {
   for (std::size_t size = 0; size < 300; ++size) {
     for (char& c : names.emplace_back(size, '\0')) c = static_cast<char>(random());
   }
+  for (std::size_t size = 8100; size < 8300; size += 7) names.emplace_back(size, 'x');
+  while (names.size() < 2100) names.push_back(std::to_string(random()));
   std::shuffle(names.begin(), names.end(), random);
   const std::vector<std::string_view> views(names.begin(), names.end());
+  std::vector<std::uint64_t> expected;
+  for (const std::string& name : names) expected.push_back(name_hash(name));
   for (const detail::simd_level level :
        {detail::simd_level::scalar, detail::simd_level::baseline, detail::simd_level::avx2}) {
     if (level > detail::best_simd_level()) continue;
-    for (const std::size_t count : {0U, 9U, 17U, 300U}) {
+    for (const std::size_t count : {0U, 9U, 17U, 2100U}) {
       std::vector<std::uint64_t> hashes(count);
       detail::hash_names(std::span(views).first(count), hashes.data(), level);
-      for (std::size_t i = 0; i < count; ++i) CHECK(hashes[i] == name_hash(names[i]));
+      CHECK(std::equal(hashes.begin(), hashes.end(), expected.begin()));
     }
   }
+#if PROFCORE_DETAIL_X86_SIMD
+  // With AVX-512, no level reaches this kernel.
+  std::vector<std::uint64_t> hashes(views.size());
+  if (detail::best_simd_level() != detail::simd_level::avx2) return;
+  detail::hash_names_avx2(views, hashes.data());
+  CHECK(hashes == expected);
+#endif
 }
 
 }  // namespace md5_test
