@@ -14,6 +14,9 @@
 #include "profcore/detail/base/owned.hpp"
 
 namespace profcore::inline v1 {
+namespace detail {
+class input;
+}
 
 /// A file or pipe, read in chunks. A file that shrinks meanwhile is `errc::truncated`, never a crash. Any other
 /// failure is `errc::io`.
@@ -39,10 +42,13 @@ class file_stream {
   std::optional<std::uint64_t> size() const noexcept { return size_; }
 
  private:
+  friend detail::input;
   struct state;
 
   PROFCORE_API file_stream(int fd, bool is_owned, std::string name);
   PROFCORE_API result<std::size_t> read_some(std::span<std::byte> into);
+  PROFCORE_API bool read_ahead(std::int64_t distance, std::span<std::byte> into) const noexcept;
+  PROFCORE_API result<void> skip(std::uint64_t size);
 
   detail::owned<state> state_;
   std::string name_;

@@ -70,6 +70,29 @@ PROFCORE_DEFINITION result<std::size_t> file_stream::read(std::span<std::byte> i
   return filled;
 }
 
+PROFCORE_DEFINITION bool file_stream::read_ahead(std::int64_t distance, std::span<std::byte> into) const noexcept {
+  if (!size_ || into.size() > INT32_MAX) return false;
+  const int fd = state_->file.get();
+  const std::int64_t held = state_->handed_out ? 0 : static_cast<std::int64_t>(state_->buffer.size());
+  const std::int64_t here = detail::os::move_by(fd, 0);
+  if (here < 0 || distance > INT64_MAX - here || here - held + distance < 0) return false;
+  return detail::os::read_at(fd, into.data(), static_cast<unsigned>(into.size()),
+                             static_cast<std::uint64_t>(here - held + distance)) == std::ssize(into);
+}
+
+PROFCORE_DEFINITION result<void> file_stream::skip(std::uint64_t size) {
+  detail::byte_buffer& buffer = state_->buffer;
+  if (std::exchange(state_->handed_out, false)) buffer.clear();
+  const std::size_t held = detail::to_size(std::min<std::uint64_t>(size, buffer.size()));
+  buffer.erase_front(held);
+  if ((size -= held) == 0) return {};
+  if (detail::os::move_by(state_->file.get(), static_cast<std::int64_t>(size)) < 0)
+    return detail::system_failure("read", name_);
+  state_->position += size;
+  if (observer_) observer_(size);
+  return {};
+}
+
 PROFCORE_DEFINITION result<std::size_t> file_stream::read_some(std::span<std::byte> into) {
   constexpr std::size_t between_reports = std::size_t{16} << 20;
   const std::int64_t got = state_->file.read_some(into.data(), std::min(into.size(), between_reports));

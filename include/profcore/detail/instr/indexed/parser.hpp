@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -87,6 +88,24 @@ class indexed_parser {
   result<void> read_tail(byte_span bytes, std::uint64_t base, const limits& bounds) {
     held_ = cursor(bytes, std::endian::little, base);
     PROFCORE_DETAIL_TRY(read_table());
+    return read_sections(bytes, base, bounds);
+  }
+
+  /// A scan needs nothing of the hash table but `head`, its first two words. Returns the table's size if it is
+  /// sound and all sections follow it, so that `read_sections` can stand in for `read_tail`, and else 0.
+  std::uint64_t pass_over_table(byte_span head) noexcept {
+    const auto buckets = load<std::uint64_t>(head.data());
+    if (!std::has_single_bit(buckets) || buckets >> 40 != 0) return 0;
+    const std::uint64_t size = 16 + 8 * buckets, end = saturating_add(table_offset_, size);
+    for (const std::uint64_t section : {ids_offset_, traces_offset_, vtables_offset_}) {
+      if (section != 0 && section < end) return 0;
+    }
+    names_ = load<std::uint64_t>(&head[8]);
+    return facts.kind.memprof && heap_offset_ < end ? 0 : size;
+  }
+
+  result<void> read_sections(byte_span bytes, std::uint64_t base, const limits& bounds) {
+    held_ = cursor(bytes, std::endian::little, base);
     if (ids_offset_ != 0) {
       cursor section = at(ids_offset_, "the binary id section");
       PROFCORE_DETAIL_TRY(
@@ -157,44 +176,75 @@ class indexed_parser {
   result<void> scan(record_sink_ref<record> take) {
     const cursor items = at(items_offset_, "the first bucket").sub(table_offset_ - items_offset_, "buckets");
     progress done;
-    PROFCORE_DETAIL_TRY(scan_items(items, done, take));
+    PROFCORE_DETAIL_TRY(indexed_parser(*this).scan_items(items, done, take));  // `take` may use this object.
     return in_file(check_count(done.names), name);
   }
 
   /// Takes the items of `in`, which ends with one or with padding.
   result<void> scan_items(cursor in, progress& done, record_sink_ref<record> take) {
-    // Names are checked against their hashes several at once, while they are still in the cache.
-    constexpr std::size_t batch = 256;
-    item items[batch];
-    std::string_view names[batch];
-    std::uint64_t hashes[batch];
-    while (in.remaining() >= 8) {
-      std::size_t count = 0;
-      for (; count < batch && in.remaining() >= 8; ++count) {
-        unsigned left = done.left_in_bucket;
-        while (left == 0 && in) left = in.u16("bucket size");
-        items[count] = read_item(in);
-        if (!in) break;
-        names[count] = items[count].name;
-        done = {done.names + 1, left - 1};
-      }
-      hash_names({names, count}, hashes);
-      for (std::size_t i = 0; i < count; ++i) PROFCORE_DETAIL_TRY(deliver_item(items[i], hashes[i], take));
+    // Names are checked against their hashes many at once, while they are still in the cache.
+    while (const std::size_t size = list_items(in.rest(), done, 2048))
+      PROFCORE_DETAIL_TRY(deliver_listed(in.sub(size, "buckets"), take));
+    if (in.remaining() >= 8) {
+      for (unsigned left = done.left_in_bucket; left == 0 && in;) left = in.u16("bucket size");
+      read_item(in);  // It is cut short.
     }
     return in_file(in.status(), name);
   }
 
-  /// The size of the whole items that `bytes` begin with.
-  static std::size_t skip_items(byte_span bytes, progress& done) noexcept {
-    cursor in(bytes);
-    for (;;) {
-      const std::size_t whole = in.position();
-      unsigned left = done.left_in_bucket;
-      while (left == 0 && in) left = in.u16("bucket size");
-      read_item(in);
-      if (!in) return whole;
-      done = {done.names + 1, left - 1};
+  /// Notes the whole items that `bytes` begin with, up to `most`, and returns their size.
+  std::size_t list_items(byte_span bytes, progress& done, std::size_t most = SIZE_MAX) {
+    listed_.clear();
+    std::size_t whole = 0;
+    unsigned left = done.left_in_bucket;
+    // Each item's place follows from the one before. With a cursor's branches, this takes twice as long.
+    for (std::size_t at = 0; bytes.size() - at >= item_head && listed_.size() < most;) {
+      prefetch(bytes.data() + std::min(at + 512, bytes.size()));
+      const unsigned opens_bucket = left == 0 ? 1 : 0;
+      const unsigned in_bucket = left + opens_bucket * load<std::uint16_t>(&bytes[at]);
+      at += std::size_t{2} * opens_bucket;
+      if (in_bucket == 0) continue;
+      if (bytes.size() - at < item_head) break;
+      const auto name_size = load<std::uint64_t>(&bytes[at + 8]), data_size = load<std::uint64_t>(&bytes[at + 16]);
+      const std::size_t room = bytes.size() - (at += item_head);
+      if (name_size > room || data_size > room - name_size) break;
+      listed_.push_back(as_text(bytes.subspan(at, to_size(name_size))));
+      whole = at += to_size(name_size + data_size);
+      left = in_bucket - 1;
     }
+    done = {done.names + listed_.size(), left};
+    return whole;
+  }
+
+  /// Hands over the records of the items that were listed last, which `items` holds.
+  result<void> deliver_listed(const cursor& items, record_sink_ref<record> take) {
+    hashes_.resize(listed_.size());
+    hash_names(listed_, hashes_.data());
+    const byte_span all = items.rest();
+    const std::size_t extras = 8 * bit_lists() + 8;
+    const bool has_value_data = facts.version >= indexed_since::value_data;
+    record plain;
+    for (std::size_t i = 0; i < listed_.size(); ++i) {
+      const std::string_view function = listed_[i];
+      const std::byte *const head = as_bytes(function).data() - item_head, *const data =
+                                                                               head + item_head + function.size();
+      const std::size_t size = to_size(load<std::uint64_t>(head + 16)), count = (size - 16 - extras) / 8;
+      // Most items are one sound record with nothing but counters.
+      if (has_value_data && load<std::uint64_t>(head) == hashes_[i] && !function.empty() && size > 16 + extras &&
+          size % 8 == 0 && load<std::uint64_t>(data + 8) == count && are_empty_extras(data + size - extras))
+          [[likely]] {
+        plain.name = function;
+        plain.name_hash = hashes_[i];
+        plain.hash = load<std::uint64_t>(data);
+        plain.counters = load_counters({data + 16, all.data() + all.size()}, count);
+        PROFCORE_DETAIL_TRY(take(plain));
+      } else {
+        const std::uint64_t offset = items.offset() + static_cast<std::uint64_t>(data - all.data());
+        PROFCORE_DETAIL_TRY(
+            deliver_item({load<std::uint64_t>(head), function, {data, size}, offset}, hashes_[i], take));
+      }
+    }
+    return {};
   }
 
   /// After the tail and all items.
@@ -205,6 +255,8 @@ class indexed_parser {
   }
 
  private:
+  static constexpr std::size_t item_head = 24;
+
   struct item {
     std::uint64_t name_hash = 0;
     std::string_view name;
@@ -296,9 +348,7 @@ class indexed_parser {
       return fail(errc::malformed, at_offset(count_offset),
                   {"number of counters of ", quoted{owner.name}, ": expected at least 1, found 0"});
     }
-    if (counters_.size() < stored.size() / 8) counters_.resize(stored.size() / 8);
-    const std::span<std::uint64_t> counters = std::span(counters_).first(stored.size() / 8);
-    for (std::size_t i = 0; i < counters.size(); ++i) counters[i] = load<std::uint64_t>(&stored[8 * i]);
+    const std::span<const std::uint64_t> counters = load_counters(stored, stored.size() / 8);
     if (skip_empty_extras(in)) {
       out = {owner.name, hash, counters, {}, {}, {}, owner.name_hash};
       return {};
@@ -309,15 +359,38 @@ class indexed_parser {
     return {};
   }
 
-  /// Passes over the rest of a record if it says that there are no bits and no sites. Most do.
-  bool skip_empty_extras(cursor& in) const noexcept {
-    const std::size_t lists = (facts.version >= indexed_since::bitmaps ? 1U : 0U) +
-                              (facts.version >= indexed_since::uniformity ? 1U : 0U);
-    if (facts.version < indexed_since::value_data || in.remaining() < 8 * lists + 8) return false;
-    std::uint64_t difference = load<std::uint64_t>(&in.rest()[8 * lists]) ^ 8;
-    for (std::size_t i = 0; i < lists; ++i) difference |= load<std::uint64_t>(&in.rest()[8 * i]);
-    if (difference == 0) in.skip(8 * lists + 8, "value data");
+  /// The first `count` words of `stored`, valid until the next call.
+  PROFCORE_DETAIL_ALWAYS_INLINE std::span<const std::uint64_t> load_counters(byte_span stored, std::size_t count) {
+    constexpr std::size_t few = 8;  // One copy of a fixed size spares a branch that can't be predicted.
+    if (counters_.size() < count + few) counters_.resize(count + few);
+    if constexpr (std::endian::native != std::endian::little) {
+      for (std::size_t i = 0; i < count; ++i) counters_[i] = load<std::uint64_t>(&stored[8 * i]);
+    } else if (count <= few && stored.size() >= 8 * few) {
+      std::memcpy(counters_.data(), stored.data(), 8 * few);
+    } else if (count != 0) {
+      std::memcpy(counters_.data(), stored.data(), 8 * count);
+    }
+    return {counters_.data(), count};
+  }
+
+  std::size_t bit_lists() const noexcept {
+    return (facts.version >= indexed_since::bitmaps ? 1U : 0U) +
+           (facts.version >= indexed_since::uniformity ? 1U : 0U);
+  }
+
+  /// Whether the rest of a record says that there are no bits and no sites.
+  bool are_empty_extras(const std::byte* rest) const noexcept {
+    std::uint64_t difference = load<std::uint64_t>(rest + 8 * bit_lists()) ^ 8;
+    for (std::size_t i = 0; i < bit_lists(); ++i) difference |= load<std::uint64_t>(rest + 8 * i);
     return difference == 0;
+  }
+
+  bool skip_empty_extras(cursor& in) const noexcept {
+    const std::size_t size = 8 * bit_lists() + 8;
+    if (facts.version < indexed_since::value_data || in.remaining() < size || !are_empty_extras(in.rest().data()))
+      return false;
+    in.skip(size, "value data");
+    return true;
   }
 
   PROFCORE_DETAIL_NOINLINE result<void> read_extras(cursor& in) {
@@ -352,7 +425,8 @@ class indexed_parser {
   std::uint64_t ids_offset_ = 0, traces_offset_ = 0, vtables_offset_ = 0;
   std::uint64_t summary_offsets_[2] = {};
   record_builder<> built_;
-  std::vector<std::uint64_t> counters_;
+  std::vector<std::string_view> listed_;  // The names of items, each between its item's head and data.
+  std::vector<std::uint64_t> hashes_, counters_;
   record current_;
 };
 

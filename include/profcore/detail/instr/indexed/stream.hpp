@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "profcore/detail/instr/indexed/bucket_blocks.hpp"
 #include "profcore/detail/instr/indexed/parser.hpp"
 #include "profcore/detail/instr/read/scan_extras.hpp"
 #include "profcore/detail/io/read/input.hpp"
@@ -12,7 +13,7 @@
 namespace profcore::inline v1::instr::detail {
 
 /// Hands over the records of an indexed profile as its bytes arrive. Only what follows them is held whole.
-/// Lanes take turns at reading a block of whole items, and decode their blocks side by side.
+/// Lanes decode blocks of whole items side by side. They take turns at reading those that `bucket_blocks` leaves.
 template <class = void>
 class indexed_stream {
  public:
@@ -21,10 +22,9 @@ class indexed_stream {
   result<metadata> scan(lane_sink take, scan_extras& extras) {
     PROFCORE_DETAIL_TRY(read_head());
     extras.is_ir = parser_.facts.kind.ir;
+    if (extras.threads.size() > 1) PROFCORE_DETAIL_TRY(read_by_table(take, extras.threads));
     PROFCORE_DETAIL_TRY(read_items(take, extras.threads));
-    const result<byte_span> tail = in_.whole();
-    if (!tail) return tail.error();
-    PROFCORE_DETAIL_TRY(parser_.read_tail(*tail, offset_, options_.limits));
+    PROFCORE_DETAIL_TRY(read_tail());
     PROFCORE_DETAIL_TRY(parser_.check_count(progress_.names));
     if (const result<void> copied = parser_.read_heap(extras.heap); !copied) {
       if (copied.error().code() != errc::unsupported) return copied.error();
@@ -49,27 +49,52 @@ class indexed_stream {
     return {};
   }
 
+  result<void> read_by_table(lane_sink take, const lanes& threads) {
+    const auto done = bucket_blocks<>(in_, parser_, offset_, options_.limits).scan(take, threads);
+    if (!done) return done.error();
+    progress_.names = done->names;
+    first_block_ = done->blocks;
+    offset_ += done->bytes;
+    return in_.skip(done->bytes);
+  }
+
   result<void> read_items(lane_sink take, const lanes& threads) {
     turns<bool> blocks;  // A block leaves nothing to pass on.
-    threads.for_each(threads.size(), [&](std::size_t lane, std::size_t) {
-      indexed_parser<> own = parser_;
-      byte_buffer bytes;
-      turn held = blocks.wait();
-      const auto decode = [&](std::size_t number) -> result<bool> {
-        progress start = progress_;
-        PROFCORE_DETAIL_TRY(read_block(bytes));
-        const cursor items(bytes.bytes(), std::endian::little, std::exchange(offset_, offset_ + bytes.size()));
-        held.unlock();
-        PROFCORE_DETAIL_TRY(
-            own.scan_items(items, start, [&](const record& each) { return take(each, {lane, number}); }));
-        return true;
-      };
-      blocks.take(held, [&] { return !is_over_; }, decode, [](std::size_t, bool) { return result<void>{}; });
-    });
+    const std::uint64_t most_blocks = (parser_.table_offset() - offset_) / bucket_blocks<>::usual_size + 1;
+    threads.for_each(
+        to_size(std::min<std::uint64_t>(threads.size(), most_blocks)), [&](std::size_t lane, std::size_t) {
+          indexed_parser<> own = parser_;
+          byte_buffer bytes;
+          turn held = blocks.wait();
+          const auto decode = [&](std::size_t number) -> result<bool> {
+            const result<std::size_t> whole = read_block(own, bytes);
+            if (!whole) return whole.error();
+            cursor items(bytes.bytes(), std::endian::little, std::exchange(offset_, offset_ + bytes.size()));
+            progress end = progress_;
+            held.unlock();
+            const auto take_here = [&](const record& each) { return take(each, {lane, first_block_ + number}); };
+            PROFCORE_DETAIL_TRY(own.deliver_listed(items.sub(*whole, "buckets"), take_here));
+            PROFCORE_DETAIL_TRY(own.scan_items(items, end, take_here));  // Padding, or an item that is cut short.
+            return true;
+          };
+          blocks.take(held, [&] { return !is_over_; }, decode, [](std::size_t, bool) { return result<void>{}; });
+        });
     return blocks.status();
   }
 
-  result<void> read_block(byte_buffer& bytes) {
+  result<void> read_tail() {
+    std::byte head[16], last[1];
+    std::uint64_t table = in_.read_ahead(0, head) ? parser_.pass_over_table(head) : 0;
+    if (table != 0 && !in_.read_ahead(table - 1, last)) table = 0;
+    PROFCORE_DETAIL_TRY(in_.skip(table));
+    const result<byte_span> rest = in_.whole();
+    if (!rest) return rest.error();
+    return table != 0 ? parser_.read_sections(*rest, offset_ + table, options_.limits)
+                      : parser_.read_tail(*rest, offset_, options_.limits);
+  }
+
+  /// Returns the size of the items that `lister` has listed.
+  result<std::size_t> read_block(indexed_parser<>& lister, byte_buffer& bytes) {
     constexpr std::uint64_t least = 128 << 10;  // It stays in the second-level cache.
     const std::uint64_t left = parser_.table_offset() - offset_;
     const std::uint64_t most = std::min<std::uint64_t>(options_.limits.max_buffered_bytes, SIZE_MAX / 2);
@@ -79,14 +104,14 @@ class indexed_stream {
       const std::size_t wanted =
           to_size(std::min(std::max(least, std::min<std::uint64_t>(2 * bytes.size(), most)), left));
       PROFCORE_DETAIL_TRY(in_.append_to(bytes, wanted - bytes.size()));
-      const std::size_t whole = indexed_parser<>::skip_items(bytes.bytes(), progress_);
+      const std::size_t whole = lister.list_items(bytes.bytes(), progress_);
       is_over_ = bytes.size() < wanted || wanted == left;
-      if (is_over_) return {};
+      if (is_over_) return whole;
       if (whole != 0) {
         unfinished_.clear();
         unfinished_.put(bytes.bytes().subspan(whole));
         bytes.resize(whole);
-        return {};
+        return whole;
       }
       if (bytes.size() >= most) {
         return fail(errc::limit_exceeded, at_offset(offset_),
@@ -99,6 +124,7 @@ class indexed_stream {
   input& in_;
   const read_options& options_;
   indexed_parser<> parser_;
+  std::uint64_t first_block_ = 0;
 
   // These, and the input, belong to the thread that has the turn.
   byte_buffer unfinished_;

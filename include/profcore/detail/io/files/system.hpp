@@ -96,6 +96,7 @@ inline int process_id() { return _getpid(); }
 inline bool is_terminal(int fd) { return _isatty(fd) != 0; }
 inline bool truncate(int fd, std::size_t size) { return _chsize_s(fd, static_cast<long long>(size)) == 0; }
 inline bool seek(int fd, std::size_t to) { return _lseeki64(fd, static_cast<long long>(to), SEEK_SET) >= 0; }
+inline std::int64_t move_by(int fd, std::int64_t distance) { return _lseeki64(fd, distance, SEEK_CUR); }
 inline bool may_try_again(int, bool) { return errno == EINTR; }
 inline const void* map(int fd, std::size_t) {
   constexpr unsigned long read_only_pages = 2, read_access = 4;
@@ -145,6 +146,9 @@ inline int process_id() { return ::getpid(); }
 inline bool is_terminal(int fd) { return ::isatty(fd) != 0; }
 inline bool truncate(int fd, std::size_t size) { return ::ftruncate(fd, static_cast<off_t>(size)) == 0; }
 inline bool seek(int fd, std::size_t to) { return ::lseek(fd, static_cast<off_t>(to), SEEK_SET) >= 0; }
+inline std::int64_t move_by(int fd, std::int64_t distance) {
+  return PROFCORE_DETAIL_LARGE(lseek)(fd, distance, SEEK_CUR);
+}
 /// After a failed read or write. A parent may have left the descriptor in non-blocking mode, so this waits for it.
 inline bool may_try_again(int fd, bool writing) {
   pollfd wanted = {fd, static_cast<short>(writing ? POLLOUT : POLLIN), 0};

@@ -51,6 +51,7 @@ class lookahead {
   }
 
   void consume(std::size_t size) noexcept { ready_ = ready_.subspan(size); }
+  std::size_t ready() const noexcept { return ready_.size(); }
   /// Whether all that was pulled has been passed on, and there may be more.
   bool is_drained() const noexcept { return ready_.empty() && !ended_; }
 
@@ -206,6 +207,21 @@ class input {
     if (!got) return got.error();
     out.resize(out.size() - (size - *got));
     return {};
+  }
+
+  /// After a `peek`, fills `into` with what comes `distance` bytes on, and leaves the input where it is. Threads
+  /// may call it at once. False unless the input is a plain regular file that has these bytes.
+  bool read_ahead(std::uint64_t distance, std::span<std::byte> into) const noexcept {
+    return decoder_.is_plain() && in_.file() != nullptr && distance <= INT64_MAX &&
+           in_.file()->read_ahead(static_cast<std::int64_t>(distance) - static_cast<std::int64_t>(content_.ready()),
+                                  into);
+  }
+
+  /// Passes over bytes whose last one `read_ahead` has shown.
+  result<void> skip(std::uint64_t size) {
+    const std::size_t held = size < content_.ready() ? to_size(size) : content_.ready();
+    consume(held);
+    return size == held ? result<void>{} : in_.file()->skip(size - held);
   }
 
   /// All that is left, valid as long as this object and its stream. It ends the input.
