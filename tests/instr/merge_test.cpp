@@ -269,7 +269,8 @@ TEST_CASE("threads that keep a binary's runs together still name the first bad f
     write_file(inputs.emplace_back(merge_input{scratch / std::to_string(inputs.size())}).path, content);
   }
   const thread_executor threads(2);
-  CHECK(instr::detail::batch_by_binary(inputs, threads) == detail::input_batches{2, 3, 4, 5, 0, 0});
+  CHECK(instr::detail::batch_by_binary(inputs, threads).batches == detail::input_batches{2, 3, 4, 5, 0, 0});
+  CHECK(instr::detail::batch_by_binary(std::vector(100, inputs[0]), threads).most_threads == 3);
   instr::merge_options options;
   CHECK(must_fail(instr::merge(inputs, options, threads)).file() == inputs[3].path);
   options.fail_on = failure_mode::all;

@@ -113,8 +113,9 @@ class merge_worker {
     const executor_ref alone(one_thread);
     if (are_few_and_indexed(inputs, threads.concurrency()))
       return merge_files<merge_worker>(inputs, options{merging, threads, threads}, alone);
-    return merge_files<merge_worker>(inputs, options{merging, alone, threads}, threads,
-                                     batch_by_binary(inputs, threads));
+    raw_plan plan = batch_by_binary(inputs, threads);
+    fewer_threads adders{threads, plan.most_threads};
+    return merge_files<merge_worker>(inputs, options{merging, alone, threads}, adders, std::move(plan.batches));
   }
 
   explicit merge_worker(const options& given) : sum_(given), readers_(given.readers), finishers_(given.finishers) {}
@@ -133,6 +134,14 @@ class merge_worker {
   const std::vector<conflict>& conflicts() const noexcept { return sum_.conflicts(); }
 
  private:
+  struct fewer_threads {
+    executor_ref all;
+    std::size_t most;
+
+    std::size_t concurrency() const noexcept { return std::min(all.concurrency(), most); }
+    void run(std::size_t jobs, const executor_ref::job& each) const { all.run(jobs, each); }
+  };
+
   merger sum_;
   executor_ref readers_, finishers_;
 };

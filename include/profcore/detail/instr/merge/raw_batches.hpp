@@ -49,16 +49,23 @@ std::uint64_t guess_binary(const merge_input& input) {
   return head ? hash_words(head->records, head->counters, head->names_size) : 0;
 }
 
+/// Which inputs go to one thread in a row, and how many threads they are worth.
+struct raw_plan {
+  input_batches batches = {};
+  std::size_t most_threads = SIZE_MAX;
+};
+
 /// Each thread that meets a binary must decode its names, which takes as long as adding dozens of its runs, and
 /// keeps them while more may come. So the runs of one binary go to one thread in a row, unless there are many.
 template <class = void>
-input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref threads) {
+raw_plan batch_by_binary(std::span<const merge_input> inputs, executor_ref threads) {
   // A small file is decoded in less time than it takes to open it once more.
   bool has_large = false;
   for (std::size_t i = 0; i < inputs.size() && !has_large; i += inputs.size() / 16 + 1)
     has_large = size_on_disk(inputs[i]) > (64 << 10);
   if (!has_large || inputs.size() < 3) return {};
-  const std::size_t most_runs = threads.concurrency() > 1 ? 64 : SIZE_MAX;
+  constexpr std::size_t runs_a_thread = 32;
+  const std::size_t most_runs = threads.concurrency() > 1 ? 2 * runs_a_thread : SIZE_MAX;
   const std::size_t jobs = inputs.size() < 256 ? 1 : threads.concurrency();
   std::vector<std::uint64_t> binaries(inputs.size());
   share_out(threads, jobs, inputs.size(),
@@ -73,7 +80,10 @@ input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref 
     runs& same = seen[binaries[i]];
     if (binaries[i] != 0 && same.count <= most_runs) batches[i] = std::exchange(same.earliest, i);
   }
-  return batches;
+  std::size_t most_threads = 0;
+  for (const auto& [binary, same] : seen)
+    most_threads += binary == 0 ? same.count : same.count <= most_runs ? 1 : same.count / runs_a_thread;
+  return {std::move(batches), most_threads};
 }
 
 }  // namespace profcore::inline v1::instr::detail
