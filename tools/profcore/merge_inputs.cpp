@@ -43,8 +43,10 @@ profcore::input_list list_merge_inputs(std::span<const profcore::merge_input> op
       note("note: " + each.path +
            " is the earlier output, so it is replaced and not counted; --into would add to it");
   }
-  for (profcore::merge_input& each : list.inputs) {
-    if (!is_job_output(each.path)) continue;
+  for (std::size_t i = 0; i < list.inputs.size(); ++i) {
+    profcore::merge_input& each = list.inputs[i];
+    // An output that was found in a directory has been passed over.
+    if (!list.is_named[i] || !is_job_output(each.path)) continue;
     if (!is_same_file(each.path, sum)) will_read(each.path);
     if (!args.enabled("allow-loss")) refuse_flags_that_lose(args, each.path);
     each.is_total = true;
