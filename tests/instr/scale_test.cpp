@@ -97,6 +97,54 @@ TEST_CASE_FIXTURE(large_files, "threads name the first fault of a file, and a lo
   CHECK(must(instr::survey_function(scratch / "damaged", "_ZN1space")).kept.records().empty());
 }
 
+TEST_CASE_FIXTURE(large_files, "threads that cut a file by its hash table find what one finds from front to back") {
+  const auto outcome = [](auto&& from, std::size_t threads) {
+    const auto is_large = [](const instr::record& each) { return each.max_count() > 4900; };
+    const result<instr::profile_survey> seen = instr::survey(from, {.keep = is_large}, thread_executor(threads));
+    if (!seen) return detail::concat({seen.error().message(), " at ", seen.error().where().offset});
+    return to_json(seen->kept.metadata(), seen->figures, seen->kept.records(), {});
+  };
+  const auto agreed = [&](const std::string& content) {
+    write_file(scratch / "file", content);
+    const std::string expected = outcome(memory_stream(content), 1);
+    CHECK(bool(outcome(must(file_stream::open(scratch / "file")), 3) == expected));
+    return expected;
+  };
+  const std::string& sound = contents[0];
+  const std::size_t table = detail::to_size(detail::load<std::uint64_t>(&sound[32])), buckets = 32768;
+  REQUIRE(table > 1000000);
+  REQUIRE(detail::load<std::uint64_t>(&sound[table]) == buckets);
+
+  std::string misleading = sound;
+  for (std::size_t i = buckets / 2; i < buckets; ++i)
+    detail::store(&misleading[table + 16 + 8 * i], std::uint64_t{table / buckets * i});
+  CHECK(bool(agreed(misleading) == agreed(sound)));
+
+  std::string damaged = sound;
+  damaged[sound.find("space", table / 2) - 6] = 1;  // The high part of an item's size.
+  CHECK(agreed(damaged).starts_with("function data is cut short"));
+  damaged[sound.find("space", table / 4)] = 'S';
+  CHECK(agreed(damaged).starts_with("hash of the name"));
+  CHECK(agreed(sound.substr(0, table + 8 * buckets)).starts_with("hash table is cut short"));
+}
+
+TEST_CASE("a summary has the cutoffs of a histogram of all counts") {
+  std::mt19937_64 random(1);
+  const std::uint32_t shares[] = {0, 1, 10000, 500000, 900000, 999000, 999999, 1000000};
+  for (const unsigned bits : {3U, 12U, 20U, 45U, 63U}) {
+    counts all(20000);
+    detail::count_histogram expected;
+    for (std::uint64_t& count : all) expected.add(count = random() >> (64 - bits) >> random() % bits);
+    const instr::record parts[] = {{.counters = std::span(all).first(100)},
+                                   {.counters = std::span(all).subspan(100)}};
+    const instr::summary found = instr::summarize(parts, shares);
+    CHECK(found.cutoffs == expected.cutoffs(shares));
+    CHECK(found.total_count == expected.total());
+    CHECK(found.max_count == expected.largest());
+    CHECK(found.counters == all.size());
+  }
+}
+
 TEST_CASE("a site that gains values one at a time keeps their sums") {
   instr::merger sum;
   for (std::uint64_t i = 0; i < 3000; ++i) {

@@ -18,16 +18,26 @@ namespace detail {
 /// The totals of records. They are rounded only once, so they cannot overflow or depend on the order.
 class count_totals {
  public:
-  void add(const record& each) noexcept {
-    if (each.has_pseudo_counts()) return;
-    sum counters = sums_[0];
-    for (const std::uint64_t count : each.counters) counters.add(count);
-    sums_[0] = counters;
+  /// Returns whether there were any counts.
+  PROFCORE_DETAIL_ALWAYS_INLINE bool add(std::span<const std::uint64_t> counters) noexcept {
+    if (!counters.empty() && counters[0] >= pseudo_warm) return false;
+    sum total = sums_[0];
+    for (const std::uint64_t count : counters) total.add(count);
+    return std::exchange(sums_[0], total) != total;
+  }
+
+  bool add(const record& each) noexcept {
+    if (each.has_pseudo_counts()) return false;
+    bool has_counts = add(each.counters);
     for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
       for (const value_site site : each.sites_by_kind[kind]) {
-        for (const value_count& entry : site) sums_[1 + kind].add(entry.count);
+        for (const value_count& entry : site) {
+          sums_[1 + kind].add(entry.count);
+          has_counts |= entry.count != 0;
+        }
       }
     }
+    return has_counts;
   }
 
   void absorb(const count_totals& other) noexcept {
@@ -37,7 +47,6 @@ class count_totals {
     }
   }
 
-  bool is_zero() const noexcept { return sums_ == decltype(sums_){}; }
   overlap_figures figures() const noexcept {
     return {sums_[0].value(), {sums_[1].value(), sums_[2].value(), sums_[3].value()}};
   }
@@ -73,6 +82,13 @@ inline double smaller_share(std::uint64_t a, double a_total, std::uint64_t b, do
   return std::min(share_of(static_cast<double>(a), a_total), share_of(static_cast<double>(b), b_total));
 }
 
+inline double overlap_of(std::span<const std::uint64_t> a, double a_total, std::span<const std::uint64_t> b,
+                         double b_total) noexcept {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += smaller_share(a[i], a_total, b[i], b_total);
+  return sum;
+}
+
 inline bool comparable(const record& a, const record& b) noexcept {
   for (const value_kind kind : value_kinds) {
     if (a.sites(kind).size() != b.sites(kind).size()) return false;
@@ -85,32 +101,33 @@ inline bool comparable(const record& a, const record& b) noexcept {
 template <class = void>
 class name_index {
  public:
-  name_index(const record_source& source, large_vector<name_group> all, const lanes& threads)
+  /// `hashes` has the low bits of each record's name hash.
+  name_index(const record_source& source, large_vector<name_group> all, large_vector<std::uint32_t> hashes,
+             const lanes& threads)
       : groups(std::move(all)),
         source_(source),
-        buckets_(keys(threads), bucket_count_for(groups.size()), threads) {}
+        buckets_(keys(std::move(hashes)), bucket_count_for(groups.size()), threads) {}
 
   const large_vector<name_group> groups;
 
   /// The index of its group, or `no_index`.
   std::uint32_t find(const record& wanted) noexcept {
     const auto key = static_cast<std::uint32_t>(wanted.name_hash);
-    for (const auto& item : buckets_[key & (buckets_.size() - 1)]) {
+    const std::size_t bucket = key & (buckets_.size() - 1);
+    const std::span<const key_buckets<>::item> rest = buckets_.between(bucket, buckets_.size());
+    if (rest.size() > 16) prefetch(source_.address(groups[rest[16].index].first), 192);
+    for (const auto& item : buckets_[bucket]) {
       if (item.key == key && source_.name(groups[item.index].first) == wanted.name) return item.index;
     }
     return no_index;
   }
 
  private:
-  large_vector<std::uint32_t> keys(const lanes& threads) const {
-    large_vector<std::uint32_t> all(groups.size());
-    threads.for_slices(all.size(), [&](std::size_t, std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) {
-        source_.look_ahead(groups[i].first);
-        all[i] = static_cast<std::uint32_t>(source_.name_hash(groups[i].first));
-      }
-    });
-    return all;
+  large_vector<std::uint32_t> keys(large_vector<std::uint32_t> hashes) const {
+    if (groups.size() == hashes.size()) return hashes;
+    for (std::size_t i = 0; i < groups.size(); ++i) hashes[i] = hashes[groups[i].first];
+    hashes.resize(groups.size());
+    return hashes;
   }
 
   const record_source& source_;
@@ -129,7 +146,7 @@ class comparison {
         base_is_ir_(is_ir),
         options_(options),
         memory_(memory),
-        names_(base_, sum_base(threads), threads),
+        names_(index_base(threads)),
         is_in_test_(names_.groups.size()) {}
 
   /// What a lane has met.
@@ -144,10 +161,8 @@ class comparison {
     if (!is_counted(is_ir, each)) return std::nullopt;
     const std::uint32_t name = names_.find(each);
     if (name != no_index) is_in_test_[name].store(true, std::memory_order_relaxed);
-    count_totals totals;
-    totals.add(each);
-    own.totals.absorb(totals);
-    if (name == no_index || !totals.is_zero()) return name;
+    const bool has_counts = core_of(each).has_extras ? own.totals.add(each) : own.totals.add(each.counters);
+    if (name == no_index || has_counts) return name;
     ++own.without_counts;
     return std::nullopt;
   }
@@ -161,28 +176,34 @@ class comparison {
     report_.shared_functions = all.without_counts;
   }
 
-  /// In the order of the test profile.
-  void compare(const record_source& test, std::size_t index, std::uint32_t name) {
-    const record each = test[index];
-    const overlap_figures totals = totals_of(each);
-    const auto set_aside = [&](overlap_figures& shares, std::vector<unmatched_function>& list) {
-      add_shares(shares, totals, report_.test_total);
-      list.push_back({lasting(test, index), share_of(totals.counters, report_.test_total.counters)});
-    };
-    if (name == no_index) return set_aside(report_.test_only, report_.test_only_list);
-    const record partner = base_[find_hash(names_.groups[name], each.hash)];
-    if (totals.counters >= 1 && (partner.hash != each.hash || !comparable(partner, each)))
-      return set_aside(report_.mismatched, report_.mismatched_list);
-    ++report_.shared_functions;
-    if (totals.counters < 1 || partner.has_pseudo_counts()) return;
-    add_overlap(report_.overlap, partner, report_.base_total, each, report_.test_total);
-    if (options_.is_listed && !options_.is_listed(each)) return;
-    function_overlap& function =
-        report_.functions.emplace_back(function_overlap{lasting(test, index), totals_of(partner), totals});
-    add_overlap(function.overlap, partner, function.base_total, each, totals);
+  /// The overlap of a record that has only counters, and a partner like it. Lanes may call it at once.
+  std::optional<double> weigh(const record_core& each, std::uint32_t name) const noexcept {
+    if (name == no_index || each.has_extras) return std::nullopt;
+    const record_core partner = base_.core(find_hash(names_.groups[name], each.hash));
+    if (partner.hash != each.hash || partner.has_extras || partner.counters.size() != each.counters.size() ||
+        partner.counters[0] >= pseudo_warm)
+      return std::nullopt;
+    return overlap_of(partner.counters, report_.base_total.counters, each.counters, report_.test_total.counters);
   }
 
-  /// Asks for the memory that `compare` will read of the base.
+  /// In the order of the test profile, on which the rounding depends. `weight` may come from `weigh`.
+  void compare(const record_source& test, std::size_t index, std::uint32_t name,
+               std::optional<double> weight = {}) {
+    if (weight && options_.is_listed) {
+      const record_core core = test.core(index);
+      plain_.name = core.name;
+      plain_.name_hash = core.name_hash;
+      plain_.hash = core.hash;
+      plain_.counters = core.counters;
+      if (options_.is_listed(plain_)) return compare_whole(test, index, name, true);
+      ++report_.shared_functions;
+      report_.overlap.counters += *weight;
+      return;
+    }
+    compare_whole(test, index, name, !options_.is_listed);
+  }
+
+  /// Asks for the memory that `weigh` will read of the base.
   PROFCORE_DETAIL_ALWAYS_INLINE void expect(std::uint32_t name) const noexcept {
     if (name != no_index) prefetch(base_.address(names_.groups[name].first), 128);
   }
@@ -200,24 +221,48 @@ class comparison {
     return !is_ir || each.is_context_sensitive() == options_.context_sensitive;
   }
 
-  large_vector<name_group> sum_base(const lanes& threads) {
+  void compare_whole(const record_source& test, std::size_t index, std::uint32_t name, bool is_known_as_listed) {
+    const record each = test[index];
+    const overlap_figures totals = totals_of(each);
+    const auto set_aside = [&](overlap_figures& shares, std::vector<unmatched_function>& list) {
+      add_shares(shares, totals, report_.test_total);
+      list.push_back({lasting(test, index), share_of(totals.counters, report_.test_total.counters)});
+    };
+    if (name == no_index) return set_aside(report_.test_only, report_.test_only_list);
+    const record partner = base_[find_hash(names_.groups[name], each.hash)];
+    if (totals.counters >= 1 && (partner.hash != each.hash || !comparable(partner, each)))
+      return set_aside(report_.mismatched, report_.mismatched_list);
+    ++report_.shared_functions;
+    if (totals.counters < 1 || partner.has_pseudo_counts()) return;
+    add_overlap(report_.overlap, partner, report_.base_total, each, report_.test_total);
+    if (!is_known_as_listed && !options_.is_listed(each)) return;
+    function_overlap& function =
+        report_.functions.emplace_back(function_overlap{lasting(test, index), totals_of(partner), totals});
+    add_overlap(function.overlap, partner, function.base_total, each, totals);
+  }
+
+  name_index<> index_base(const lanes& threads) {
     std::vector<per_lane<count_totals>> totals(threads.size());
+    large_vector<std::uint32_t> hashes(base_.size());
     large_vector<name_group> groups = group_by_name(base_, threads, [&](std::size_t lane, name_group group) {
       for (std::size_t i = group.first; i < group.end; ++i) {
-        if (const record each = base_[i]; is_counted(base_is_ir_, each)) totals[lane].add(each);
+        const record_core each = base_.core(i);
+        hashes[i] = static_cast<std::uint32_t>(each.name_hash);
+        if (base_is_ir_ && each.is_context_sensitive() != options_.context_sensitive) continue;
+        each.has_extras ? totals[lane].add(base_[i]) : totals[lane].add(each.counters);
       }
       return true;
     });
     for (; totals.size() > 1; totals.pop_back()) totals[0].absorb(totals.back());
     report_.base_total = totals[0].figures();
-    return groups;
+    return {base_, std::move(groups), std::move(hashes), threads};
   }
 
   /// The record of that hash, or else another of the group.
   std::size_t find_hash(name_group group, std::uint64_t hash) const noexcept {
     while (group.end - group.first > 1) {
       const std::uint32_t middle = std::midpoint(group.first, group.end);
-      (base_[middle].hash <= hash ? group.first : group.end) = middle;
+      (base_.core(middle).hash <= hash ? group.first : group.end) = middle;
     }
     return group.first;
   }
@@ -255,11 +300,7 @@ class comparison {
   /// Adds the overlap of two records of one shape to `sum`, as shares of the given totals.
   void add_overlap(overlap_figures& sum, const record& base, const overlap_figures& base_total, const record& test,
                    const overlap_figures& test_total) {
-    double counters = 0;
-    for (std::size_t i = 0; i < base.counters.size(); ++i) {
-      counters += smaller_share(base.counters[i], base_total.counters, test.counters[i], test_total.counters);
-    }
-    sum.counters += counters;
+    sum.counters += overlap_of(base.counters, base_total.counters, test.counters, test_total.counters);
     for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
       for (std::size_t site = 0; site < base.sites_by_kind[kind].size(); ++site) {
         const value_site left = base.sites_by_kind[kind][site], right = test.sites_by_kind[kind][site];
@@ -289,6 +330,7 @@ class comparison {
   overlap_report report_;
   name_index<> names_;
   std::vector<std::atomic<bool>> is_in_test_;
+  record plain_;
   std::vector<word_pair> left_order_, right_order_;
 };
 
@@ -306,6 +348,7 @@ PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, s
     lane_budget budget;
     record_table<> kept;
     large_vector<std::uint32_t> names;
+    large_vector<double> weights;  // Negative for none.
   };
   scan_extras extras(test_file, threads);
   file_order order(extras.threads.size());
@@ -333,11 +376,23 @@ PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, s
     base->memory.absorb(std::move(each.kept.memory));
   }
   both.close_test(all);
-  for (const auto& [block, lane, first, end] : order.runs()) {
-    const record_source kept(parts[lane].kept.sums);
+  const std::vector<file_order::run> runs = order.runs();
+  for (test_part& each : parts) each.weights.resize(each.names.size());
+  extras.threads.for_each(runs.size(), [&](std::size_t, std::size_t run) {
+    test_part& part = parts[runs[run].lane];
+    const record_source kept(part.kept.sums);
+    for (std::size_t i = runs[run].first; i < runs[run].end; ++i) {
+      kept.look_ahead(i);
+      if (i + 12 < kept.size()) both.expect(part.names[i + 12]);
+      part.weights[i] = both.weigh(kept.core(i), part.names[i]).value_or(-1);
+    }
+  });
+  for (const auto& [block, lane, first, end] : runs) {
+    const test_part& part = parts[lane];
+    const record_source kept(part.kept.sums);
     for (std::size_t i = first; i < end; ++i) {
-      if (i + 12 < kept.size()) both.expect(parts[lane].names[i + 12]);
-      both.compare(kept, i, parts[lane].names[i]);
+      kept.look_ahead(i);
+      both.compare(kept, i, part.names[i], part.weights[i] >= 0 ? std::optional(part.weights[i]) : std::nullopt);
     }
   }
   overlap_report report = both.finish();

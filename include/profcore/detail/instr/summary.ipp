@@ -9,7 +9,7 @@ namespace profcore::inline v1::instr {
 
 PROFCORE_DEFINITION summary summarize(std::span<const record> records, std::span<const std::uint32_t> cutoffs) {
   detail::summary_builder<> builder;
-  for (const record& each : records) builder.add(each);
+  for (const record& each : records) builder.add(each.counters);
   return builder.finish(cutoffs);
 }
 

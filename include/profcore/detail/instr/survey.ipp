@@ -20,9 +20,9 @@ class surveyor {
     const auto choose = [&](const record& each, scan_place place) -> result<void> {
       if (is_looked_at(each)) {
         tally& own = tallies_[place.lane];
-        own.figures.add(each);
+        const std::uint64_t largest = own.figures.add(each.counters);
         const bool is_picked = options_.keep && options_.keep(each);
-        if (is_among_hottest(each, own) || is_picked) return list_.keep(each, place);
+        if (is_among_hottest(each, largest, own) || is_picked) return list_.keep(each, place);
       }
       return options_.keep_names ? list_.keep_name(each.name_hash, each.name, place) : result<void>{};
     };
@@ -51,9 +51,8 @@ class surveyor {
     return !list_.extras.is_ir || each.is_context_sensitive() == options_.context_sensitive;
   }
 
-  bool is_among_hottest(const record& each, tally& own) const {
+  bool is_among_hottest(const record& each, std::uint64_t count, tally& own) const {
     if (options_.keep_hottest == 0 || each.has_pseudo_counts()) return options_.keep_hottest != 0;
-    const std::uint64_t count = each.max_count();
     if (own.largest.size() == options_.keep_hottest) {
       if (count <= own.largest.top()) return false;
       own.largest.pop();

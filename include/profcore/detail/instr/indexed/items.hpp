@@ -26,42 +26,45 @@ class item_encoder {
                    : version >= indexed_since::bitmaps      ? 1
                                                             : 0) {}
 
-  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t size_of(const record& each) const noexcept {
-    const std::uint64_t size = 16 + 8 * (std::uint64_t{each.counters.size()} + bit_lists_);
-    if (is_plain(each)) return size + 8;
-    const std::uint64_t bitmap = each.bitmap.size(), uniformity = each.uniformity.size();
-    const std::uint64_t bits =
-        bit_lists_ == 2 ? bitmap + padding(bitmap) + uniformity + padding(uniformity) : 8 * bitmap * bit_lists_;
-    return size + bits + size_of_values(each);
+  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t size_of(const record_source& records, std::size_t i) const noexcept {
+    const record_core each = records.core(i);
+    return 16 + 8 * (std::uint64_t{each.counters.size()} + bit_lists_) +
+           (each.has_extras ? size_of_extras(records[i]) : 8);
   }
 
-  void put_item(byte_buffer& out, const record_source& records, name_group group) const {
+  PROFCORE_DETAIL_ALWAYS_INLINE void put_item(byte_buffer& out, const record_source& records,
+                                              name_group group) const {
     const std::string_view name = records.name(group.first);
     const std::size_t start = out.size();
     std::byte* const head = out.extend(head_size + name.size());
     store(head, records.name_hash(group.first));
     store(head + 8, std::uint64_t{name.size()});
     std::memcpy(head + head_size, name.data(), name.size());
-    for (std::size_t i = group.first; i < group.end; ++i) put_record(out, records[i]);
+    for (std::size_t i = group.first; i < group.end; ++i) put_record(out, records, i);
     store(out.data() + start + 16, std::uint64_t{out.size() - start - head_size - name.size()});
   }
 
  private:
-  static bool is_plain(const record& each) noexcept {
-    return (each.bitmap.size() | each.uniformity.size() | each.sites_by_kind[0].size() |
-            each.sites_by_kind[1].size() | each.sites_by_kind[2].size()) == 0;
-  }
-
   std::size_t kinds_written() const noexcept { return version_ >= indexed_since::vtables ? 3 : 2; }
 
-  PROFCORE_DETAIL_ALWAYS_INLINE void put_record(byte_buffer& out, const record& each) const {
-    std::byte* const to = out.extend(16 + 8 * each.counters.size());
+  PROFCORE_DETAIL_ALWAYS_INLINE void put_record(byte_buffer& out, const record_source& records,
+                                                std::size_t index) const {
+    const record_core each = records.core(index);
+    const std::size_t size = 16 + 8 * each.counters.size(), start = out.size();
+    std::byte* const to = out.extend(size + 24);
     store(to, each.hash);
     store(to + 8, std::uint64_t{each.counters.size()});
     for (std::size_t i = 0; i < each.counters.size(); ++i) store(to + 16 + 8 * i, each.counters[i]);
-    if (!is_plain(each)) return put_extras(out, each);
-    for (std::size_t i = 0; i < bit_lists_; ++i) out.put_u64(0);
-    out.put_u64(8);  // The size of value data with no kinds.
+    std::memset(to + size, 0, 16);
+    store(to + size + 8 * bit_lists_, std::uint64_t{8});  // The size of value data with no kinds.
+    out.resize(start + size + (each.has_extras ? 0 : 8 * bit_lists_ + 8));
+    if (each.has_extras) put_extras(out, records[index]);
+  }
+
+  PROFCORE_DETAIL_NOINLINE std::uint64_t size_of_extras(const record& each) const noexcept {
+    const std::uint64_t bitmap = each.bitmap.size(), uniformity = each.uniformity.size();
+    return size_of_values(each) + (bit_lists_ == 2 ? bitmap + padding(bitmap) + uniformity + padding(uniformity)
+                                                   : 8 * bitmap * bit_lists_);
   }
 
   PROFCORE_DETAIL_NOINLINE void put_extras(byte_buffer& out, const record& each) const {

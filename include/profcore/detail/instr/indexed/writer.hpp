@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -42,13 +43,10 @@ class indexed_writer {
         threads_(threads) {}
 
   result<void> write(output& out) {
-    const chain_order<> order(records_, groups_, is_sorted_, threads_);
-    key_buckets<> buckets(measure(), bucket_count_for(groups_.size()), threads_);
-    for (std::size_t i = 0; i < buckets.size(); ++i) {
-      if (buckets[i].size() > 0xffff)
-        return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
-      items_size_ += buckets[i].empty() ? 0U : 2U;
-    }
+    chain_order<> order(records_, groups_, is_sorted_, threads_);
+    key_buckets<> buckets(measure(order), bucket_count_for(groups_.size()), threads_);
+    order.finish(threads_);
+    PROFCORE_DETAIL_TRY(measure(buckets));
 
     const std::uint64_t items_offset = header_size() + summaries_.size();
     const std::uint64_t table_offset = items_offset + items_size_ + padding(items_size_);
@@ -74,8 +72,26 @@ class indexed_writer {
  private:
   static constexpr std::size_t buckets_a_block = 1024;
 
+  result<void> measure(key_buckets<>& buckets) {
+    std::atomic<std::uint64_t> used = 0;
+    std::atomic<bool> is_crowded = false;
+    threads_.for_slices(buckets.size(), [&](std::size_t, std::size_t first, std::size_t end) {
+      std::size_t found = 0, size_bits = 0;
+      for (std::size_t i = first; i < end; ++i) {
+        found += buckets[i].empty() ? 0U : 1U;
+        size_bits |= buckets[i].size();
+      }
+      used += found;
+      if (size_bits > 0xffff) is_crowded = true;
+    });
+    items_size_ += 2 * used;
+    if (is_crowded)
+      return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
+    return {};
+  }
+
   /// Finds the size of the items and the summaries. Returns the low bits of each group's hash.
-  large_vector<std::uint32_t> measure() {
+  large_vector<std::uint32_t> measure(chain_order<>& order) {
     struct totals {
       summary_builder<> plain, context_sensitive;
       std::uint64_t size = 0;
@@ -88,11 +104,13 @@ class indexed_writer {
         const name_group group = groups_[i];
         keys[i] = static_cast<std::uint32_t>(records_.name_hash(group.first));
         own.size += item_encoder<>::head_size + records_.name(group.first).size();
+        // That loop has no branch to mispredict, so it is the one that waits for memory.
+        if ((i - first) % 256 == 0) order.look_at(lane, i, std::min(i + 256, end));
         for (std::size_t j = group.first; j < group.end; ++j) {
           records_.look_ahead(j);
-          const record each = records_[j];
-          own.size += encoder_.size_of(each);
-          (each.is_context_sensitive() ? own.context_sensitive : own.plain).add(each);
+          const record_core each = records_.core(j);
+          own.size += encoder_.size_of(records_, j);
+          (each.is_context_sensitive() ? own.context_sensitive : own.plain).add(each.counters);
         }
       }
     });
@@ -131,22 +149,23 @@ class indexed_writer {
   /// Returns the size of the block.
   std::size_t put_block(byte_buffer& out, std::size_t first, key_buckets<>& buckets, const chain_order<>& order) {
     const std::span<std::uint64_t> offsets = offsets_from(first);
+    const std::span<key_buckets<>::item> items = buckets.between(first, first + offsets.size());
     // Buckets visit the records at random, and each visit would wait for memory four times over.
-    std::vector<std::uint32_t> coming;
-    std::vector<const void*> addresses;
-    for (const auto& item : buckets.between(first, first + offsets.size()))
-      coming.push_back(groups_[item.index].first);
-    for (const std::uint32_t each : coming) addresses.push_back(records_.address(each));
+    std::vector<std::uint32_t> coming(items.size());
+    std::vector<const void*> addresses(items.size());
+    for (std::size_t i = 0; i < items.size(); ++i) coming[i] = groups_[items[i].index].first;
+    for (std::size_t i = 0; i < items.size(); ++i) addresses[i] = records_.address(coming[i]);
+    std::fill(offsets.begin(), offsets.end(), 0);
     const std::size_t start = out.size();
-    for (std::size_t i = 0, done = 0; i < offsets.size(); ++i) {
-      const std::span<key_buckets<>::item> chain = buckets[first + i];
-      offsets[i] = chain.empty() ? 0 : out.size() - start + 1;
-      if (chain.empty()) continue;
+    for (std::size_t done = 0; done < items.size();) {
+      const std::size_t bucket = items[done].key & (buckets.size() - 1);
+      const std::span<key_buckets<>::item> chain = buckets[bucket];
+      offsets[bucket - first] = out.size() - start + 1;
       order.sort(chain);
       out.put_u16(static_cast<std::uint16_t>(chain.size()));
       for (const auto& item : chain) {
-        if (++done + 16 < coming.size()) prefetch(addresses[done + 16], 128);
-        if (done + 8 < coming.size()) records_.fetch_parts(coming[done + 8]);
+        if (++done + 24 < items.size()) prefetch(addresses[done + 24], 128);
+        if (done + 12 < items.size()) records_.fetch_parts(coming[done + 12]);
         encoder_.put_item(out, records_, groups_[item.index]);
       }
     }

@@ -110,7 +110,7 @@ class merge_state {
     const bool is_first = sums_.sums.empty();
     bool has_bitmaps = false;
     for (const record& each : list.records()) {
-      is_first ? sums_.append(each, weight) : sums_.add_record(each, weight);
+      is_first ? void(sums_.append(each, weight)) : sums_.add_record(each, weight);
       has_bitmaps = has_bitmaps || !each.bitmap.empty();
     }
     if (const record_memory* const memory = list_access::memory_of(list); memory != nullptr && options_.rename) {

@@ -35,17 +35,21 @@ class record_table : public sum_builder<> {
 
   sum_list sums;
 
-  /// Adds a copy of `view` as a new sum. With `lasting_name`, the name is borrowed.
-  void append(const record& view, std::uint64_t weight, bool lasting_name = false) {
+  /// Adds a copy of `view` as a new sum. With `lasting_name`, the name is borrowed. Returns a bound on
+  /// its counts.
+  std::uint64_t append(const record& view, std::uint64_t weight, bool lasting_name = false) {
     function_sum& to = memory.make_unset(view.name, view.name_hash, view.hash, shape_of(view));
     if (!lasting_name) to.name = memory.copy(view.name);
     to.added = history::of_one(weight);
-    std::copy(view.counters.begin(), view.counters.end(), to.counters().begin());
+    std::uint64_t bits = 0;
+    for (std::uint64_t* next = to.counters().data(); const std::uint64_t count : view.counters)
+      bits |= * next++ = count;
     if (weight != 1 && !to.is_pseudo) {
       for (std::uint64_t& count : to.counters()) count = saturating_multiply(count, weight);
     }
     if (to.has_extras) add_extras(to, view, weight);
     sums.push_back(&to);
+    return bits;
   }
 
   void add_record(const record& view, std::uint64_t weight) {

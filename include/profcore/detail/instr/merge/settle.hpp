@@ -129,16 +129,16 @@ class arbiter {
 template <class = void>
 class trimmer {
  public:
-  path_kinds paths;
+  static bool may_change(const function_sum& sum) noexcept {
+    return sum.added.records > 1 || sum.added.weighted || sum.has_extras;
+  }
 
   void trim(function_sum& sum) {
-    paths.look_at(sum.name);
     if (!sum.is_pseudo && (sum.added.records > 1 || sum.added.weighted)) trim_counters(sum);
     for (value_site& site : sum.sites()) trim_site(site, sum.added.records == 1);
   }
 
   void absorb(const trimmer& other) noexcept {
-    paths.absorb(other.paths);
     if (other.overflowed_ != 0) count_overflows(other.overflowed_, other.example_);
     cut_sites_ += other.cut_sites_;
     cut_total_ = saturating_add(cut_total_, other.cut_total_);
@@ -211,28 +211,42 @@ class settlement {
     std::vector<conflict> conflicts = join_namesakes();
     if (!conflicts.empty()) warn(on_warning, conflict_warning(conflicts));
 
+    const std::span<function_sum* const> rough = std::span(table_.sums).subspan(seen_.is_rough ? 0 : lone_sums_);
     std::vector<per_lane<trimmer<>>> trimmers(threads_.size());
-    threads_.for_slices(table_.sums.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) {
-        if (i + 8 < end) prefetch(table_.sums[i + 8]->name.data());
-        trimmers[lane].trim(in_turn(table_.sums, i));
-      }
+    threads_.for_slices(rough.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) trimmers[lane].trim(in_turn(rough, i));
     });
     for (; trimmers.size() > 1; trimmers.pop_back()) trimmers[0].absorb(trimmers.back());
     trimmers[0].tell(on_warning, table_.values_overflowed);
-    if (trimmers[0].paths.has_both()) warn_of_split_paths(table_.sums, on_warning);
+    if (seen_.paths.has_both()) warn_of_split_paths(table_.sums, on_warning);
     return conflicts;
   }
 
  private:
   using item = key_buckets<>::item;
 
-  key_buckets<> by_name_hash() const {
+  /// What the first pass notes, which may spare a second.
+  struct findings {
+    path_kinds paths;
+    bool is_rough = false;
+  };
+
+  key_buckets<> by_name_hash() {
     large_vector<std::uint32_t> keys(table_.sums.size());
-    threads_.for_slices(keys.size(), [&](std::size_t, std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i)
-        keys[i] = static_cast<std::uint32_t>(in_turn(table_.sums, i).name_hash);
+    std::vector<per_lane<findings>> found(threads_.size());
+    threads_.for_slices(keys.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) {
+        if (i + 8 < end) prefetch(table_.sums[i + 8]->name.data());
+        const function_sum& sum = in_turn(table_.sums, i);
+        keys[i] = static_cast<std::uint32_t>(sum.name_hash);
+        found[lane].paths.look_at(sum.name);
+        found[lane].is_rough |= trimmer<>::may_change(sum);
+      }
     });
+    for (const findings& each : found) {
+      seen_.paths.absorb(each.paths);
+      seen_.is_rough |= each.is_rough;
+    }
     return {keys, std::bit_ceil(keys.size()), threads_};
   }
 
@@ -243,6 +257,7 @@ class settlement {
       join_in(buckets.between(first, end), buckets.size(), arbiters[lane]);
     });
     std::erase(table_.sums, nullptr);
+    lone_sums_ = table_.sums.size();
     std::vector<conflict> found, sorted;
     for (arbiter<>& each : arbiters) {
       table_.splice(std::move(each.winners));
@@ -286,6 +301,8 @@ class settlement {
 
   record_table<>& table_;
   lanes threads_;
+  findings seen_;
+  std::size_t lone_sums_ = 0;  // Those that had no namesake come first.
 };
 
 }  // namespace profcore::inline v1::instr::detail

@@ -28,6 +28,9 @@ constexpr bool is_absolute(std::string_view path) noexcept {
 class path_kinds {
  public:
   void look_at(std::string_view name) noexcept {
+    // The start of a name is far quicker to look at, and mostly shows that it has nothing new to tell.
+    if (name.empty() || name.starts_with("_Z")) return;
+    if ((seen_ & (is_slash(name[0]) ? 1U : is_absolute(name) ? 0U : 2U)) != 0) return;
     if (const std::string_view file = source_file_of(name); !file.empty()) seen_ |= is_absolute(file) ? 1U : 2U;
   }
   void absorb(path_kinds other) noexcept { seen_ |= other.seen_; }

@@ -84,7 +84,7 @@ class lane_budget {
   lane_budget(const limits& bounds, std::atomic<std::uint64_t>& of_all) noexcept
       : bounds_(&bounds), of_all_(&of_all) {}
 
-  result<void> charge(const record& each) {
+  PROFCORE_DETAIL_ALWAYS_INLINE result<void> charge(const record& each) {
     std::uint64_t bytes =
         record_overhead + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
     for (const std::span<const value_site> sites : each.sites_by_kind) {
@@ -93,12 +93,11 @@ class lane_budget {
     return charge(each.name, bytes);
   }
 
-  result<void> charge(std::string_view name, std::uint64_t more_bytes) {
+  PROFCORE_DETAIL_ALWAYS_INLINE result<void> charge(std::string_view name, std::uint64_t more_bytes) {
     pending_ += name.size() + more_bytes;
     if (pending_ + known_ <= bounds_->max_result_bytes && pending_ < (1 << 20)) [[likely]]
       return {};
-    const result<void> fits = check();
-    return fits ? fits : with_note(fits.error(), {", reached at the function ", quoted{name}});
+    return check_at(name);
   }
 
   /// Lanes tell each other only now and then, so each calls this at the end.
@@ -110,6 +109,11 @@ class lane_budget {
   }
 
  private:
+  PROFCORE_DETAIL_COLD result<void> check_at(std::string_view name) {
+    const result<void> fits = check();
+    return fits ? fits : with_note(fits.error(), {", reached at the function ", quoted{name}});
+  }
+
   const limits* bounds_;
   std::atomic<std::uint64_t>* of_all_;
   std::uint64_t pending_ = 0, known_ = 0;

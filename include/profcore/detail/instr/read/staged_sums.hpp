@@ -34,8 +34,8 @@ class staged_sums {
     part& own = parts_[place.lane];
     PROFCORE_DETAIL_TRY(own.budget.charge(each));
     own.has_bitmaps |= !each.bitmap.empty();
-    if (!each.has_pseudo_counts()) own.suspects.look_at(each);
-    own.table.append(each, weight_);
+    if (own.table.append(each, weight_) > largest_count_of_a_run && !each.has_pseudo_counts())
+      own.suspects.look_at(each);
     return {};
   }
 

@@ -82,10 +82,10 @@ class profile_writer {
       used_features used;
       bool is_wanted = !options_.sparse;
       for (std::size_t i = group.first; i < group.end; ++i) {
-        const record each = records_[i];
+        const record_core each = records_.core(i);
         if (facts_.kind.front_end) found[lane].hashes.look_at(each.hash);
-        used.look_at(each);
-        is_wanted = is_wanted || !is_all_zero(each);
+        if (each.has_extras) used.look_at(records_[i]);
+        is_wanted = is_wanted || !is_all_zero(records_[i]);
       }
       found[lane].of_all.absorb(used);
       if (!is_wanted || (options_.filter && !options_.filter(records_.name(group.first)))) return false;

@@ -13,6 +13,22 @@ struct name_group {
   std::uint32_t first, end;
 };
 
+/// All of most records. Unlike a `record`, it fits in registers.
+struct record_core {
+  std::string_view name;
+  std::uint64_t name_hash, hash;
+  std::span<const std::uint64_t> counters;
+  bool has_extras;
+
+  bool is_context_sensitive() const noexcept { return record{.hash = hash}.is_context_sensitive(); }
+};
+
+inline record_core core_of(const record& each) noexcept {
+  return {each.name, each.name_hash, each.hash, each.counters,
+          (each.bitmap.size() | each.uniformity.size() | each.sites_by_kind[0].size() |
+           each.sites_by_kind[1].size() | each.sites_by_kind[2].size()) != 0};
+}
+
 /// Records, or the sums of a merge in their place. A record takes nearly as much memory as what it is a view of, so
 /// whatever can do without a `profile` takes one of these.
 class record_source {
@@ -23,6 +39,11 @@ class record_source {
   std::size_t size() const noexcept { return records_.size() + sums_.size(); }
   PROFCORE_DETAIL_ALWAYS_INLINE record operator[](std::size_t i) const noexcept {
     return sums_.empty() ? records_[i] : sums_[i]->view();
+  }
+  PROFCORE_DETAIL_ALWAYS_INLINE record_core core(std::size_t i) const noexcept {
+    if (sums_.empty()) return core_of(records_[i]);
+    function_sum& sum = *sums_[i];
+    return {sum.name, sum.name_hash, sum.hash, sum.counters(), sum.has_extras};
   }
   std::string_view name(std::size_t i) const noexcept { return sums_.empty() ? records_[i].name : sums_[i]->name; }
   std::uint64_t name_hash(std::size_t i) const noexcept {
@@ -43,11 +64,16 @@ class record_source {
     if (i + 12 < records_.size()) prefetch(records_[i + 12].counters.data());
   }
 
-  /// Asks for the name and the counters of a record whose `address` has arrived.
+  /// Asks for the name and the counters of a record whose `address` has arrived. A loop over their lines would
+  /// mispredict as often as the copy does.
   PROFCORE_DETAIL_ALWAYS_INLINE void fetch_parts(std::size_t i) const noexcept {
-    const std::span<const std::uint64_t> counters = sums_.empty() ? records_[i].counters : sums_[i]->counters();
-    prefetch(counters.data(), std::min<std::size_t>(counters.size_bytes(), 256));
-    prefetch(name(i).data(), std::min<std::size_t>(name(i).size(), 512));
+    const record_core each = core(i);
+    prefetch(each.counters.data() + each.counters.size() / 2);
+    prefetch(each.counters.data() + each.counters.size());
+    prefetch(each.name.data());
+    prefetch(each.name.data() + std::min<std::size_t>(each.name.size(), 64));
+    prefetch(each.name.data() + std::min<std::size_t>(each.name.size(), 128));
+    prefetch(each.name.data() + each.name.size());
   }
 
   bool shares_name_with_previous(std::size_t i) const noexcept {
