@@ -1369,6 +1369,9 @@ class thread_executor {
 #include <string_view>
 
 namespace profcore::inline v1 {
+namespace detail {
+class input;
+}
 
 /// A file or pipe, read in chunks. A file that shrinks meanwhile is `errc::truncated`, never a crash. Any other
 /// failure is `errc::io`.
@@ -1394,10 +1397,13 @@ class file_stream {
   std::optional<std::uint64_t> size() const noexcept { return size_; }
 
  private:
+  friend detail::input;
   struct state;
 
   PROFCORE_API file_stream(int fd, bool is_owned, std::string name);
   PROFCORE_API result<std::size_t> read_some(std::span<std::byte> into);
+  PROFCORE_API bool read_ahead(std::int64_t distance, std::span<std::byte> into) const noexcept;
+  PROFCORE_API result<void> skip(std::uint64_t size);
 
   detail::owned<state> state_;
   std::string name_;
@@ -10823,6 +10829,7 @@ class lookahead {
   }
 
   void consume(std::size_t size) noexcept { ready_ = ready_.subspan(size); }
+  std::size_t ready() const noexcept { return ready_.size(); }
   /// Whether all that was pulled has been passed on, and there may be more.
   bool is_drained() const noexcept { return ready_.empty() && !ended_; }
 
@@ -10978,6 +10985,21 @@ class input {
     if (!got) return got.error();
     out.resize(out.size() - (size - *got));
     return {};
+  }
+
+  /// After a `peek`, fills `into` with what comes `distance` bytes on, and leaves the input where it is. Threads
+  /// may call it at once. False unless the input is a plain regular file that has these bytes.
+  bool read_ahead(std::uint64_t distance, std::span<std::byte> into) const noexcept {
+    return decoder_.is_plain() && in_.file() != nullptr && distance <= INT64_MAX &&
+           in_.file()->read_ahead(static_cast<std::int64_t>(distance) - static_cast<std::int64_t>(content_.ready()),
+                                  into);
+  }
+
+  /// Passes over bytes whose last one `read_ahead` has shown.
+  result<void> skip(std::uint64_t size) {
+    const std::size_t held = size < content_.ready() ? to_size(size) : content_.ready();
+    consume(held);
+    return size == held ? result<void>{} : in_.file()->skip(size - held);
   }
 
   /// All that is left, valid as long as this object and its stream. It ends the input.
@@ -11319,6 +11341,7 @@ inline int process_id() { return _getpid(); }
 inline bool is_terminal(int fd) { return _isatty(fd) != 0; }
 inline bool truncate(int fd, std::size_t size) { return _chsize_s(fd, static_cast<long long>(size)) == 0; }
 inline bool seek(int fd, std::size_t to) { return _lseeki64(fd, static_cast<long long>(to), SEEK_SET) >= 0; }
+inline std::int64_t move_by(int fd, std::int64_t distance) { return _lseeki64(fd, distance, SEEK_CUR); }
 inline bool may_try_again(int, bool) { return errno == EINTR; }
 inline const void* map(int fd, std::size_t) {
   constexpr unsigned long read_only_pages = 2, read_access = 4;
@@ -11368,6 +11391,9 @@ inline int process_id() { return ::getpid(); }
 inline bool is_terminal(int fd) { return ::isatty(fd) != 0; }
 inline bool truncate(int fd, std::size_t size) { return ::ftruncate(fd, static_cast<off_t>(size)) == 0; }
 inline bool seek(int fd, std::size_t to) { return ::lseek(fd, static_cast<off_t>(to), SEEK_SET) >= 0; }
+inline std::int64_t move_by(int fd, std::int64_t distance) {
+  return PROFCORE_DETAIL_LARGE(lseek)(fd, distance, SEEK_CUR);
+}
 /// After a failed read or write. A parent may have left the descriptor in non-blocking mode, so this waits for it.
 inline bool may_try_again(int fd, bool writing) {
   pollfd wanted = {fd, static_cast<short>(writing ? POLLOUT : POLLIN), 0};
@@ -11784,6 +11810,29 @@ PROFCORE_DEFINITION result<std::size_t> file_stream::read(std::span<std::byte> i
     filled += *got;
   }
   return filled;
+}
+
+PROFCORE_DEFINITION bool file_stream::read_ahead(std::int64_t distance, std::span<std::byte> into) const noexcept {
+  if (!size_ || into.size() > INT32_MAX) return false;
+  const int fd = state_->file.get();
+  const std::int64_t held = state_->handed_out ? 0 : static_cast<std::int64_t>(state_->buffer.size());
+  const std::int64_t here = detail::os::move_by(fd, 0);
+  if (here < 0 || distance > INT64_MAX - here || here - held + distance < 0) return false;
+  return detail::os::read_at(fd, into.data(), static_cast<unsigned>(into.size()),
+                             static_cast<std::uint64_t>(here - held + distance)) == std::ssize(into);
+}
+
+PROFCORE_DEFINITION result<void> file_stream::skip(std::uint64_t size) {
+  detail::byte_buffer& buffer = state_->buffer;
+  if (std::exchange(state_->handed_out, false)) buffer.clear();
+  const std::size_t held = detail::to_size(std::min<std::uint64_t>(size, buffer.size()));
+  buffer.erase_front(held);
+  if ((size -= held) == 0) return {};
+  if (detail::os::move_by(state_->file.get(), static_cast<std::int64_t>(size)) < 0)
+    return detail::system_failure("read", name_);
+  state_->position += size;
+  if (observer_) observer_(size);
+  return {};
 }
 
 PROFCORE_DEFINITION result<std::size_t> file_stream::read_some(std::span<std::byte> into) {
@@ -17929,7 +17978,16 @@ PROFCORE_DEFINITION result<void> save(const profile& written, const std::string&
 #include <utility>
 
 #include <algorithm>
+#include <atomic>
+#include <condition_variable>
 #include <cstdint>
+#include <mutex>
+#include <numeric>
+#include <vector>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17937,6 +17995,7 @@ PROFCORE_DEFINITION result<void> save(const profile& written, const std::string&
 #endif
 #if PROFCORE_DETAIL_PARTS & 0xcac
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -17985,34 +18044,121 @@ PROFCORE_DETAIL_ALWAYS_INLINE void md5_transpose(Word (&block)[16], const char* 
   }
 }
 
+/// Sets `block[w][lane]` to the word at `offset + 4 * w` of `names[lane]`, with zeros past the name's end.
+template <class Word>
+PROFCORE_DETAIL_ALWAYS_INLINE void md5_load(Word (&block)[16], const std::string_view* names,
+                                            std::size_t offset) noexcept {
+  constexpr std::size_t width = sizeof(Word) / 4;
+  char tails[width][64];
+  const char* bytes[width];
+  for (std::size_t lane = 0; lane < width; ++lane) {
+    const std::string_view rest = names[lane].substr(std::min(offset, names[lane].size()));
+    bytes[lane] = rest.size() >= 64 ? rest.data() : tails[lane];
+    if (rest.size() >= 64) continue;
+    std::memset(tails[lane], 0, 64);
+    rest.copy(tails[lane], rest.size());
+  }
+  md5_transpose(block, bytes);
+}
+
+#if PROFCORE_DETAIL_X86_SIMD
+#define PROFCORE_DETAIL_AVX512 [[gnu::target("avx512f,avx512bw,bmi2")]]
+
+using md5_x16 [[gnu::vector_size(64)]] = std::uint32_t;
+
+inline bool has_avx512() noexcept { return __builtin_cpu_supports("avx512bw") != 0; }
+
+/// A masked load needs neither a copy nor a branch.
+template <class = void>
+PROFCORE_DETAIL_AVX512 void md5_load(md5_x16 (&block)[16], const std::string_view* names,
+                                     std::size_t offset) noexcept {
+  using row [[gnu::vector_size(64)]] = char;
+#if defined(__clang__)
+  using address = const row*;
+#else
+  using address = const char*;
+#endif
+  md5_x16 rows[2][16];
+#pragma GCC unroll 16
+  for (std::size_t lane = 0; lane < 16; ++lane) {
+    const std::size_t start = std::min(offset, names[lane].size());
+    __builtin_prefetch(names[lane].data() + std::min(offset + 127, names[lane].size()));
+    const auto present = __builtin_ia32_bzhi_di(~0ULL, std::min<std::size_t>(names[lane].size() - start, 64));
+    rows[0][lane] = reinterpret_cast<md5_x16>(
+        __builtin_ia32_loaddquqi512_mask(reinterpret_cast<address>(names[lane].data() + start), row{}, present));
+  }
+#pragma GCC unroll 32
+  for (std::size_t step = 0; step < 32; ++step) {
+    const std::size_t pass = step / 8, i = step % 8;
+    const md5_x16 a = rows[pass % 2][i], b = rows[pass % 2][i + 8];
+    md5_x16* const to = (pass == 3 ? block : rows[1 - pass % 2]) + 2 * i;
+    to[0] = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    to[1] = __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+  }
+}
+#endif
+
+inline constexpr std::size_t md5_streams = 2;
+
+constexpr std::size_t md5_last_block(std::size_t size) noexcept { return (size + 8) / 64; }
+
+/// One name for each lane of `md5_streams` vectors. A lane stands still after its last block.
+template <class Word>
+PROFCORE_DETAIL_ALWAYS_INLINE void md5_group(Word (&digests)[md5_streams][4],
+                                             const std::string_view* names) noexcept {
+  constexpr std::size_t width = sizeof(Word) / 4;
+  std::uint32_t each_size[md5_streams * width], longest = 0;
+  for (std::size_t lane = 0; lane < md5_streams * width; ++lane)
+    longest = std::max(longest, each_size[lane] = static_cast<std::uint32_t>(names[lane].size()));
+  Word sizes[md5_streams], state[md5_streams][4], block[md5_streams][16];
+  std::memcpy(sizes, each_size, sizeof sizes);
+  for (std::size_t i = 0; i < 4 * md5_streams; ++i)
+    digests[i / 4][i % 4] = state[i / 4][i % 4] = Word{} + md5_start[i % 4];
+  for (std::uint32_t number = 0; number <= md5_last_block(longest); ++number) {
+    for (std::size_t i = 0; i < md5_streams; ++i) {
+      md5_load(block[i], names + i * width, std::size_t{64} * number);
+      const Word mark = (Word{} + 0x80) << ((sizes[i] & 3) << 3), marked_word = (sizes[i] >> 2) - 16 * number;
+#pragma GCC unroll 16
+      for (std::uint32_t word = 0; word < 16; ++word) block[i][word] |= marked_word == word ? mark : Word{};
+      block[i][14] = (sizes[i] + 8) >> 6 == number ? sizes[i] << 3 : block[i][14];
+    }
+    md5_compress(state, block);
+    for (std::size_t i = 0; i < 2 * md5_streams; ++i) {
+      Word& digest = digests[i / 2][i % 2];
+      digest = (sizes[i / 2] + 8) >> 6 == number ? state[i / 2][i % 2] : digest;
+    }
+  }
+}
+
+/// Names are grouped by their number of blocks, so that the lanes of a group end together. The few of over 8 KB
+/// are hashed alone.
 template <class Word>
 PROFCORE_DETAIL_ALWAYS_INLINE void hash_names_in(std::span<const std::string_view> names,
                                                  std::uint64_t* hashes) noexcept {
-  constexpr std::size_t width = sizeof(Word) / 4, lanes = 2 * width;
-  md5_blocks messages[lanes];
-  std::uint64_t* owed[lanes] = {};
-  Word state[2][4] = {}, block[2][16];
-  for (std::size_t started = 0, finished = 0; finished < names.size();) {
-    const char* bytes[lanes];
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      if (messages[lane].done()) {
-        Word(&digest)[4] = state[lane / width];
-        if (owed[lane] != nullptr) {
-          *std::exchange(owed[lane], nullptr) =
-              std::uint64_t{digest[1][lane % width]} << 32 | digest[0][lane % width];
-          ++finished;
-        }
-        if (started < names.size()) {
-          owed[lane] = hashes + started;
-          messages[lane].start(names[started++]);
-          for (std::size_t i = 0; i < 4; ++i) digest[i][lane % width] = md5_start[i];
-        }
+  constexpr std::size_t width = sizeof(Word) / 4, lanes = md5_streams * width, batch = 2048, classes = 128;
+  std::string_view group[lanes];
+  for (std::size_t first = 0; first < names.size(); first += batch) {
+    const std::span<const std::string_view> some = names.subspan(first, std::min(batch, names.size() - first));
+    const auto class_of = [&](std::size_t i) { return std::min(md5_last_block(some[i].size()), classes); };
+    std::size_t next[classes + 2] = {};
+    std::uint16_t order[batch];
+    for (std::size_t i = 0; i < some.size(); ++i) ++next[class_of(i) + 1];
+    for (std::size_t i = 1; i <= classes; ++i) next[i] += next[i - 1];
+    const std::size_t in_lanes = next[classes];
+    for (std::size_t i = 0; i < some.size(); ++i) order[next[class_of(i)]++] = static_cast<std::uint16_t>(i);
+    for (std::size_t i = in_lanes; i < some.size(); ++i) hashes[first + order[i]] = name_hash(some[order[i]]);
+    // The group that is not full gets the shortest names.
+    for (std::size_t end = in_lanes; end != 0;) {
+      const std::size_t count = std::min(lanes, end);
+      const std::uint16_t* const members = order + (end -= count);
+      for (std::size_t lane = 0; lane < lanes; ++lane) group[lane] = some[members[std::min(lane, count - 1)]];
+      Word digests[md5_streams][4];
+      md5_group(digests, group);
+      for (std::size_t lane = 0; lane < count; ++lane) {
+        const Word(&digest)[4] = digests[lane / width];
+        hashes[first + members[lane]] = std::uint64_t{digest[1][lane % width]} << 32 | digest[0][lane % width];
       }
-      bytes[lane] = messages[lane].next();
     }
-    md5_transpose(block[0], bytes);
-    md5_transpose(block[1], bytes + width);
-    md5_compress(state, block);
   }
 }
 
@@ -18024,15 +18170,22 @@ PROFCORE_DETAIL_AVX2 void hash_names_avx2(std::span<const std::string_view> name
   hash_names_in<md5_x8>(names, hashes);
 }
 
+template <class = void>
+PROFCORE_DETAIL_AVX512 void hash_names_avx512(std::span<const std::string_view> names,
+                                              std::uint64_t* hashes) noexcept {
+  hash_names_in<md5_x16>(names, hashes);
+}
+
 #endif
 
-/// Sets `hashes[i]` to `name_hash(names[i])`.
+/// Sets `hashes[i]` to `name_hash(names[i])`. At the level `avx2` it uses AVX-512 where that is present.
 template <class = void>
 void hash_names(std::span<const std::string_view> names, std::uint64_t* hashes,
                 [[maybe_unused]] simd_level level = best_simd_level()) noexcept {
   if (names.size() < 8) level = simd_level::scalar;
 #if PROFCORE_DETAIL_X86_SIMD
-  if (level == simd_level::avx2) return hash_names_avx2(names, hashes);
+  if (level == simd_level::avx2)
+    return has_avx512() ? hash_names_avx512(names, hashes) : hash_names_avx2(names, hashes);
 #endif
 #if PROFCORE_DETAIL_X86_SIMD || PROFCORE_DETAIL_NEON
   if (level != simd_level::scalar) return hash_names_in<md5_x4>(names, hashes);
@@ -18450,6 +18603,9 @@ class indexed_parser {
   }
 
   std::uint64_t table_offset() const noexcept { return table_offset_; }
+  std::uint64_t last_section() const noexcept {
+    return std::max({table_offset_, heap_offset_, ids_offset_, traces_offset_, vtables_offset_});
+  }
 
   result<void> read_head(cursor& in) {
     const std::uint64_t magic = in.u64("header"), word = in.u64("header");
@@ -18497,6 +18653,24 @@ class indexed_parser {
   result<void> read_tail(byte_span bytes, std::uint64_t base, const limits& bounds) {
     held_ = cursor(bytes, std::endian::little, base);
     PROFCORE_DETAIL_TRY(read_table());
+    return read_sections(bytes, base, bounds);
+  }
+
+  /// A scan needs nothing of the hash table but `head`, its first two words. Returns the table's size if it is
+  /// sound and all sections follow it, so that `read_sections` can stand in for `read_tail`, and else 0.
+  std::uint64_t pass_over_table(byte_span head) noexcept {
+    const auto buckets = load<std::uint64_t>(head.data());
+    if (!std::has_single_bit(buckets) || buckets >> 40 != 0) return 0;
+    const std::uint64_t size = 16 + 8 * buckets, end = saturating_add(table_offset_, size);
+    for (const std::uint64_t section : {ids_offset_, traces_offset_, vtables_offset_}) {
+      if (section != 0 && section < end) return 0;
+    }
+    names_ = load<std::uint64_t>(&head[8]);
+    return facts.kind.memprof && heap_offset_ < end ? 0 : size;
+  }
+
+  result<void> read_sections(byte_span bytes, std::uint64_t base, const limits& bounds) {
+    held_ = cursor(bytes, std::endian::little, base);
     if (ids_offset_ != 0) {
       cursor section = at(ids_offset_, "the binary id section");
       PROFCORE_DETAIL_TRY(
@@ -18567,44 +18741,75 @@ class indexed_parser {
   result<void> scan(record_sink_ref<record> take) {
     const cursor items = at(items_offset_, "the first bucket").sub(table_offset_ - items_offset_, "buckets");
     progress done;
-    PROFCORE_DETAIL_TRY(scan_items(items, done, take));
+    PROFCORE_DETAIL_TRY(indexed_parser(*this).scan_items(items, done, take));  // `take` may use this object.
     return in_file(check_count(done.names), name);
   }
 
   /// Takes the items of `in`, which ends with one or with padding.
   result<void> scan_items(cursor in, progress& done, record_sink_ref<record> take) {
-    // Names are checked against their hashes several at once, while they are still in the cache.
-    constexpr std::size_t batch = 256;
-    item items[batch];
-    std::string_view names[batch];
-    std::uint64_t hashes[batch];
-    while (in.remaining() >= 8) {
-      std::size_t count = 0;
-      for (; count < batch && in.remaining() >= 8; ++count) {
-        unsigned left = done.left_in_bucket;
-        while (left == 0 && in) left = in.u16("bucket size");
-        items[count] = read_item(in);
-        if (!in) break;
-        names[count] = items[count].name;
-        done = {done.names + 1, left - 1};
-      }
-      hash_names({names, count}, hashes);
-      for (std::size_t i = 0; i < count; ++i) PROFCORE_DETAIL_TRY(deliver_item(items[i], hashes[i], take));
+    // Names are checked against their hashes many at once, while they are still in the cache.
+    while (const std::size_t size = list_items(in.rest(), done, 2048))
+      PROFCORE_DETAIL_TRY(deliver_listed(in.sub(size, "buckets"), take));
+    if (in.remaining() >= 8) {
+      for (unsigned left = done.left_in_bucket; left == 0 && in;) left = in.u16("bucket size");
+      read_item(in);  // It is cut short.
     }
     return in_file(in.status(), name);
   }
 
-  /// The size of the whole items that `bytes` begin with.
-  static std::size_t skip_items(byte_span bytes, progress& done) noexcept {
-    cursor in(bytes);
-    for (;;) {
-      const std::size_t whole = in.position();
-      unsigned left = done.left_in_bucket;
-      while (left == 0 && in) left = in.u16("bucket size");
-      read_item(in);
-      if (!in) return whole;
-      done = {done.names + 1, left - 1};
+  /// Notes the whole items that `bytes` begin with, up to `most`, and returns their size.
+  std::size_t list_items(byte_span bytes, progress& done, std::size_t most = SIZE_MAX) {
+    listed_.clear();
+    std::size_t whole = 0;
+    unsigned left = done.left_in_bucket;
+    // Each item's place follows from the one before. With a cursor's branches, this takes twice as long.
+    for (std::size_t at = 0; bytes.size() - at >= item_head && listed_.size() < most;) {
+      prefetch(bytes.data() + std::min(at + 512, bytes.size()));
+      const unsigned opens_bucket = left == 0 ? 1 : 0;
+      const unsigned in_bucket = left + opens_bucket * load<std::uint16_t>(&bytes[at]);
+      at += std::size_t{2} * opens_bucket;
+      if (in_bucket == 0) continue;
+      if (bytes.size() - at < item_head) break;
+      const auto name_size = load<std::uint64_t>(&bytes[at + 8]), data_size = load<std::uint64_t>(&bytes[at + 16]);
+      const std::size_t room = bytes.size() - (at += item_head);
+      if (name_size > room || data_size > room - name_size) break;
+      listed_.push_back(as_text(bytes.subspan(at, to_size(name_size))));
+      whole = at += to_size(name_size + data_size);
+      left = in_bucket - 1;
     }
+    done = {done.names + listed_.size(), left};
+    return whole;
+  }
+
+  /// Hands over the records of the items that were listed last, which `items` holds.
+  result<void> deliver_listed(const cursor& items, record_sink_ref<record> take) {
+    hashes_.resize(listed_.size());
+    hash_names(listed_, hashes_.data());
+    const byte_span all = items.rest();
+    const std::size_t extras = 8 * bit_lists() + 8;
+    const bool has_value_data = facts.version >= indexed_since::value_data;
+    record plain;
+    for (std::size_t i = 0; i < listed_.size(); ++i) {
+      const std::string_view function = listed_[i];
+      const std::byte *const head = as_bytes(function).data() - item_head, *const data =
+                                                                               head + item_head + function.size();
+      const std::size_t size = to_size(load<std::uint64_t>(head + 16)), count = (size - 16 - extras) / 8;
+      // Most items are one sound record with nothing but counters.
+      if (has_value_data && load<std::uint64_t>(head) == hashes_[i] && !function.empty() && size > 16 + extras &&
+          size % 8 == 0 && load<std::uint64_t>(data + 8) == count && are_empty_extras(data + size - extras))
+          [[likely]] {
+        plain.name = function;
+        plain.name_hash = hashes_[i];
+        plain.hash = load<std::uint64_t>(data);
+        plain.counters = load_counters({data + 16, all.data() + all.size()}, count);
+        PROFCORE_DETAIL_TRY(take(plain));
+      } else {
+        const std::uint64_t offset = items.offset() + static_cast<std::uint64_t>(data - all.data());
+        PROFCORE_DETAIL_TRY(
+            deliver_item({load<std::uint64_t>(head), function, {data, size}, offset}, hashes_[i], take));
+      }
+    }
+    return {};
   }
 
   /// After the tail and all items.
@@ -18615,6 +18820,8 @@ class indexed_parser {
   }
 
  private:
+  static constexpr std::size_t item_head = 24;
+
   struct item {
     std::uint64_t name_hash = 0;
     std::string_view name;
@@ -18706,9 +18913,7 @@ class indexed_parser {
       return fail(errc::malformed, at_offset(count_offset),
                   {"number of counters of ", quoted{owner.name}, ": expected at least 1, found 0"});
     }
-    if (counters_.size() < stored.size() / 8) counters_.resize(stored.size() / 8);
-    const std::span<std::uint64_t> counters = std::span(counters_).first(stored.size() / 8);
-    for (std::size_t i = 0; i < counters.size(); ++i) counters[i] = load<std::uint64_t>(&stored[8 * i]);
+    const std::span<const std::uint64_t> counters = load_counters(stored, stored.size() / 8);
     if (skip_empty_extras(in)) {
       out = {owner.name, hash, counters, {}, {}, {}, owner.name_hash};
       return {};
@@ -18719,15 +18924,38 @@ class indexed_parser {
     return {};
   }
 
-  /// Passes over the rest of a record if it says that there are no bits and no sites. Most do.
-  bool skip_empty_extras(cursor& in) const noexcept {
-    const std::size_t lists = (facts.version >= indexed_since::bitmaps ? 1U : 0U) +
-                              (facts.version >= indexed_since::uniformity ? 1U : 0U);
-    if (facts.version < indexed_since::value_data || in.remaining() < 8 * lists + 8) return false;
-    std::uint64_t difference = load<std::uint64_t>(&in.rest()[8 * lists]) ^ 8;
-    for (std::size_t i = 0; i < lists; ++i) difference |= load<std::uint64_t>(&in.rest()[8 * i]);
-    if (difference == 0) in.skip(8 * lists + 8, "value data");
+  /// The first `count` words of `stored`, valid until the next call.
+  PROFCORE_DETAIL_ALWAYS_INLINE std::span<const std::uint64_t> load_counters(byte_span stored, std::size_t count) {
+    constexpr std::size_t few = 8;  // One copy of a fixed size spares a branch that can't be predicted.
+    if (counters_.size() < count + few) counters_.resize(count + few);
+    if constexpr (std::endian::native != std::endian::little) {
+      for (std::size_t i = 0; i < count; ++i) counters_[i] = load<std::uint64_t>(&stored[8 * i]);
+    } else if (count <= few && stored.size() >= 8 * few) {
+      std::memcpy(counters_.data(), stored.data(), 8 * few);
+    } else if (count != 0) {
+      std::memcpy(counters_.data(), stored.data(), 8 * count);
+    }
+    return {counters_.data(), count};
+  }
+
+  std::size_t bit_lists() const noexcept {
+    return (facts.version >= indexed_since::bitmaps ? 1U : 0U) +
+           (facts.version >= indexed_since::uniformity ? 1U : 0U);
+  }
+
+  /// Whether the rest of a record says that there are no bits and no sites.
+  bool are_empty_extras(const std::byte* rest) const noexcept {
+    std::uint64_t difference = load<std::uint64_t>(rest + 8 * bit_lists()) ^ 8;
+    for (std::size_t i = 0; i < bit_lists(); ++i) difference |= load<std::uint64_t>(rest + 8 * i);
     return difference == 0;
+  }
+
+  bool skip_empty_extras(cursor& in) const noexcept {
+    const std::size_t size = 8 * bit_lists() + 8;
+    if (facts.version < indexed_since::value_data || in.remaining() < size || !are_empty_extras(in.rest().data()))
+      return false;
+    in.skip(size, "value data");
+    return true;
   }
 
   PROFCORE_DETAIL_NOINLINE result<void> read_extras(cursor& in) {
@@ -18762,7 +18990,8 @@ class indexed_parser {
   std::uint64_t ids_offset_ = 0, traces_offset_ = 0, vtables_offset_ = 0;
   std::uint64_t summary_offsets_[2] = {};
   record_builder<> built_;
-  std::vector<std::uint64_t> counters_;
+  std::vector<std::string_view> listed_;  // The names of items, each between its item's head and data.
+  std::vector<std::uint64_t> hashes_, counters_;
   record current_;
 };
 
@@ -18922,6 +19151,109 @@ struct scan_extras {
 }  // namespace profcore::inline v1::instr::detail
 
 #endif
+#if PROFCORE_DETAIL_PARTS & 0x4ac
+
+namespace profcore::inline v1::instr::detail {
+
+/// Cuts the items of an indexed file where its hash table says that buckets start, so that lanes read their blocks
+/// side by side too. The table is only a hint: a block counts once it and all before it have proved to be whole
+/// buckets. What follows is left to a reader that goes from front to back, and so is always the last block.
+template <class = void>
+class bucket_blocks {
+ public:
+  static constexpr std::size_t usual_size = 192 << 10;  // It stays in the second-level cache.
+
+  /// What has been handed over.
+  struct extent {
+    std::uint64_t blocks = 0, bytes = 0, names = 0;
+  };
+
+  /// `in` is at the first item, which is at `offset`.
+  bucket_blocks(const input& in, const indexed_parser<>& parser, std::uint64_t offset, const limits& bounds)
+      : in_(in), parser_(parser), offset_(offset) {
+    find_cuts(std::min<std::uint64_t>(bounds.max_buffered_bytes, 64 * usual_size));
+    names_.resize(cuts_.size());
+  }
+
+  result<extent> scan(lane_sink take, const lanes& threads) {
+    std::vector<result<void>> outcomes(cuts_.size() - 1);
+    threads.for_each(std::min(threads.size(), outcomes.size()), [&](std::size_t lane, std::size_t) {
+      indexed_parser<> own = parser_;
+      byte_buffer bytes;
+      for (std::size_t i = next_++; i < outcomes.size() && is_open_; i = next_++) {
+        if (!read(i, own, bytes)) return;
+        outcomes[i] = own.deliver_listed(cursor(bytes.bytes(), std::endian::little, offset_ + cuts_[i]),
+                                         [&](const record& each) { return take(each, {lane, i}); });
+        if (!outcomes[i]) close();
+      }
+    });
+    for (result<void>& each : outcomes) PROFCORE_DETAIL_TRY(each);
+    return extent{proved_blocks_, cuts_[proved_blocks_],
+                  std::accumulate(names_.data(), names_.data() + proved_blocks_, std::uint64_t{0})};
+  }
+
+ private:
+  void find_cuts(std::uint64_t most) {
+    const std::uint64_t size = parser_.table_offset() - offset_, blocks = size / usual_size;
+    std::byte words[128];
+    if (blocks < 2 || !in_.read_ahead(size, std::span(words).first(8))) return;
+    const std::uint64_t step = load<std::uint64_t>(words) / blocks;
+    for (std::uint64_t i = 1; i < blocks && in_.read_ahead(size + 16 + 8 * i * step, words); ++i) {
+      std::uint64_t start = 0;
+      for (std::size_t at = 0; at < sizeof words && start == 0; at += 8) start = load<std::uint64_t>(words + at);
+      if (start <= offset_ + cuts_.back() || start >= parser_.table_offset()) continue;
+      if (start - offset_ - cuts_.back() > most) return;
+      cuts_.push_back(start - offset_);
+    }
+  }
+
+  /// Reads and lists a block, and returns whether it counts. That is known as soon as the earlier ones are listed.
+  bool read(std::size_t block, indexed_parser<>& lister, byte_buffer& bytes) {
+    struct guard {
+      bucket_blocks* blocks;
+      ~guard() {
+        if (blocks != nullptr) blocks->close();
+      }
+    } unless_proved{this};  // Not even running out of memory leaves a lane waiting.
+    bytes.resize(to_size(cuts_[block + 1] - cuts_[block]));
+    indexed_parser<>::progress found;
+    if (!in_.read_ahead(cuts_[block], {bytes.data(), bytes.size()}) ||
+        lister.list_items(bytes.bytes(), found) != bytes.size() || found.left_in_bucket != 0)
+      return false;
+
+    std::unique_lock held(mutex_);
+    names_[block] = found.names;
+    const std::size_t before = proved_blocks_;
+    while (is_open_ && names_[proved_blocks_] != 0) ++proved_blocks_;
+    if (proved_blocks_ != before) changed_.notify_all();
+    changed_.wait(held, [&] { return block < proved_blocks_ || !is_open_; });
+    unless_proved.blocks = nullptr;
+    return block < proved_blocks_;
+  }
+
+  /// No more blocks will count.
+  void close() noexcept {
+    const std::scoped_lock held(mutex_);
+    is_open_ = false;
+    changed_.notify_all();
+  }
+
+  const input& in_;
+  const indexed_parser<>& parser_;
+  std::uint64_t offset_;
+  std::vector<std::uint64_t> cuts_ = {0};  // From the first item.
+  std::atomic<std::size_t> next_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<std::uint64_t> names_;  // Of each block that is listed, and else 0.
+  std::size_t proved_blocks_ = 0;
+  std::atomic<bool> is_open_ = true;
+};
+
+}  // namespace profcore::inline v1::instr::detail
+
+#endif
 #if PROFCORE_DETAIL_PARTS & 0x94fc
 
 #include <cstddef>
@@ -18979,7 +19311,7 @@ class turns {
 namespace profcore::inline v1::instr::detail {
 
 /// Hands over the records of an indexed profile as its bytes arrive. Only what follows them is held whole.
-/// Lanes take turns at reading a block of whole items, and decode their blocks side by side.
+/// Lanes decode blocks of whole items side by side. They take turns at reading those that `bucket_blocks` leaves.
 template <class = void>
 class indexed_stream {
  public:
@@ -18988,10 +19320,9 @@ class indexed_stream {
   result<metadata> scan(lane_sink take, scan_extras& extras) {
     PROFCORE_DETAIL_TRY(read_head());
     extras.is_ir = parser_.facts.kind.ir;
+    if (extras.threads.size() > 1) PROFCORE_DETAIL_TRY(read_by_table(take, extras.threads));
     PROFCORE_DETAIL_TRY(read_items(take, extras.threads));
-    const result<byte_span> tail = in_.whole();
-    if (!tail) return tail.error();
-    PROFCORE_DETAIL_TRY(parser_.read_tail(*tail, offset_, options_.limits));
+    PROFCORE_DETAIL_TRY(read_tail());
     PROFCORE_DETAIL_TRY(parser_.check_count(progress_.names));
     if (const result<void> copied = parser_.read_heap(extras.heap); !copied) {
       if (copied.error().code() != errc::unsupported) return copied.error();
@@ -19016,27 +19347,52 @@ class indexed_stream {
     return {};
   }
 
+  result<void> read_by_table(lane_sink take, const lanes& threads) {
+    const auto done = bucket_blocks<>(in_, parser_, offset_, options_.limits).scan(take, threads);
+    if (!done) return done.error();
+    progress_.names = done->names;
+    first_block_ = done->blocks;
+    offset_ += done->bytes;
+    return in_.skip(done->bytes);
+  }
+
   result<void> read_items(lane_sink take, const lanes& threads) {
     turns<bool> blocks;  // A block leaves nothing to pass on.
-    threads.for_each(threads.size(), [&](std::size_t lane, std::size_t) {
-      indexed_parser<> own = parser_;
-      byte_buffer bytes;
-      turn held = blocks.wait();
-      const auto decode = [&](std::size_t number) -> result<bool> {
-        progress start = progress_;
-        PROFCORE_DETAIL_TRY(read_block(bytes));
-        const cursor items(bytes.bytes(), std::endian::little, std::exchange(offset_, offset_ + bytes.size()));
-        held.unlock();
-        PROFCORE_DETAIL_TRY(
-            own.scan_items(items, start, [&](const record& each) { return take(each, {lane, number}); }));
-        return true;
-      };
-      blocks.take(held, [&] { return !is_over_; }, decode, [](std::size_t, bool) { return result<void>{}; });
-    });
+    const std::uint64_t most_blocks = (parser_.table_offset() - offset_) / bucket_blocks<>::usual_size + 1;
+    threads.for_each(
+        to_size(std::min<std::uint64_t>(threads.size(), most_blocks)), [&](std::size_t lane, std::size_t) {
+          indexed_parser<> own = parser_;
+          byte_buffer bytes;
+          turn held = blocks.wait();
+          const auto decode = [&](std::size_t number) -> result<bool> {
+            const result<std::size_t> whole = read_block(own, bytes);
+            if (!whole) return whole.error();
+            cursor items(bytes.bytes(), std::endian::little, std::exchange(offset_, offset_ + bytes.size()));
+            progress end = progress_;
+            held.unlock();
+            const auto take_here = [&](const record& each) { return take(each, {lane, first_block_ + number}); };
+            PROFCORE_DETAIL_TRY(own.deliver_listed(items.sub(*whole, "buckets"), take_here));
+            PROFCORE_DETAIL_TRY(own.scan_items(items, end, take_here));  // Padding, or an item that is cut short.
+            return true;
+          };
+          blocks.take(held, [&] { return !is_over_; }, decode, [](std::size_t, bool) { return result<void>{}; });
+        });
     return blocks.status();
   }
 
-  result<void> read_block(byte_buffer& bytes) {
+  result<void> read_tail() {
+    std::byte head[16], last[1];
+    std::uint64_t table = in_.read_ahead(0, head) ? parser_.pass_over_table(head) : 0;
+    if (table != 0 && !in_.read_ahead(std::max(table, parser_.last_section() - offset_) - 1, last)) table = 0;
+    PROFCORE_DETAIL_TRY(in_.skip(table));
+    const result<byte_span> rest = in_.whole();
+    if (!rest) return rest.error();
+    return table != 0 ? parser_.read_sections(*rest, offset_ + table, options_.limits)
+                      : parser_.read_tail(*rest, offset_, options_.limits);
+  }
+
+  /// Returns the size of the items that `lister` has listed.
+  result<std::size_t> read_block(indexed_parser<>& lister, byte_buffer& bytes) {
     constexpr std::uint64_t least = 128 << 10;  // It stays in the second-level cache.
     const std::uint64_t left = parser_.table_offset() - offset_;
     const std::uint64_t most = std::min<std::uint64_t>(options_.limits.max_buffered_bytes, SIZE_MAX / 2);
@@ -19046,14 +19402,14 @@ class indexed_stream {
       const std::size_t wanted =
           to_size(std::min(std::max(least, std::min<std::uint64_t>(2 * bytes.size(), most)), left));
       PROFCORE_DETAIL_TRY(in_.append_to(bytes, wanted - bytes.size()));
-      const std::size_t whole = indexed_parser<>::skip_items(bytes.bytes(), progress_);
+      const std::size_t whole = lister.list_items(bytes.bytes(), progress_);
       is_over_ = bytes.size() < wanted || wanted == left;
-      if (is_over_) return {};
+      if (is_over_) return whole;
       if (whole != 0) {
         unfinished_.clear();
         unfinished_.put(bytes.bytes().subspan(whole));
         bytes.resize(whole);
-        return {};
+        return whole;
       }
       if (bytes.size() >= most) {
         return fail(errc::limit_exceeded, at_offset(offset_),
@@ -19066,6 +19422,7 @@ class indexed_stream {
   input& in_;
   const read_options& options_;
   indexed_parser<> parser_;
+  std::uint64_t first_block_ = 0;
 
   // These, and the input, belong to the thread that has the turn.
   byte_buffer unfinished_;
@@ -19377,17 +19734,21 @@ class record_table : public sum_builder<> {
 
   sum_list sums;
 
-  /// Adds a copy of `view` as a new sum. With `lasting_name`, the name is borrowed.
-  void append(const record& view, std::uint64_t weight, bool lasting_name = false) {
+  /// Adds a copy of `view` as a new sum. With `lasting_name`, the name is borrowed. Returns a bound on
+  /// its counts.
+  std::uint64_t append(const record& view, std::uint64_t weight, bool lasting_name = false) {
     function_sum& to = memory.make_unset(view.name, view.name_hash, view.hash, shape_of(view));
     if (!lasting_name) to.name = memory.copy(view.name);
     to.added = history::of_one(weight);
-    std::copy(view.counters.begin(), view.counters.end(), to.counters().begin());
+    std::uint64_t bits = 0;
+    for (std::uint64_t* next = to.counters().data(); const std::uint64_t count : view.counters)
+      bits |= * next++ = count;
     if (weight != 1 && !to.is_pseudo) {
       for (std::uint64_t& count : to.counters()) count = saturating_multiply(count, weight);
     }
     if (to.has_extras) add_extras(to, view, weight);
     sums.push_back(&to);
+    return bits;
   }
 
   void add_record(const record& view, std::uint64_t weight) {
@@ -19587,6 +19948,22 @@ struct name_group {
   std::uint32_t first, end;
 };
 
+/// All of most records. Unlike a `record`, it fits in registers.
+struct record_core {
+  std::string_view name;
+  std::uint64_t name_hash, hash;
+  std::span<const std::uint64_t> counters;
+  bool has_extras;
+
+  bool is_context_sensitive() const noexcept { return record{.hash = hash}.is_context_sensitive(); }
+};
+
+inline record_core core_of(const record& each) noexcept {
+  return {each.name, each.name_hash, each.hash, each.counters,
+          (each.bitmap.size() | each.uniformity.size() | each.sites_by_kind[0].size() |
+           each.sites_by_kind[1].size() | each.sites_by_kind[2].size()) != 0};
+}
+
 /// Records, or the sums of a merge in their place. A record takes nearly as much memory as what it is a view of, so
 /// whatever can do without a `profile` takes one of these.
 class record_source {
@@ -19597,6 +19974,11 @@ class record_source {
   std::size_t size() const noexcept { return records_.size() + sums_.size(); }
   PROFCORE_DETAIL_ALWAYS_INLINE record operator[](std::size_t i) const noexcept {
     return sums_.empty() ? records_[i] : sums_[i]->view();
+  }
+  PROFCORE_DETAIL_ALWAYS_INLINE record_core core(std::size_t i) const noexcept {
+    if (sums_.empty()) return core_of(records_[i]);
+    function_sum& sum = *sums_[i];
+    return {sum.name, sum.name_hash, sum.hash, sum.counters(), sum.has_extras};
   }
   std::string_view name(std::size_t i) const noexcept { return sums_.empty() ? records_[i].name : sums_[i]->name; }
   std::uint64_t name_hash(std::size_t i) const noexcept {
@@ -19617,11 +19999,16 @@ class record_source {
     if (i + 12 < records_.size()) prefetch(records_[i + 12].counters.data());
   }
 
-  /// Asks for the name and the counters of a record whose `address` has arrived.
+  /// Asks for the name and the counters of a record whose `address` has arrived. A loop over their lines would
+  /// mispredict as often as the copy does.
   PROFCORE_DETAIL_ALWAYS_INLINE void fetch_parts(std::size_t i) const noexcept {
-    const std::span<const std::uint64_t> counters = sums_.empty() ? records_[i].counters : sums_[i]->counters();
-    prefetch(counters.data(), std::min<std::size_t>(counters.size_bytes(), 256));
-    prefetch(name(i).data(), std::min<std::size_t>(name(i).size(), 512));
+    const record_core each = core(i);
+    prefetch(each.counters.data() + each.counters.size() / 2);
+    prefetch(each.counters.data() + each.counters.size());
+    prefetch(each.name.data());
+    prefetch(each.name.data() + std::min<std::size_t>(each.name.size(), 64));
+    prefetch(each.name.data() + std::min<std::size_t>(each.name.size(), 128));
+    prefetch(each.name.data() + each.name.size());
   }
 
   bool shares_name_with_previous(std::size_t i) const noexcept {
@@ -19665,6 +20052,61 @@ std::vector<std::string_view> sorted_sample(std::size_t count, std::size_t size,
   return sorted;
 }
 
+/// A name's first 16 bytes as a number. It orders most names without a call or a branch.
+struct name_prefix {
+  std::uint64_t high = max_u64, low = max_u64;
+
+  PROFCORE_DETAIL_ALWAYS_INLINE static name_prefix of(std::string_view name) noexcept {
+    char padded[16] = {};
+    if (name.size() < 16) name.copy(padded, 16);
+    const char* const start = name.size() < 16 ? padded : name.data();
+    return {load<std::uint64_t>(start, std::endian::big), load<std::uint64_t>(start + 8, std::endian::big)};
+  }
+
+  bool is_below(name_prefix other) const noexcept {
+#if defined(__SIZEOF_INT128__)
+    __extension__ using wide = unsigned __int128;
+    return (wide{high} << 64 | low) < (wide{other.high} << 64 | other.low);
+#else
+    return high != other.high ? high < other.high : low < other.low;
+#endif
+  }
+};
+
+/// Rising names that split all others into parts.
+template <class = void>
+class name_bounds {
+ public:
+  explicit name_bounds(std::span<const std::string_view> rising)
+      : prefixes_(std::bit_ceil(rising.size() + 1)), first_alike_(rising.size()) {
+    for (std::size_t i = 0; i < rising.size(); ++i) {
+      names_.push_back(nearby_.copy(rising[i]));
+      prefixes_[i] = name_prefix::of(rising[i]);
+      first_alike_[i] = i == 0 || prefixes_[i - 1].is_below(prefixes_[i]) ? i : first_alike_[i - 1];
+    }
+  }
+
+  std::size_t parts() const noexcept { return names_.size() + 1; }
+
+  /// The number of bounds that are not above `name`.
+  PROFCORE_DETAIL_ALWAYS_INLINE std::size_t part_of(std::string_view name) const noexcept {
+    const name_prefix own = name_prefix::of(name);
+    std::size_t part = 0;
+    for (std::size_t step = prefixes_.size() / 2; step != 0; step /= 2)
+      part += step & (std::size_t{own.is_below(prefixes_[part + step - 1])} - 1);
+    part = std::min(part, names_.size());
+    if (part == 0 || prefixes_[part - 1].is_below(own)) return part;
+    const std::string_view* const all = names_.data();
+    return static_cast<std::size_t>(std::upper_bound(all + first_alike_[part - 1], all + part, name) - all);
+  }
+
+ private:
+  arena nearby_;  // The bounds are read again and again, so they lie together.
+  std::vector<std::string_view> names_;
+  std::vector<name_prefix> prefixes_;
+  std::vector<std::size_t> first_alike_;  // For each bound, the first that has its prefix.
+};
+
 /// A stable sort.
 template <class = void>
 void sort_by_name(sum_list& sums, const lanes& threads) {
@@ -19673,17 +20115,15 @@ void sort_by_name(sum_list& sums, const lanes& threads) {
   const std::size_t parts = is_small ? 1 : std::bit_ceil(sums.size() / 4096);
   const std::vector<std::string_view> sample =
       sorted_sample(sums.size(), (parts - 1) * samples_a_part, [&](std::size_t i) { return sums[i]->name; });
-  string_pool nearby;  // The bounds are read for every name, so they lie together.
-  std::vector<std::string_view> bounds;
-  for (std::size_t i = samples_a_part / 2; i < sample.size(); i += samples_a_part)
-    bounds.push_back(nearby[nearby.intern(sample[i])]);
+  std::vector<std::string_view> chosen;
+  for (std::size_t i = samples_a_part / 2; i < sample.size(); i += samples_a_part) chosen.push_back(sample[i]);
+  const name_bounds<> bounds(chosen);
 
   large_vector<std::uint32_t> part_of(sums.size());
   threads.for_slices(sums.size(), [&](std::size_t, std::size_t first, std::size_t end) {
     for (std::size_t i = first; i < end; ++i) {
       if (i + 8 < end) prefetch(sums[i + 8]->name.data());
-      part_of[i] = static_cast<std::uint32_t>(
-          std::upper_bound(bounds.begin(), bounds.end(), in_turn(sums, i).name) - bounds.begin());
+      part_of[i] = static_cast<std::uint32_t>(bounds.part_of(in_turn(sums, i).name));
     }
   });
   key_buckets<> split(part_of, parts, threads);
@@ -19700,38 +20140,64 @@ void sort_by_name(sum_list& sums, const lanes& threads) {
   sums = std::move(sorted);
 }
 
-/// For each of distinct names, how many of the rising `ranks` are above its own rank in their order. It compares
-/// about four times a name where the ranks double from one to the next, and so far less often than a sort.
+/// For each of distinct names, how many of the rising `ranks` are above its own rank in their order. Only the few
+/// names near a rank are compared with each other.
 template <class = void>
 class rank_counter {
  public:
-  rank_counter(const record_source& source, std::span<const name_group> groups,
-               std::span<const std::size_t> ranks) noexcept
-      : source_(source), groups_(groups), ranks_(ranks) {}
+  rank_counter(const record_source& source, std::span<const name_group> groups, std::span<const std::size_t> ranks,
+               const lanes& threads)
+      : source_(source),
+        groups_(groups),
+        ranks_(ranks),
+        bounds_(bounds_around_ranks()),
+        sizes_(threads.size()),
+        codes_(groups.size()) {}
 
-  large_vector<std::uint8_t> count(const lanes& threads) {
-    const std::vector<std::string_view> bounds = bounds_around_ranks();
-    large_vector<std::uint32_t> part_of(groups_.size());
-    threads.for_slices(groups_.size(), [&](std::size_t, std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) {
-        source_.look_ahead(groups_[i].first);
-        if (i + 8 < end) prefetch(name(i + 8).data());
-        const std::string_view own = name(i);
-        std::size_t part = bounds.size();
-        while (part > 0 && own < bounds[part - 1]) --part;
-        part_of[i] = static_cast<std::uint32_t>(part);
-      }
-    });
-    key_buckets<> split(part_of, std::bit_ceil(bounds.size() + 1), threads);
-    above_.resize(groups_.size());
-    threads.for_each(split.size(), [&](std::size_t, std::size_t i) {
-      const std::size_t part = split.size() - 1 - i;  // The largest first.
-      count_in(split[part], split.start_of(part));
-    });
-    return std::move(above_);
+  /// Some lane looks at each group.
+  void look_at(std::size_t lane, std::size_t first, std::size_t end) noexcept {
+    for (std::size_t i = first; i < end; ++i) {
+      source_.look_ahead(groups_[i].first);
+      if (i + 12 < groups_.size()) prefetch(name(i + 12).data());
+      const std::size_t part = bounds_.part_of(name(i));
+      ++sizes_[lane].of_part[part];
+      codes_[i] = static_cast<std::uint8_t>(part);
+    }
   }
 
+  void finish(const lanes& threads) {
+    std::vector<split_part> split;
+    for (std::size_t part = 0, start = 0; part < bounds_.parts(); ++part) {
+      std::size_t end = start;
+      for (const part_sizes& each : sizes_) end += each.of_part[part];
+      const auto next = std::lower_bound(ranks_.begin(), ranks_.end(), end);
+      above_[part] = static_cast<std::uint8_t>(ranks_.end() - next);
+      if (next != ranks_.begin() && next[-1] > start) split.push_back({part, start});
+      start = end;
+    }
+    for (std::size_t count = 0; count <= ranks_.size(); ++count)
+      above_[most_parts + count] = static_cast<std::uint8_t>(count);
+    std::reverse(split.begin(), split.end());  // The largest first.
+    threads.for_each(split.size(), [&](std::size_t, std::size_t i) { list_members(split[i]); });
+    threads.for_each(split.size(), [&](std::size_t, std::size_t i) { count_in(split[i]); });
+  }
+
+  /// After `finish`.
+  std::uint8_t ranks_above(std::size_t group) const noexcept { return above_[codes_[group]]; }
+
  private:
+  static constexpr std::size_t most_parts = 128;  // Ranks double, and each has two bounds.
+
+  struct part_sizes {
+    std::uint32_t of_part[most_parts] = {};
+  };
+
+  /// A part with a rank inside it. Its names have the ranks from `start` on.
+  struct split_part {
+    std::size_t number, start;
+    std::vector<std::uint32_t> members = {};
+  };
+
   std::string_view name(std::size_t group) const noexcept { return source_.name(groups_[group].first); }
 
   /// Names between which each rank most likely lies. Where it doesn't, the work is more and the result the same.
@@ -19752,31 +20218,38 @@ class rank_counter {
     return bounds;
   }
 
-  /// The part's names have the ranks from `start` on.
-  void count_in(std::span<const key_buckets<>::item> part, std::size_t start) {
-    auto next = std::lower_bound(ranks_.begin(), ranks_.end(), start + part.size());
-    const auto ranks_above = [&] { return static_cast<std::uint8_t>(ranks_.end() - next); };
-    const auto splits_part = [&] { return next != ranks_.begin() && next[-1] > start; };
-    for (const auto& item : part) above_[item.index] = ranks_above();
-    if (!splits_part()) return;
+  void list_members(split_part& part) const {
+    const std::string_view codes = as_text(std::as_bytes(std::span(codes_)));
+    const auto code = static_cast<char>(part.number);
+    for (std::size_t i = codes.find(code); i != std::string_view::npos; i = codes.find(code, i + 1))
+      part.members.push_back(static_cast<std::uint32_t>(i));
+  }
+
+  void count_in(const split_part& part) {
+    const std::span<const std::uint32_t> members = part.members;
     std::vector<std::pair<std::string_view, std::uint32_t>> names;
-    for (std::size_t i = 0; i < part.size(); ++i) {
-      if (i + 16 < part.size()) prefetch(source_.address(groups_[part[i + 16].index].first), 64);
-      prefetch(names.emplace_back(name(part[i].index), part[i].index).first.data());
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      if (i + 32 < members.size()) prefetch(&groups_[members[i + 32]]);
+      if (i + 16 < members.size()) prefetch(source_.address(groups_[members[i + 16]].first), 64);
+      prefetch(names.emplace_back(name(members[i]), members[i]).first.data());
     }
-    while (splits_part()) {
-      const std::size_t below = *--next - start;
+    for (std::size_t above = above_[part.number];
+         above < ranks_.size() && ranks_[ranks_.size() - 1 - above] > part.start;) {
+      const std::size_t below = ranks_[ranks_.size() - ++above] - part.start;
       std::nth_element(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(below), names.end(),
                        [](const auto& a, const auto& b) { return a.first < b.first; });
       names.resize(below);
-      for (const auto& each : names) above_[each.second] = ranks_above();
+      for (const auto& each : names) codes_[each.second] = static_cast<std::uint8_t>(most_parts + above);
     }
   }
 
   const record_source& source_;
   std::span<const name_group> groups_;
   std::span<const std::size_t> ranks_;
-  large_vector<std::uint8_t> above_;
+  name_bounds<> bounds_;
+  std::vector<per_lane<part_sizes>> sizes_;
+  large_vector<std::uint8_t> codes_;  // Of each group: its part, or else `most_parts` plus its answer.
+  std::uint8_t above_[256] = {};      // The answer for each code.
 };
 
 }  // namespace profcore::inline v1::instr::detail
@@ -19799,6 +20272,9 @@ constexpr bool is_absolute(std::string_view path) noexcept {
 class path_kinds {
  public:
   void look_at(std::string_view name) noexcept {
+    // The start of a name is far quicker to look at, and mostly shows that it has nothing new to tell.
+    if (name.empty() || name.starts_with("_Z")) return;
+    if ((seen_ & (is_slash(name[0]) ? 1U : is_absolute(name) ? 0U : 2U)) != 0) return;
     if (const std::string_view file = source_file_of(name); !file.empty()) seen_ |= is_absolute(file) ? 1U : 2U;
   }
   void absorb(path_kinds other) noexcept { seen_ |= other.seen_; }
@@ -19969,16 +20445,16 @@ class arbiter {
 template <class = void>
 class trimmer {
  public:
-  path_kinds paths;
+  static bool may_change(const function_sum& sum) noexcept {
+    return sum.added.records > 1 || sum.added.weighted || sum.has_extras;
+  }
 
   void trim(function_sum& sum) {
-    paths.look_at(sum.name);
     if (!sum.is_pseudo && (sum.added.records > 1 || sum.added.weighted)) trim_counters(sum);
     for (value_site& site : sum.sites()) trim_site(site, sum.added.records == 1);
   }
 
   void absorb(const trimmer& other) noexcept {
-    paths.absorb(other.paths);
     if (other.overflowed_ != 0) count_overflows(other.overflowed_, other.example_);
     cut_sites_ += other.cut_sites_;
     cut_total_ = saturating_add(cut_total_, other.cut_total_);
@@ -20051,28 +20527,42 @@ class settlement {
     std::vector<conflict> conflicts = join_namesakes();
     if (!conflicts.empty()) warn(on_warning, conflict_warning(conflicts));
 
+    const std::span<function_sum* const> rough = std::span(table_.sums).subspan(seen_.is_rough ? 0 : lone_sums_);
     std::vector<per_lane<trimmer<>>> trimmers(threads_.size());
-    threads_.for_slices(table_.sums.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) {
-        if (i + 8 < end) prefetch(table_.sums[i + 8]->name.data());
-        trimmers[lane].trim(in_turn(table_.sums, i));
-      }
+    threads_.for_slices(rough.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) trimmers[lane].trim(in_turn(rough, i));
     });
     for (; trimmers.size() > 1; trimmers.pop_back()) trimmers[0].absorb(trimmers.back());
     trimmers[0].tell(on_warning, table_.values_overflowed);
-    if (trimmers[0].paths.has_both()) warn_of_split_paths(table_.sums, on_warning);
+    if (seen_.paths.has_both()) warn_of_split_paths(table_.sums, on_warning);
     return conflicts;
   }
 
  private:
   using item = key_buckets<>::item;
 
-  key_buckets<> by_name_hash() const {
+  /// What the first pass notes, which may spare a second.
+  struct findings {
+    path_kinds paths;
+    bool is_rough = false;
+  };
+
+  key_buckets<> by_name_hash() {
     large_vector<std::uint32_t> keys(table_.sums.size());
-    threads_.for_slices(keys.size(), [&](std::size_t, std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i)
-        keys[i] = static_cast<std::uint32_t>(in_turn(table_.sums, i).name_hash);
+    std::vector<per_lane<findings>> found(threads_.size());
+    threads_.for_slices(keys.size(), [&](std::size_t lane, std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) {
+        if (i + 8 < end) prefetch(table_.sums[i + 8]->name.data());
+        const function_sum& sum = in_turn(table_.sums, i);
+        keys[i] = static_cast<std::uint32_t>(sum.name_hash);
+        found[lane].paths.look_at(sum.name);
+        found[lane].is_rough |= trimmer<>::may_change(sum);
+      }
     });
+    for (const findings& each : found) {
+      seen_.paths.absorb(each.paths);
+      seen_.is_rough |= each.is_rough;
+    }
     return {keys, std::bit_ceil(keys.size()), threads_};
   }
 
@@ -20083,6 +20573,7 @@ class settlement {
       join_in(buckets.between(first, end), buckets.size(), arbiters[lane]);
     });
     std::erase(table_.sums, nullptr);
+    lone_sums_ = table_.sums.size();
     std::vector<conflict> found, sorted;
     for (arbiter<>& each : arbiters) {
       table_.splice(std::move(each.winners));
@@ -20126,6 +20617,8 @@ class settlement {
 
   record_table<>& table_;
   lanes threads_;
+  findings seen_;
+  std::size_t lone_sums_ = 0;  // Those that had no namesake come first.
 };
 
 }  // namespace profcore::inline v1::instr::detail
@@ -20208,7 +20701,7 @@ class lane_budget {
   lane_budget(const limits& bounds, std::atomic<std::uint64_t>& of_all) noexcept
       : bounds_(&bounds), of_all_(&of_all) {}
 
-  result<void> charge(const record& each) {
+  PROFCORE_DETAIL_ALWAYS_INLINE result<void> charge(const record& each) {
     std::uint64_t bytes =
         record_overhead + each.counters.size_bytes() + each.bitmap.size() + each.uniformity.size();
     for (const std::span<const value_site> sites : each.sites_by_kind) {
@@ -20217,12 +20710,11 @@ class lane_budget {
     return charge(each.name, bytes);
   }
 
-  result<void> charge(std::string_view name, std::uint64_t more_bytes) {
+  PROFCORE_DETAIL_ALWAYS_INLINE result<void> charge(std::string_view name, std::uint64_t more_bytes) {
     pending_ += name.size() + more_bytes;
     if (pending_ + known_ <= bounds_->max_result_bytes && pending_ < (1 << 20)) [[likely]]
       return {};
-    const result<void> fits = check();
-    return fits ? fits : with_note(fits.error(), {", reached at the function ", quoted{name}});
+    return check_at(name);
   }
 
   /// Lanes tell each other only now and then, so each calls this at the end.
@@ -20234,6 +20726,11 @@ class lane_budget {
   }
 
  private:
+  PROFCORE_DETAIL_COLD result<void> check_at(std::string_view name) {
+    const result<void> fits = check();
+    return fits ? fits : with_note(fits.error(), {", reached at the function ", quoted{name}});
+  }
+
   const limits* bounds_;
   std::atomic<std::uint64_t>* of_all_;
   std::uint64_t pending_ = 0, known_ = 0;
@@ -20354,8 +20851,8 @@ class staged_sums {
     part& own = parts_[place.lane];
     PROFCORE_DETAIL_TRY(own.budget.charge(each));
     own.has_bitmaps |= !each.bitmap.empty();
-    if (!each.has_pseudo_counts()) own.suspects.look_at(each);
-    own.table.append(each, weight_);
+    if (own.table.append(each, weight_) > largest_count_of_a_run && !each.has_pseudo_counts())
+      own.suspects.look_at(each);
     return {};
   }
 
@@ -20468,6 +20965,7 @@ result<profile> read_with(record_scanner scan, stream_ref in, const read_options
 #include <vector>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -20802,6 +21300,7 @@ void deflate_gzip(byte_span plain, byte_buffer& out) {
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20827,27 +21326,40 @@ class chain_order {
       : source_(source), groups_(groups), is_sorted_(is_sorted) {
     for (std::size_t buckets = first_buckets; buckets / 4 * 3 <= groups.size(); buckets *= 2)
       doublings_.push_back(buckets / 4 * 3 - 1);
-    if (!is_sorted && !doublings_.empty())
-      later_doublings_ = rank_counter<>(source, groups, doublings_).count(threads);
+    if (!is_sorted && !doublings_.empty()) later_doublings_.emplace(source, groups, doublings_, threads);
+  }
+
+  /// Some lane looks at each group, and then `finish` comes before the first `sort`.
+  void look_at(std::size_t lane, std::size_t first, std::size_t end) noexcept {
+    if (later_doublings_) later_doublings_->look_at(lane, first, end);
+  }
+  void finish(const lanes& threads) {
+    if (later_doublings_) later_doublings_->finish(threads);
   }
 
   /// The keys are the low bits of the names' hashes, and the indexes those of the groups.
   void sort(std::span<item> chain) const {
     if (chain.size() < 2) return;
     const bool is_shrunk = bucket_count_for(groups_.size()) < first_buckets;
-    std::sort(chain.begin(), chain.end(), [&](item a, item b) {
+    const auto comes_first = [&](item a, item b) {
       if (is_shrunk && (a.key ^ b.key) % first_buckets != 0) return a.key % first_buckets > b.key % first_buckets;
       const bool is_at_back = is_reversed(a);
       if (is_at_back != is_reversed(b)) return !is_at_back;
-      return is_at_back || is_shrunk ? precedes(a, b) : precedes(b, a);
-    });
+      if (!is_at_back && !is_shrunk) std::swap(a, b);
+      return precedes(a, b);
+    };
+    if (chain.size() > 2) return std::sort(chain.begin(), chain.end(), comes_first);
+    const item pair[] = {chain[0], chain[1]};
+    const std::size_t first = comes_first(pair[1], pair[0]) ? 1 : 0;
+    chain[0] = pair[first];
+    chain[1] = pair[1 - first];
   }
 
  private:
   static constexpr std::size_t first_buckets = 64;
 
   bool is_reversed(item each) const noexcept {
-    if (!later_doublings_.empty()) return later_doublings_[each.index] % 2 != 0;
+    if (later_doublings_) return later_doublings_->ranks_above(each.index) % 2 != 0;
     const auto is_earlier = [&](std::size_t rank) { return rank <= each.index; };
     return (std::find_if(doublings_.rbegin(), doublings_.rend(), is_earlier) - doublings_.rbegin()) % 2 != 0;
   }
@@ -20861,7 +21373,7 @@ class chain_order {
   std::span<const name_group> groups_;
   bool is_sorted_;
   std::vector<std::size_t> doublings_;  // The rank of the name that causes each.
-  large_vector<std::uint8_t> later_doublings_;
+  std::optional<rank_counter<>> later_doublings_;
 };
 
 }  // namespace profcore::inline v1::instr::detail
@@ -20889,42 +21401,45 @@ class item_encoder {
                    : version >= indexed_since::bitmaps      ? 1
                                                             : 0) {}
 
-  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t size_of(const record& each) const noexcept {
-    const std::uint64_t size = 16 + 8 * (std::uint64_t{each.counters.size()} + bit_lists_);
-    if (is_plain(each)) return size + 8;
-    const std::uint64_t bitmap = each.bitmap.size(), uniformity = each.uniformity.size();
-    const std::uint64_t bits =
-        bit_lists_ == 2 ? bitmap + padding(bitmap) + uniformity + padding(uniformity) : 8 * bitmap * bit_lists_;
-    return size + bits + size_of_values(each);
+  PROFCORE_DETAIL_ALWAYS_INLINE std::uint64_t size_of(const record_source& records, std::size_t i) const noexcept {
+    const record_core each = records.core(i);
+    return 16 + 8 * (std::uint64_t{each.counters.size()} + bit_lists_) +
+           (each.has_extras ? size_of_extras(records[i]) : 8);
   }
 
-  void put_item(byte_buffer& out, const record_source& records, name_group group) const {
+  PROFCORE_DETAIL_ALWAYS_INLINE void put_item(byte_buffer& out, const record_source& records,
+                                              name_group group) const {
     const std::string_view name = records.name(group.first);
     const std::size_t start = out.size();
     std::byte* const head = out.extend(head_size + name.size());
     store(head, records.name_hash(group.first));
     store(head + 8, std::uint64_t{name.size()});
     std::memcpy(head + head_size, name.data(), name.size());
-    for (std::size_t i = group.first; i < group.end; ++i) put_record(out, records[i]);
+    for (std::size_t i = group.first; i < group.end; ++i) put_record(out, records, i);
     store(out.data() + start + 16, std::uint64_t{out.size() - start - head_size - name.size()});
   }
 
  private:
-  static bool is_plain(const record& each) noexcept {
-    return (each.bitmap.size() | each.uniformity.size() | each.sites_by_kind[0].size() |
-            each.sites_by_kind[1].size() | each.sites_by_kind[2].size()) == 0;
-  }
-
   std::size_t kinds_written() const noexcept { return version_ >= indexed_since::vtables ? 3 : 2; }
 
-  PROFCORE_DETAIL_ALWAYS_INLINE void put_record(byte_buffer& out, const record& each) const {
-    std::byte* const to = out.extend(16 + 8 * each.counters.size());
+  PROFCORE_DETAIL_ALWAYS_INLINE void put_record(byte_buffer& out, const record_source& records,
+                                                std::size_t index) const {
+    const record_core each = records.core(index);
+    const std::size_t size = 16 + 8 * each.counters.size(), start = out.size();
+    std::byte* const to = out.extend(size + 24);
     store(to, each.hash);
     store(to + 8, std::uint64_t{each.counters.size()});
     for (std::size_t i = 0; i < each.counters.size(); ++i) store(to + 16 + 8 * i, each.counters[i]);
-    if (!is_plain(each)) return put_extras(out, each);
-    for (std::size_t i = 0; i < bit_lists_; ++i) out.put_u64(0);
-    out.put_u64(8);  // The size of value data with no kinds.
+    std::memset(to + size, 0, 16);
+    store(to + size + 8 * bit_lists_, std::uint64_t{8});  // The size of value data with no kinds.
+    out.resize(start + size + (each.has_extras ? 0 : 8 * bit_lists_ + 8));
+    if (each.has_extras) put_extras(out, records[index]);
+  }
+
+  PROFCORE_DETAIL_NOINLINE std::uint64_t size_of_extras(const record& each) const noexcept {
+    const std::uint64_t bitmap = each.bitmap.size(), uniformity = each.uniformity.size();
+    return size_of_values(each) + (bit_lists_ == 2 ? bitmap + padding(bitmap) + uniformity + padding(uniformity)
+                                                   : 8 * bitmap * bit_lists_);
   }
 
   PROFCORE_DETAIL_NOINLINE void put_extras(byte_buffer& out, const record& each) const {
@@ -20975,55 +21490,152 @@ class item_encoder {
 
 }  // namespace profcore::inline v1::instr::detail
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace profcore::inline v1::instr::detail {
 
+/// Most counts are small, and are tallied. The others are only listed, and just those near a cutoff are sorted:
+/// `count_histogram`, which hashes and sorts them all, makes `show` take a third longer.
 template <class = void>
 class summary_builder {
  public:
-  void add(const record& each) {
-    if (each.counters.empty() || each.has_pseudo_counts()) return;
-    ++figures_.functions;
-    figures_.max_function_count = std::max(figures_.max_function_count, each.counters[0]);
-    std::uint64_t internal = figures_.max_internal_count;
-    add_count(each.counters[0]);
-    for (const std::uint64_t count : each.counters.subspan(1)) {
-      add_count(count);
+  /// Takes a record's counters, and returns the largest, or 0 for pseudo counts.
+  std::uint64_t add(std::span<const std::uint64_t> counters) {
+    if (counters.empty() || counters[0] >= pseudo_warm) return 0;
+    if (static_cast<std::size_t>(room_end_ - room_) < counters.size()) make_room(counters.size());
+    std::uint64_t *next = room_, *const small = small_.data(), internal = 0;
+    const auto note = [&](std::uint64_t count) {
+      ++small[std::min(count, least_large)];
+      *next = count;
+      next += count >= least_large ? 1 : 0;
+    };
+    note(counters[0]);
+    for (const std::uint64_t count : counters.subspan(1)) {
+      note(count);
       internal = std::max(internal, count);
     }
-    figures_.max_internal_count = internal;
+    room_ = next;
+    ++figures_.functions;
+    figures_.max_function_count = std::max(figures_.max_function_count, counters[0]);
+    figures_.max_internal_count = std::max(figures_.max_internal_count, internal);
+    return std::max(internal, counters[0]);
   }
 
-  void absorb(const summary_builder& other) {
+  /// Ends the use of `other`.
+  void absorb(summary_builder& other) {
     figures_.functions += other.figures_.functions;
     figures_.max_function_count = std::max(figures_.max_function_count, other.figures_.max_function_count);
     figures_.max_internal_count = std::max(figures_.max_internal_count, other.figures_.max_internal_count);
     for (std::size_t count = 0; count < small_.size(); ++count) small_[count] += other.small_[count];
-    counts_.add(other.counts_);
+    close_list();
+    other.close_list();
+    for (large_vector<std::uint64_t>& each : other.large_) large_.push_back(std::move(each));
   }
 
   /// Ends the use of this object.
   summary finish(std::span<const std::uint32_t> cutoffs) {
-    for (std::size_t count = 0; count < small_.size(); ++count) counts_.add(count, small_[count]);
-    figures_.counters = counts_.size();
-    figures_.max_count = counts_.largest();
-    figures_.total_count = counts_.total();
-    figures_.cutoffs = counts_.cutoffs(cutoffs);
+    close_list();
+    std::vector<band> bands(band_of(max_u64) + 1);
+    for (std::uint64_t count = 0; count < least_large; ++count)
+      bands[band_of(count)].add(count, small_[to_size(count)]);
+    for_each_large([&](std::uint64_t count) { bands[band_of(count)].add(count, 1); });
+    for (const band& each : bands) {
+      figures_.counters += each.size;
+      figures_.total_count = saturating_add(figures_.total_count, each.total);
+    }
+    figures_.max_count = std::max(figures_.max_function_count, figures_.max_internal_count);
+
+    std::vector<std::uint64_t> shares(cutoffs.begin(), cutoffs.end());
+    std::sort(shares.begin(), shares.end());
+    std::vector<std::uint8_t> has_cutoff(bands.size());
+    for (const cutoff_entry& each : reach(bands, shares)) has_cutoff[band_of(each.min_count)] = 1;
+    figures_.cutoffs = reach(split(bands, has_cutoff), shares);
     return std::move(figures_);
   }
 
  private:
-  void add_count(std::uint64_t count) {
-    if (count >= small_.size()) return counts_.add(count);
-    ++small_[to_size(count)];
+  static constexpr std::uint64_t least_large = 2048;
+
+  /// Some counts that are next to each other in size.
+  struct band {
+    std::uint64_t least = max_u64, size = 0, total = 0;
+
+    void add(std::uint64_t count, std::uint64_t times) noexcept {
+      if (times != 0) least = std::min(least, count);
+      size += times;
+      add_weighted(total, count, times);
+    }
+  };
+
+  /// By the seven highest bits.
+  static constexpr std::size_t band_of(std::uint64_t count) noexcept {
+    const auto shift = static_cast<std::size_t>(57 - std::countl_zero(count | 127));
+    return 64 * shift + to_size(count >> shift);
+  }
+
+  template <class Visit>
+  void for_each_large(Visit visit) const {
+    for (const large_vector<std::uint64_t>& list : large_) std::for_each(list.begin(), list.end(), visit);
+  }
+
+  /// Gives each count of the chosen bands one of its own.
+  std::vector<band> split(std::span<const band> bands, std::span<const std::uint8_t> is_chosen) const {
+    std::vector<std::uint64_t> counts;
+    for_each_large([&](std::uint64_t count) {
+      if (is_chosen[band_of(count)] != 0) counts.push_back(count);
+    });
+    std::sort(counts.begin(), counts.end());
+    std::vector<band> finer(least_large);
+    for (std::size_t count = 0; count < least_large; ++count) finer[count].add(count, small_[count]);
+    for (std::size_t i = band_of(least_large), next = 0; i < bands.size(); ++i) {
+      if (is_chosen[i] == 0 && bands[i].size != 0) finer.push_back(bands[i]);
+      for (; next < counts.size() && band_of(counts[next]) == i; ++next) {
+        if (finer.back().least != counts[next]) finer.emplace_back();
+        finer.back().add(counts[next], 1);
+      }
+    }
+    return finer;
+  }
+
+  /// Takes whole bands, from the largest counts down, until each share of the total is reached.
+  std::vector<cutoff_entry> reach(std::span<const band> rising, std::span<const std::uint64_t> shares) const {
+    std::vector<cutoff_entry> entries;
+    cutoff_entry reached;
+    std::uint64_t sum = 0;
+    for (std::size_t left = rising.size(); const std::uint64_t share : shares) {
+      reached.cutoff = static_cast<std::uint32_t>(share);
+      while (sum < millionths(figures_.total_count, reached.cutoff) && left != 0) {
+        const band& next = rising[--left];
+        if (next.total == 0) continue;
+        sum = saturating_add(sum, next.total);
+        reached.min_count = next.least;
+        reached.num_counts += next.size;
+      }
+      entries.push_back(reached);
+    }
+    return entries;
+  }
+
+  void close_list() {
+    if (room_ != nullptr) large_.back().resize(static_cast<std::size_t>(room_ - large_.back().data()));
+    room_ = room_end_ = nullptr;
+  }
+
+  PROFCORE_DETAIL_NOINLINE void make_room(std::size_t needed) {
+    close_list();
+    large_vector<std::uint64_t>& list = large_.emplace_back(std::max<std::size_t>(2 * needed, 4096));
+    room_ = list.data();
+    room_end_ = room_ + list.size();
   }
 
   summary figures_;
-  std::vector<std::uint64_t> small_ =
-      std::vector<std::uint64_t>(2048);  // Most counts are small, and need no hashing.
-  count_histogram counts_;
+  std::vector<std::uint64_t> small_ = std::vector<std::uint64_t>(least_large + 1);  // The last is for all others.
+  std::vector<large_vector<std::uint64_t>> large_;
+  std::uint64_t *room_ = nullptr, *room_end_ = nullptr;  // What is unused of the last list.
 };
 
 }  // namespace profcore::inline v1::instr::detail
@@ -21105,13 +21717,10 @@ class indexed_writer {
         threads_(threads) {}
 
   result<void> write(output& out) {
-    const chain_order<> order(records_, groups_, is_sorted_, threads_);
-    key_buckets<> buckets(measure(), bucket_count_for(groups_.size()), threads_);
-    for (std::size_t i = 0; i < buckets.size(); ++i) {
-      if (buckets[i].size() > 0xffff)
-        return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
-      items_size_ += buckets[i].empty() ? 0U : 2U;
-    }
+    chain_order<> order(records_, groups_, is_sorted_, threads_);
+    key_buckets<> buckets(measure(order), bucket_count_for(groups_.size()), threads_);
+    order.finish(threads_);
+    PROFCORE_DETAIL_TRY(measure(buckets));
 
     const std::uint64_t items_offset = header_size() + summaries_.size();
     const std::uint64_t table_offset = items_offset + items_size_ + padding(items_size_);
@@ -21137,8 +21746,26 @@ class indexed_writer {
  private:
   static constexpr std::size_t buckets_a_block = 1024;
 
+  result<void> measure(key_buckets<>& buckets) {
+    std::atomic<std::uint64_t> used = 0;
+    std::atomic<bool> is_crowded = false;
+    threads_.for_slices(buckets.size(), [&](std::size_t, std::size_t first, std::size_t end) {
+      std::size_t found = 0, size_bits = 0;
+      for (std::size_t i = first; i < end; ++i) {
+        found += buckets[i].empty() ? 0U : 1U;
+        size_bits |= buckets[i].size();
+      }
+      used += found;
+      if (size_bits > 0xffff) is_crowded = true;
+    });
+    items_size_ += 2 * used;
+    if (is_crowded)
+      return fail(errc::limit_exceeded, {"more than 65535 names share a bucket of the indexed format"});
+    return {};
+  }
+
   /// Finds the size of the items and the summaries. Returns the low bits of each group's hash.
-  large_vector<std::uint32_t> measure() {
+  large_vector<std::uint32_t> measure(chain_order<>& order) {
     struct totals {
       summary_builder<> plain, context_sensitive;
       std::uint64_t size = 0;
@@ -21151,11 +21778,13 @@ class indexed_writer {
         const name_group group = groups_[i];
         keys[i] = static_cast<std::uint32_t>(records_.name_hash(group.first));
         own.size += item_encoder<>::head_size + records_.name(group.first).size();
+        // That loop has no branch to mispredict, so it is the one that waits for memory.
+        if ((i - first) % 256 == 0) order.look_at(lane, i, std::min(i + 256, end));
         for (std::size_t j = group.first; j < group.end; ++j) {
           records_.look_ahead(j);
-          const record each = records_[j];
-          own.size += encoder_.size_of(each);
-          (each.is_context_sensitive() ? own.context_sensitive : own.plain).add(each);
+          const record_core each = records_.core(j);
+          own.size += encoder_.size_of(records_, j);
+          (each.is_context_sensitive() ? own.context_sensitive : own.plain).add(each.counters);
         }
       }
     });
@@ -21194,22 +21823,23 @@ class indexed_writer {
   /// Returns the size of the block.
   std::size_t put_block(byte_buffer& out, std::size_t first, key_buckets<>& buckets, const chain_order<>& order) {
     const std::span<std::uint64_t> offsets = offsets_from(first);
+    const std::span<key_buckets<>::item> items = buckets.between(first, first + offsets.size());
     // Buckets visit the records at random, and each visit would wait for memory four times over.
-    std::vector<std::uint32_t> coming;
-    std::vector<const void*> addresses;
-    for (const auto& item : buckets.between(first, first + offsets.size()))
-      coming.push_back(groups_[item.index].first);
-    for (const std::uint32_t each : coming) addresses.push_back(records_.address(each));
+    std::vector<std::uint32_t> coming(items.size());
+    std::vector<const void*> addresses(items.size());
+    for (std::size_t i = 0; i < items.size(); ++i) coming[i] = groups_[items[i].index].first;
+    for (std::size_t i = 0; i < items.size(); ++i) addresses[i] = records_.address(coming[i]);
+    std::fill(offsets.begin(), offsets.end(), 0);
     const std::size_t start = out.size();
-    for (std::size_t i = 0, done = 0; i < offsets.size(); ++i) {
-      const std::span<key_buckets<>::item> chain = buckets[first + i];
-      offsets[i] = chain.empty() ? 0 : out.size() - start + 1;
-      if (chain.empty()) continue;
+    for (std::size_t done = 0; done < items.size();) {
+      const std::size_t bucket = items[done].key & (buckets.size() - 1);
+      const std::span<key_buckets<>::item> chain = buckets[bucket];
+      offsets[bucket - first] = out.size() - start + 1;
       order.sort(chain);
       out.put_u16(static_cast<std::uint16_t>(chain.size()));
       for (const auto& item : chain) {
-        if (++done + 16 < coming.size()) prefetch(addresses[done + 16], 128);
-        if (done + 8 < coming.size()) records_.fetch_parts(coming[done + 8]);
+        if (++done + 24 < items.size()) prefetch(addresses[done + 24], 128);
+        if (done + 12 < items.size()) records_.fetch_parts(coming[done + 12]);
         encoder_.put_item(out, records_, groups_[item.index]);
       }
     }
@@ -21858,10 +22488,10 @@ class profile_writer {
       used_features used;
       bool is_wanted = !options_.sparse;
       for (std::size_t i = group.first; i < group.end; ++i) {
-        const record each = records_[i];
+        const record_core each = records_.core(i);
         if (facts_.kind.front_end) found[lane].hashes.look_at(each.hash);
-        used.look_at(each);
-        is_wanted = is_wanted || !is_all_zero(each);
+        if (each.has_extras) used.look_at(records_[i]);
+        is_wanted = is_wanted || !is_all_zero(records_[i]);
       }
       found[lane].of_all.absorb(used);
       if (!is_wanted || (options_.filter && !options_.filter(records_.name(group.first)))) return false;
@@ -22079,7 +22709,7 @@ namespace profcore::inline v1::instr {
 
 PROFCORE_DEFINITION summary summarize(std::span<const record> records, std::span<const std::uint32_t> cutoffs) {
   detail::summary_builder<> builder;
-  for (const record& each : records) builder.add(each);
+  for (const record& each : records) builder.add(each.counters);
   return builder.finish(cutoffs);
 }
 
@@ -26518,7 +27148,7 @@ class merge_state {
     const bool is_first = sums_.sums.empty();
     bool has_bitmaps = false;
     for (const record& each : list.records()) {
-      is_first ? sums_.append(each, weight) : sums_.add_record(each, weight);
+      is_first ? void(sums_.append(each, weight)) : sums_.add_record(each, weight);
       has_bitmaps = has_bitmaps || !each.bitmap.empty();
     }
     if (const record_memory* const memory = list_access::memory_of(list); memory != nullptr && options_.rename) {
@@ -26726,16 +27356,23 @@ std::uint64_t guess_binary(const merge_input& input) {
   return head ? hash_words(head->records, head->counters, head->names_size) : 0;
 }
 
+/// Which inputs go to one thread in a row, and how many threads they are worth.
+struct raw_plan {
+  input_batches batches = {};
+  std::size_t most_threads = SIZE_MAX;
+};
+
 /// Each thread that meets a binary must decode its names, which takes as long as adding dozens of its runs, and
 /// keeps them while more may come. So the runs of one binary go to one thread in a row, unless there are many.
 template <class = void>
-input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref threads) {
+raw_plan batch_by_binary(std::span<const merge_input> inputs, executor_ref threads) {
   // A small file is decoded in less time than it takes to open it once more.
   bool has_large = false;
   for (std::size_t i = 0; i < inputs.size() && !has_large; i += inputs.size() / 16 + 1)
     has_large = size_on_disk(inputs[i]) > (64 << 10);
   if (!has_large || inputs.size() < 3) return {};
-  const std::size_t most_runs = threads.concurrency() > 1 ? 64 : SIZE_MAX;
+  constexpr std::size_t runs_a_thread = 32;
+  const std::size_t most_runs = threads.concurrency() > 1 ? 2 * runs_a_thread : SIZE_MAX;
   const std::size_t jobs = inputs.size() < 256 ? 1 : threads.concurrency();
   std::vector<std::uint64_t> binaries(inputs.size());
   share_out(threads, jobs, inputs.size(),
@@ -26750,7 +27387,10 @@ input_batches batch_by_binary(std::span<const merge_input> inputs, executor_ref 
     runs& same = seen[binaries[i]];
     if (binaries[i] != 0 && same.count <= most_runs) batches[i] = std::exchange(same.earliest, i);
   }
-  return batches;
+  std::size_t most_threads = 0;
+  for (const auto& [binary, same] : seen)
+    most_threads += binary == 0 ? same.count : same.count <= most_runs ? 1 : same.count / runs_a_thread;
+  return {std::move(batches), most_threads};
 }
 
 }  // namespace profcore::inline v1::instr::detail
@@ -26859,8 +27499,9 @@ class merge_worker {
     const executor_ref alone(one_thread);
     if (are_few_and_indexed(inputs, threads.concurrency()))
       return merge_files<merge_worker>(inputs, options{merging, threads, threads}, alone);
-    return merge_files<merge_worker>(inputs, options{merging, alone, threads}, threads,
-                                     batch_by_binary(inputs, threads));
+    raw_plan plan = batch_by_binary(inputs, threads);
+    fewer_threads adders{threads, plan.most_threads};
+    return merge_files<merge_worker>(inputs, options{merging, alone, threads}, adders, std::move(plan.batches));
   }
 
   explicit merge_worker(const options& given) : sum_(given), readers_(given.readers), finishers_(given.finishers) {}
@@ -26879,6 +27520,14 @@ class merge_worker {
   const std::vector<conflict>& conflicts() const noexcept { return sum_.conflicts(); }
 
  private:
+  struct fewer_threads {
+    executor_ref all;
+    std::size_t most;
+
+    std::size_t concurrency() const noexcept { return std::min(all.concurrency(), most); }
+    void run(std::size_t jobs, const executor_ref::job& each) const { all.run(jobs, each); }
+  };
+
   merger sum_;
   executor_ref readers_, finishers_;
 };
@@ -27293,16 +27942,26 @@ namespace detail {
 /// The totals of records. They are rounded only once, so they cannot overflow or depend on the order.
 class count_totals {
  public:
-  void add(const record& each) noexcept {
-    if (each.has_pseudo_counts()) return;
-    sum counters = sums_[0];
-    for (const std::uint64_t count : each.counters) counters.add(count);
-    sums_[0] = counters;
+  /// Returns whether there were any counts.
+  PROFCORE_DETAIL_ALWAYS_INLINE bool add(std::span<const std::uint64_t> counters) noexcept {
+    if (!counters.empty() && counters[0] >= pseudo_warm) return false;
+    sum total = sums_[0];
+    for (const std::uint64_t count : counters) total.add(count);
+    return std::exchange(sums_[0], total) != total;
+  }
+
+  bool add(const record& each) noexcept {
+    if (each.has_pseudo_counts()) return false;
+    bool has_counts = add(each.counters);
     for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
       for (const value_site site : each.sites_by_kind[kind]) {
-        for (const value_count& entry : site) sums_[1 + kind].add(entry.count);
+        for (const value_count& entry : site) {
+          sums_[1 + kind].add(entry.count);
+          has_counts |= entry.count != 0;
+        }
       }
     }
+    return has_counts;
   }
 
   void absorb(const count_totals& other) noexcept {
@@ -27312,7 +27971,6 @@ class count_totals {
     }
   }
 
-  bool is_zero() const noexcept { return sums_ == decltype(sums_){}; }
   overlap_figures figures() const noexcept {
     return {sums_[0].value(), {sums_[1].value(), sums_[2].value(), sums_[3].value()}};
   }
@@ -27348,6 +28006,13 @@ inline double smaller_share(std::uint64_t a, double a_total, std::uint64_t b, do
   return std::min(share_of(static_cast<double>(a), a_total), share_of(static_cast<double>(b), b_total));
 }
 
+inline double overlap_of(std::span<const std::uint64_t> a, double a_total, std::span<const std::uint64_t> b,
+                         double b_total) noexcept {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += smaller_share(a[i], a_total, b[i], b_total);
+  return sum;
+}
+
 inline bool comparable(const record& a, const record& b) noexcept {
   for (const value_kind kind : value_kinds) {
     if (a.sites(kind).size() != b.sites(kind).size()) return false;
@@ -27360,32 +28025,33 @@ inline bool comparable(const record& a, const record& b) noexcept {
 template <class = void>
 class name_index {
  public:
-  name_index(const record_source& source, large_vector<name_group> all, const lanes& threads)
+  /// `hashes` has the low bits of each record's name hash.
+  name_index(const record_source& source, large_vector<name_group> all, large_vector<std::uint32_t> hashes,
+             const lanes& threads)
       : groups(std::move(all)),
         source_(source),
-        buckets_(keys(threads), bucket_count_for(groups.size()), threads) {}
+        buckets_(keys(std::move(hashes)), bucket_count_for(groups.size()), threads) {}
 
   const large_vector<name_group> groups;
 
   /// The index of its group, or `no_index`.
   std::uint32_t find(const record& wanted) noexcept {
     const auto key = static_cast<std::uint32_t>(wanted.name_hash);
-    for (const auto& item : buckets_[key & (buckets_.size() - 1)]) {
+    const std::size_t bucket = key & (buckets_.size() - 1);
+    const std::span<const key_buckets<>::item> rest = buckets_.between(bucket, buckets_.size());
+    if (rest.size() > 16) prefetch(source_.address(groups[rest[16].index].first), 192);
+    for (const auto& item : buckets_[bucket]) {
       if (item.key == key && source_.name(groups[item.index].first) == wanted.name) return item.index;
     }
     return no_index;
   }
 
  private:
-  large_vector<std::uint32_t> keys(const lanes& threads) const {
-    large_vector<std::uint32_t> all(groups.size());
-    threads.for_slices(all.size(), [&](std::size_t, std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) {
-        source_.look_ahead(groups[i].first);
-        all[i] = static_cast<std::uint32_t>(source_.name_hash(groups[i].first));
-      }
-    });
-    return all;
+  large_vector<std::uint32_t> keys(large_vector<std::uint32_t> hashes) const {
+    if (groups.size() == hashes.size()) return hashes;
+    for (std::size_t i = 0; i < groups.size(); ++i) hashes[i] = hashes[groups[i].first];
+    hashes.resize(groups.size());
+    return hashes;
   }
 
   const record_source& source_;
@@ -27404,7 +28070,7 @@ class comparison {
         base_is_ir_(is_ir),
         options_(options),
         memory_(memory),
-        names_(base_, sum_base(threads), threads),
+        names_(index_base(threads)),
         is_in_test_(names_.groups.size()) {}
 
   /// What a lane has met.
@@ -27419,10 +28085,8 @@ class comparison {
     if (!is_counted(is_ir, each)) return std::nullopt;
     const std::uint32_t name = names_.find(each);
     if (name != no_index) is_in_test_[name].store(true, std::memory_order_relaxed);
-    count_totals totals;
-    totals.add(each);
-    own.totals.absorb(totals);
-    if (name == no_index || !totals.is_zero()) return name;
+    const bool has_counts = core_of(each).has_extras ? own.totals.add(each) : own.totals.add(each.counters);
+    if (name == no_index || has_counts) return name;
     ++own.without_counts;
     return std::nullopt;
   }
@@ -27436,28 +28100,34 @@ class comparison {
     report_.shared_functions = all.without_counts;
   }
 
-  /// In the order of the test profile.
-  void compare(const record_source& test, std::size_t index, std::uint32_t name) {
-    const record each = test[index];
-    const overlap_figures totals = totals_of(each);
-    const auto set_aside = [&](overlap_figures& shares, std::vector<unmatched_function>& list) {
-      add_shares(shares, totals, report_.test_total);
-      list.push_back({lasting(test, index), share_of(totals.counters, report_.test_total.counters)});
-    };
-    if (name == no_index) return set_aside(report_.test_only, report_.test_only_list);
-    const record partner = base_[find_hash(names_.groups[name], each.hash)];
-    if (totals.counters >= 1 && (partner.hash != each.hash || !comparable(partner, each)))
-      return set_aside(report_.mismatched, report_.mismatched_list);
-    ++report_.shared_functions;
-    if (totals.counters < 1 || partner.has_pseudo_counts()) return;
-    add_overlap(report_.overlap, partner, report_.base_total, each, report_.test_total);
-    if (options_.is_listed && !options_.is_listed(each)) return;
-    function_overlap& function =
-        report_.functions.emplace_back(function_overlap{lasting(test, index), totals_of(partner), totals});
-    add_overlap(function.overlap, partner, function.base_total, each, totals);
+  /// The overlap of a record that has only counters, and a partner like it. Lanes may call it at once.
+  std::optional<double> weigh(const record_core& each, std::uint32_t name) const noexcept {
+    if (name == no_index || each.has_extras) return std::nullopt;
+    const record_core partner = base_.core(find_hash(names_.groups[name], each.hash));
+    if (partner.hash != each.hash || partner.has_extras || partner.counters.size() != each.counters.size() ||
+        partner.counters[0] >= pseudo_warm)
+      return std::nullopt;
+    return overlap_of(partner.counters, report_.base_total.counters, each.counters, report_.test_total.counters);
   }
 
-  /// Asks for the memory that `compare` will read of the base.
+  /// In the order of the test profile, on which the rounding depends. `weight` may come from `weigh`.
+  void compare(const record_source& test, std::size_t index, std::uint32_t name,
+               std::optional<double> weight = {}) {
+    if (weight && options_.is_listed) {
+      const record_core core = test.core(index);
+      plain_.name = core.name;
+      plain_.name_hash = core.name_hash;
+      plain_.hash = core.hash;
+      plain_.counters = core.counters;
+      if (options_.is_listed(plain_)) return compare_whole(test, index, name, true);
+      ++report_.shared_functions;
+      report_.overlap.counters += *weight;
+      return;
+    }
+    compare_whole(test, index, name, !options_.is_listed);
+  }
+
+  /// Asks for the memory that `weigh` will read of the base.
   PROFCORE_DETAIL_ALWAYS_INLINE void expect(std::uint32_t name) const noexcept {
     if (name != no_index) prefetch(base_.address(names_.groups[name].first), 128);
   }
@@ -27475,24 +28145,48 @@ class comparison {
     return !is_ir || each.is_context_sensitive() == options_.context_sensitive;
   }
 
-  large_vector<name_group> sum_base(const lanes& threads) {
+  void compare_whole(const record_source& test, std::size_t index, std::uint32_t name, bool is_known_as_listed) {
+    const record each = test[index];
+    const overlap_figures totals = totals_of(each);
+    const auto set_aside = [&](overlap_figures& shares, std::vector<unmatched_function>& list) {
+      add_shares(shares, totals, report_.test_total);
+      list.push_back({lasting(test, index), share_of(totals.counters, report_.test_total.counters)});
+    };
+    if (name == no_index) return set_aside(report_.test_only, report_.test_only_list);
+    const record partner = base_[find_hash(names_.groups[name], each.hash)];
+    if (totals.counters >= 1 && (partner.hash != each.hash || !comparable(partner, each)))
+      return set_aside(report_.mismatched, report_.mismatched_list);
+    ++report_.shared_functions;
+    if (totals.counters < 1 || partner.has_pseudo_counts()) return;
+    add_overlap(report_.overlap, partner, report_.base_total, each, report_.test_total);
+    if (!is_known_as_listed && !options_.is_listed(each)) return;
+    function_overlap& function =
+        report_.functions.emplace_back(function_overlap{lasting(test, index), totals_of(partner), totals});
+    add_overlap(function.overlap, partner, function.base_total, each, totals);
+  }
+
+  name_index<> index_base(const lanes& threads) {
     std::vector<per_lane<count_totals>> totals(threads.size());
+    large_vector<std::uint32_t> hashes(base_.size());
     large_vector<name_group> groups = group_by_name(base_, threads, [&](std::size_t lane, name_group group) {
       for (std::size_t i = group.first; i < group.end; ++i) {
-        if (const record each = base_[i]; is_counted(base_is_ir_, each)) totals[lane].add(each);
+        const record_core each = base_.core(i);
+        hashes[i] = static_cast<std::uint32_t>(each.name_hash);
+        if (base_is_ir_ && each.is_context_sensitive() != options_.context_sensitive) continue;
+        each.has_extras ? totals[lane].add(base_[i]) : totals[lane].add(each.counters);
       }
       return true;
     });
     for (; totals.size() > 1; totals.pop_back()) totals[0].absorb(totals.back());
     report_.base_total = totals[0].figures();
-    return groups;
+    return {base_, std::move(groups), std::move(hashes), threads};
   }
 
   /// The record of that hash, or else another of the group.
   std::size_t find_hash(name_group group, std::uint64_t hash) const noexcept {
     while (group.end - group.first > 1) {
       const std::uint32_t middle = std::midpoint(group.first, group.end);
-      (base_[middle].hash <= hash ? group.first : group.end) = middle;
+      (base_.core(middle).hash <= hash ? group.first : group.end) = middle;
     }
     return group.first;
   }
@@ -27530,11 +28224,7 @@ class comparison {
   /// Adds the overlap of two records of one shape to `sum`, as shares of the given totals.
   void add_overlap(overlap_figures& sum, const record& base, const overlap_figures& base_total, const record& test,
                    const overlap_figures& test_total) {
-    double counters = 0;
-    for (std::size_t i = 0; i < base.counters.size(); ++i) {
-      counters += smaller_share(base.counters[i], base_total.counters, test.counters[i], test_total.counters);
-    }
-    sum.counters += counters;
+    sum.counters += overlap_of(base.counters, base_total.counters, test.counters, test_total.counters);
     for (std::size_t kind = 0; kind < value_kind_count; ++kind) {
       for (std::size_t site = 0; site < base.sites_by_kind[kind].size(); ++site) {
         const value_site left = base.sites_by_kind[kind][site], right = test.sites_by_kind[kind][site];
@@ -27564,6 +28254,7 @@ class comparison {
   overlap_report report_;
   name_index<> names_;
   std::vector<std::atomic<bool>> is_in_test_;
+  record plain_;
   std::vector<word_pair> left_order_, right_order_;
 };
 
@@ -27581,6 +28272,7 @@ PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, s
     lane_budget budget;
     record_table<> kept;
     large_vector<std::uint32_t> names;
+    large_vector<double> weights;  // Negative for none.
   };
   scan_extras extras(test_file, threads);
   file_order order(extras.threads.size());
@@ -27608,11 +28300,23 @@ PROFCORE_DEFINITION result<file_overlap> overlap_streams(stream_ref base_file, s
     base->memory.absorb(std::move(each.kept.memory));
   }
   both.close_test(all);
-  for (const auto& [block, lane, first, end] : order.runs()) {
-    const record_source kept(parts[lane].kept.sums);
+  const std::vector<file_order::run> runs = order.runs();
+  for (test_part& each : parts) each.weights.resize(each.names.size());
+  extras.threads.for_each(runs.size(), [&](std::size_t, std::size_t run) {
+    test_part& part = parts[runs[run].lane];
+    const record_source kept(part.kept.sums);
+    for (std::size_t i = runs[run].first; i < runs[run].end; ++i) {
+      kept.look_ahead(i);
+      if (i + 12 < kept.size()) both.expect(part.names[i + 12]);
+      part.weights[i] = both.weigh(kept.core(i), part.names[i]).value_or(-1);
+    }
+  });
+  for (const auto& [block, lane, first, end] : runs) {
+    const test_part& part = parts[lane];
+    const record_source kept(part.kept.sums);
     for (std::size_t i = first; i < end; ++i) {
-      if (i + 12 < kept.size()) both.expect(parts[lane].names[i + 12]);
-      both.compare(kept, i, parts[lane].names[i]);
+      kept.look_ahead(i);
+      both.compare(kept, i, part.names[i], part.weights[i] >= 0 ? std::optional(part.weights[i]) : std::nullopt);
     }
   }
   overlap_report report = both.finish();
@@ -27940,9 +28644,9 @@ class surveyor {
     const auto choose = [&](const record& each, scan_place place) -> result<void> {
       if (is_looked_at(each)) {
         tally& own = tallies_[place.lane];
-        own.figures.add(each);
+        const std::uint64_t largest = own.figures.add(each.counters);
         const bool is_picked = options_.keep && options_.keep(each);
-        if (is_among_hottest(each, own) || is_picked) return list_.keep(each, place);
+        if (is_among_hottest(each, largest, own) || is_picked) return list_.keep(each, place);
       }
       return options_.keep_names ? list_.keep_name(each.name_hash, each.name, place) : result<void>{};
     };
@@ -27971,9 +28675,8 @@ class surveyor {
     return !list_.extras.is_ir || each.is_context_sensitive() == options_.context_sensitive;
   }
 
-  bool is_among_hottest(const record& each, tally& own) const {
+  bool is_among_hottest(const record& each, std::uint64_t count, tally& own) const {
     if (options_.keep_hottest == 0 || each.has_pseudo_counts()) return options_.keep_hottest != 0;
-    const std::uint64_t count = each.max_count();
     if (own.largest.size() == options_.keep_hottest) {
       if (count <= own.largest.top()) return false;
       own.largest.pop();
@@ -82324,6 +83027,7 @@ PROFCORE_DEFINITION result<void> save(const profile& viewed, const std::string& 
 
 #undef PROFCORE_DETAIL_ALWAYS_INLINE
 #undef PROFCORE_DETAIL_AVX2
+#undef PROFCORE_DETAIL_AVX512
 #undef PROFCORE_DETAIL_COLD
 #undef PROFCORE_DETAIL_FLATTEN
 #undef PROFCORE_DETAIL_HAS_BOLT

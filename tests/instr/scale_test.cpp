@@ -125,6 +125,9 @@ TEST_CASE_FIXTURE(large_files, "threads that cut a file by its hash table find w
   CHECK(agreed(damaged).starts_with("function data is cut short"));
   damaged[sound.find("space", table / 4)] = 'S';
   CHECK(agreed(damaged).starts_with("hash of the name"));
+  damaged = sound;
+  damaged[54] = 1;  // The high part of a section's offset.
+  CHECK(agreed(damaged).starts_with("the binary id section is at"));
   CHECK(agreed(sound.substr(0, table + 8 * buckets)).starts_with("hash table is cut short"));
 }
 

@@ -41,6 +41,9 @@ class indexed_parser {
   }
 
   std::uint64_t table_offset() const noexcept { return table_offset_; }
+  std::uint64_t last_section() const noexcept {
+    return std::max({table_offset_, heap_offset_, ids_offset_, traces_offset_, vtables_offset_});
+  }
 
   result<void> read_head(cursor& in) {
     const std::uint64_t magic = in.u64("header"), word = in.u64("header");

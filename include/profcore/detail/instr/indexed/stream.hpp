@@ -85,7 +85,7 @@ class indexed_stream {
   result<void> read_tail() {
     std::byte head[16], last[1];
     std::uint64_t table = in_.read_ahead(0, head) ? parser_.pass_over_table(head) : 0;
-    if (table != 0 && !in_.read_ahead(table - 1, last)) table = 0;
+    if (table != 0 && !in_.read_ahead(std::max(table, parser_.last_section() - offset_) - 1, last)) table = 0;
     PROFCORE_DETAIL_TRY(in_.skip(table));
     const result<byte_span> rest = in_.whole();
     if (!rest) return rest.error();
