@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,8 +16,8 @@
 namespace profcore::inline v1::binary::detail {
 
 /// The instructions of a binary, as llvm-profgen finds them: a linear sweep from each symbol to the next, in
-/// every code section but `.plt`. A stretch is decoded when it is first asked about, so threads may share only
-/// what has been asked about before. The instructions that it hands out never move.
+/// every code section but `.plt`. A stretch is decoded when it is first asked about, and threads may ask at
+/// the same time. The instructions that it hands out never move.
 template <class = void>
 class basic_code_map {
  public:
@@ -46,9 +49,11 @@ class basic_code_map {
         const std::uint64_t stop = next + 1 < starts.size() ? std::min(starts[next + 1].address, end) : end;
         if (start < section.address || start == stop) continue;
         map.starts_.push_back(start);
-        map.stretches_.push_back({stop, code->subspan(to_size(start - section.address)), {}});
+        map.stretches_.push_back({stop, code->subspan(to_size(start - section.address))});
       }
     }
+    map.swept_ = std::vector<sweep_slot>(map.starts_.size());
+    map.index_starts();
     return map;
   }
 
@@ -65,10 +70,9 @@ class basic_code_map {
 
   /// The last instruction that starts before `address`, or null.
   const instruction* before(std::uint64_t address) {
-    auto index =
-        static_cast<std::size_t>(std::lower_bound(starts_.begin(), starts_.end(), address) - starts_.begin());
+    std::size_t index = address != 0 ? starts_up_to(address - 1) : 0;
     while (index-- > 0) {
-      const std::span<const instruction> all = instructions(index);
+      const std::span<const instruction> all = swept(index).instructions;
       if (const std::size_t earlier = all.size() - from(index, address).size()) return &all[earlier - 1];
     }
     return nullptr;
@@ -90,44 +94,90 @@ class basic_code_map {
  private:
   struct stretch {
     std::uint64_t end;
-    byte_span code;  // Up to the section's end, since the last instruction may overhang. Empty once decoded.
-    std::vector<instruction> instructions;
+    byte_span code;  // Up to the section's end, since the last instruction may overhang.
   };
+  /// Of 32 bytes of a stretch: how many instructions start before them, and which of them start one.
+  struct landmark {
+    std::uint32_t earlier = 0, starts = 0;
+  };
+  struct swept_stretch {
+    std::vector<instruction> instructions;
+    std::vector<landmark> landmarks;
+  };
+  struct sweep_slot {
+    std::atomic<const swept_stretch*> owned = nullptr;
+
+    ~sweep_slot() { delete owned.load(); }
+  };
+
+  /// Cuts the code into about as many equal zones as there are stretches, so that a search has few to look at.
+  void index_starts() {
+    if (empty()) return;
+    while ((starts_.back() - starts_[0]) >> zone_bits_ >= 2 * starts_.size()) ++zone_bits_;
+    for (std::size_t i = 0; i < starts_.size(); ++i)
+      zones_.resize(to_size((starts_[i] - starts_[0]) >> zone_bits_) + 1, i);
+    zones_.push_back(starts_.size());
+  }
+
+  std::size_t starts_up_to(std::uint64_t address) const noexcept {
+    if (empty() || address < starts_[0]) return 0;
+    if (address >= starts_.back()) return starts_.size();
+    const std::size_t zone = to_size((address - starts_[0]) >> zone_bits_);
+    const std::uint64_t* const all = starts_.data();
+    return static_cast<std::size_t>(std::upper_bound(all + zones_[zone], all + zones_[zone + 1], address) - all);
+  }
 
   /// The first stretch that ends after `address`.
   std::size_t stretch_from(std::uint64_t address) const noexcept {
-    const auto later =
-        static_cast<std::size_t>(std::upper_bound(starts_.begin(), starts_.end(), address) - starts_.begin());
+    const std::size_t later = starts_up_to(address);
     return later > 0 && address < stretches_[later - 1].end ? later - 1 : later;
   }
 
   std::span<const instruction> from(std::size_t index, std::uint64_t address) {
-    const std::span<const instruction> all = instructions(index);
-    return {std::partition_point(all.begin(), all.end(),
-                                 [&](const instruction& each) { return each.address < address; }),
-            all.end()};
+    const swept_stretch& part = swept(index);
+    if (address <= starts_[index]) return part.instructions;
+    const std::uint64_t offset = address - starts_[index];
+    if (offset / 32 >= part.landmarks.size()) return {};
+    const landmark near = part.landmarks[to_size(offset / 32)];
+    return std::span(part.instructions)
+        .subspan(near.earlier + static_cast<std::size_t>(std::popcount(near.starts & ((1U << offset % 32) - 1))));
   }
 
-  std::span<const instruction> instructions(std::size_t index) {
-    if (!stretches_[index].code.empty()) sweep(starts_[index], stretches_[index]);
-    return stretches_[index].instructions;
+  const swept_stretch& swept(std::size_t index) {
+    const swept_stretch* const known = swept_[index].owned.load(std::memory_order_acquire);
+    return known != nullptr ? *known : sweep(index);
   }
 
-  PROFCORE_DETAIL_NOINLINE void sweep(std::uint64_t start, stretch& part) {
-    const byte_span code = std::exchange(part.code, {});
-    scratch_.clear();
-    for (std::size_t offset = 0; offset < part.end - start;) {
+  /// Of two threads that decode the same stretch, the first to finish has its way.
+  PROFCORE_DETAIL_NOINLINE const swept_stretch& sweep(std::size_t index) {
+    const std::uint64_t start = starts_[index];
+    const byte_span code = stretches_[index].code;
+    const std::size_t size = to_size(stretches_[index].end - start);
+    auto made = std::make_unique<swept_stretch>();
+    made->instructions.reserve(size / 3 + 1);
+    made->landmarks.resize((size + 31) / 32);
+    for (std::size_t offset = 0; offset < size;) {
       const decoded next = is_x86_ ? x86_64_decoder::decode(code.subspan(offset), start + offset)
                                    : decode_aarch64(code.subspan(offset), start + offset);
-      if (next.is_valid) scratch_.push_back(next);
+      if (next.is_valid) {
+        made->instructions.push_back(next);
+        made->landmarks[offset / 32].starts |= 1U << offset % 32;
+      }
       offset += next.size;
     }
-    part.instructions = scratch_;
+    made->instructions.shrink_to_fit();
+    std::uint32_t count = 0;
+    for (landmark& each : made->landmarks)
+      each.earlier = std::exchange(count, count + static_cast<std::uint32_t>(std::popcount(each.starts)));
+    const swept_stretch* first = nullptr;
+    return swept_[index].owned.compare_exchange_strong(first, made.get()) ? *made.release() : *first;
   }
 
   std::vector<std::uint64_t> starts_;
   std::vector<stretch> stretches_;
-  std::vector<instruction> scratch_;
+  std::vector<sweep_slot> swept_;
+  std::vector<std::size_t> zones_;  // The first stretch that starts in each, or later.
+  unsigned zone_bits_ = 0;
   bool is_x86_ = true;
 };
 
