@@ -8462,7 +8462,7 @@ class aggregation {
                                                           const std::string& path, std::uint64_t width);
   PROFCORE_API result<void> absorb(aggregation&& other);
   PROFCORE_API const sample_account& account() const noexcept;
-  PROFCORE_API result<counters> finish();
+  PROFCORE_API result<counters> finish(executor_ref threads);
 
   struct state;
 
@@ -8533,7 +8533,12 @@ class aggregator {
 
   /// The counts so far. It fails with `errc::empty` and the likely cause if no sample fell in the binary, and as
   /// `fit_options` says. It warns of what makes the counts doubtful.
-  result<counters> finish() { return sum_.finish(); }
+  result<counters> finish() { return finish(inline_executor()); }
+  /// The same, with threads that share the work on contexts.
+  template <executor Executor>
+  result<counters> finish(Executor&& threads) {
+    return sum_.finish(threads);
+  }
 
  private:
   detail::aggregation sum_;
@@ -8754,10 +8759,11 @@ namespace detail {
 PROFCORE_API result<sample::profile> generate_profile(const counters& counts, code_ref code,
                                                       const generate_options& options, executor_ref threads);
 PROFCORE_API result<void> refine_profile(sample::profile& samples, code_ref code, const generate_options& options);
+PROFCORE_API double measure_density(const sample::profile& samples, std::uint32_t cutoff, executor_ref threads);
 }  // namespace detail
 
 /// The sample profile of `counts`: by pseudo-probes if `code` uses them and by lines otherwise, with contexts if
-/// the counters have them. Threads share the work on lines without contexts, if `code` is an `elf_symbolizer`.
+/// the counters have them. Threads share the work, but only an `elf_symbolizer` is used by two at a time.
 /// Branchless counters give a less exact profile, which has no call targets.
 ///
 /// It fails with the symbolizer's error, with `errc::empty` if none of the sampled code has lines or probes, with
@@ -8782,6 +8788,12 @@ result<void> refine(sample::profile& samples, Code& code, const generate_options
 /// The samples a line has, on average, in the most thinly sampled of the functions that make up `cutoff` millionths
 /// of the profile. llvm-profgen advises more samples below 50.
 PROFCORE_API double density(const sample::profile& samples, std::uint32_t cutoff = sample::hot_cutoff);
+
+/// The same, with threads that share the functions.
+template <executor Executor>
+double density(const sample::profile& samples, std::uint32_t cutoff, Executor&& threads) {
+  return detail::measure_density(samples, cutoff, threads);
+}
 
 }  // namespace profcore::inline v1::trace
 
@@ -30630,7 +30642,6 @@ class file_names {
 
 #include <algorithm>
 #include <cstdint>
-#include <set>
 #include <span>
 #include <vector>
 
@@ -30734,6 +30745,48 @@ auto* find_range(Ranges& ranges, std::uint64_t address) noexcept {
 
 }  // namespace profcore::inline v1::binary::detail
 
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::binary::detail {
+
+using namespace profcore::detail;
+
+/// A set of the numbers below a bound, as bits. With `std::set`, reading the scopes of functions takes a fifth
+/// longer.
+class index_set {
+ public:
+  explicit index_set(std::size_t bound) : bits_(bound / 64 + 1), used_words_(bound / 4096 + 1) {}
+
+  void insert(std::uint32_t index) noexcept {
+    bits_[index / 64] |= std::uint64_t{1} << index % 64;
+    used_words_[index / 4096] |= std::uint64_t{1} << index / 64 % 64;
+  }
+
+  /// The largest member that is not above `index`, or `no_index`.
+  std::uint32_t last_up_to(std::uint32_t index) const noexcept {
+    if (const std::uint64_t near = bits_[index / 64] << (63 - index % 64))
+      return index - static_cast<std::uint32_t>(std::countl_zero(near));
+    std::uint32_t group = index / 4096;
+    std::uint64_t words = used_words_[group] & ((std::uint64_t{1} << index / 64 % 64) - 1);
+    while (words == 0 && group > 0) words = used_words_[--group];
+    if (words == 0) return no_index;
+    const std::uint32_t word = group * 64 + highest(words);
+    return word * 64 + highest(bits_[word]);
+  }
+
+ private:
+  static std::uint32_t highest(std::uint64_t bits) noexcept {
+    return 63 - static_cast<std::uint32_t>(std::countl_zero(bits));
+  }
+
+  std::vector<std::uint64_t> bits_, used_words_;
+};
+
+}  // namespace profcore::inline v1::binary::detail
+
 namespace profcore::inline v1::binary::detail {
 
 /// A function's body, or a copy of one that was inlined into `caller`.
@@ -30758,6 +30811,22 @@ struct scope_store {
     scopes.clear();
     pieces.clear();
     ++era;
+  }
+
+  /// Moves all of `other` to the end. Its functions have been given numbers from `first_function` on.
+  void append(scope_store& other, std::uint32_t first_function) {
+    const auto first_scope = static_cast<std::uint32_t>(scopes.size());
+    for (code_scope& each : other.scopes) {
+      if (each.caller != no_index) each.caller += first_scope;
+      if (each.function != no_index) each.function += first_function;
+    }
+    for (address_range& each : other.pieces) each.owner += first_scope;
+    const auto move_all = [](auto& to, auto from) {
+      if (to.empty()) return to.swap(from);
+      to.insert(to.end(), from.begin(), from.end());
+    };
+    move_all(scopes, std::move(other.scopes));
+    move_all(pieces, std::move(other.pieces));
   }
 };
 
@@ -30789,6 +30858,17 @@ class scope_map {
         ranges_(other.ranges_),
         regions_(other.regions_) {
     for (const function& each : other.functions_) functions_.push_back({each.entry, each.leader, each.next});
+  }
+
+  /// Takes over the insides that `other` has read of the same unit, before its store is appended to this one's.
+  void take_over_insides(const scope_map& other) noexcept {
+    for (std::size_t i = 0; i < functions_.size(); ++i) {
+      const function& theirs = other.functions_[i];
+      if (theirs.era != other.store_->era || functions_[i].era == store_->era) continue;
+      functions_[i].era = store_->era;
+      functions_[i].first_piece = store_->pieces.size() + theirs.first_piece;
+      functions_[i].piece_count = theirs.piece_count;
+    }
   }
 
   const dwarf_unit<>& unit() const noexcept { return *unit_; }
@@ -30891,15 +30971,14 @@ class scope_map {
       piece_at[bounds[i].index] = last;
     }
     pieces.resize(bounds.empty() ? 0 : last + 1);
-    std::set<std::uint32_t, std::greater<>> in_use;
+    index_set in_use(pieces.size());
     const auto place = [&](std::uint32_t at, std::uint64_t end, std::uint32_t owner) {
       pieces[at].end = end;
       pieces[at].owner = owner;
       in_use.insert(at);
     };
     for (std::size_t i = 0; i < ranges.size(); ++i) {
-      const auto found = in_use.lower_bound(piece_at[2 * i]);
-      const std::uint32_t below = found != in_use.end() ? *found : no_index;
+      const std::uint32_t below = in_use.last_up_to(piece_at[2 * i]);
       if (below != no_index && ranges[i].begin < pieces[below].end) {
         if (ranges[i].end < pieces[below].end) place(piece_at[2 * i + 1], pieces[below].end, pieces[below].owner);
         pieces[below].end = ranges[i].begin;
@@ -31045,6 +31124,13 @@ class line_table {
 
   /// Takes over the pass that `other` made through the same table.
   line_table(const dwarf_file<>& file, const line_table& other) : line_table(other) { file_ = &file; }
+
+  /// Takes the rows that `other` has read of the same table.
+  void take_rows(line_table& other) noexcept {
+    for (std::size_t i = 0; i < sequences_.size(); ++i) {
+      if (sequences_[i].rows.empty()) sequences_[i].rows.swap(other.sequences_[i].rows);
+    }
+  }
 
   /// The row in force at `address`, or one with line 0.
   line_row find(std::uint64_t address) {
@@ -31338,6 +31424,24 @@ class basic_debug_info {
     }
   }
 
+  /// After `survey`: has the threads also read the scopes and lines of the functions at `addresses`, which rise.
+  void survey_insides(std::span<const std::uint64_t> addresses, executor_ref threads, std::size_t jobs) {
+    constexpr std::size_t part_size = 128;
+    if (addresses.size() < 4 * part_size || !status()) return;
+    std::vector<std::unique_ptr<basic_debug_info>> scouts(jobs);
+    share_out(threads, jobs, (addresses.size() - 1) / part_size + 1, [&](std::size_t lane, std::size_t part) {
+      if (!scouts[lane]) scouts[lane] = std::make_unique<basic_debug_info>(this);
+      basic_debug_info& scout = *scouts[lane];
+      auto index = static_cast<std::uint32_t>(scout.store_.scopes.size());
+      for (std::size_t i = part * part_size; i < std::min((part + 1) * part_size, addresses.size()); ++i)
+        scout.place_of(addresses[i]);
+      for (; index < scout.store_.scopes.size() && scout.status(); ++index) scout.scope(index);
+    });
+    for (std::unique_ptr<basic_debug_info>& scout : scouts) {
+      if (scout && scout->status() && status()) take_over_insides(std::move(scout));
+    }
+  }
+
   /// Test `status()` afterwards. Symbols are no substitute for DWARF here, as they are not in llvm-profgen.
   PROFCORE_DETAIL_ALWAYS_INLINE source_place place_of(std::uint64_t address, bool with_line = true) {
     const auto* piece = status() ? map_.find(address) : nullptr;
@@ -31481,6 +31585,22 @@ class basic_debug_info {
           scope_map<>(units_.full_unit(index), other.details_[index]->scopes, store_));
   }
 
+  void take_over_insides(std::unique_ptr<basic_debug_info> scout) {
+    for (std::uint32_t index = 0; index < units_.size(); ++index) {
+      if (!scout->details_[index]) continue;
+      take_over_details(index, *scout);
+      details_[index]->scopes.take_over_insides(scout->details_[index]->scopes);
+    }
+    for (const auto& [offset, theirs] : scout->line_tables_) {
+      if (const auto* const ours = line_tables_.find(offset)) (*ours)->take_rows(*theirs);
+    }
+    store_.append(scout->store_, static_cast<std::uint32_t>(functions_.size()));
+    functions_.insert(functions_.end(), scout->functions_.begin(), scout->functions_.end());
+    scout->details_.clear();
+    scout->line_tables_.clear();
+    name_holders_.push_back(std::move(scout));
+  }
+
   /// Units may share a table. `max_u64` stands for none.
   std::uint64_t line_table_offset(std::uint32_t index) {
     const dwarf_entry& root = units_.unit(index).root();
@@ -31616,6 +31736,7 @@ class basic_debug_info {
   std::vector<declaration> functions_;
   table<std::uint64_t, std::unique_ptr<line_table<>>> line_tables_;
   const basic_debug_info* origin_ = nullptr;
+  std::vector<std::unique_ptr<basic_debug_info>> name_holders_;  // Names can lie in files that a scout opened.
   bool names_files_ = false;
   std::span<const elf_symbol> symbols_;
   // By the address of their unit:
@@ -62109,6 +62230,7 @@ PROFCORE_DEFINITION result<trace_info> scan_script_stream(const stream_ref& in, 
 #endif
 #if PROFCORE_DETAIL_PARTS & 0xe0
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -62138,14 +62260,18 @@ using scope_numberer = function_ref<std::uint32_t(const source_site& call, std::
 /// stack.
 class dwarf_sites {
  public:
+  /// Each reader has its own tables of DWARF, which take memory, and time to fill.
+  static constexpr std::size_t most_threads = 8;
+
   PROFCORE_API explicit dwarf_sites(elf_symbolizer& code);
 
   /// Readers that are detached may work at the same time, while nothing else uses the symbolizer's DWARF.
   PROFCORE_API static result<dwarf_sites> detached(elf_symbolizer& code);
 
-  /// Has threads do the slowest part of the work that `ranges` will need.
+  /// Has threads do the slowest part of the work that `ranges` will need. `with_insides` adds the rest, for readers
+  /// that are not detached.
   PROFCORE_API static result<void> survey(elf_symbolizer& code, std::span<const range_count> ranges,
-                                          executor_ref threads, std::size_t jobs);
+                                          executor_ref threads, bool with_insides);
 
   /// How many units describe `address`. GNU ld points all that had a copy of a function to the one that it kept.
   PROFCORE_API static std::uint32_t count_units_at(elf_symbolizer& code, std::uint64_t address);
@@ -62178,7 +62304,10 @@ class dwarf_sites {
 #include <vector>
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -62489,8 +62618,8 @@ class x86_64_decoder {
 namespace profcore::inline v1::binary::detail {
 
 /// The instructions of a binary, as llvm-profgen finds them: a linear sweep from each symbol to the next, in
-/// every code section but `.plt`. A stretch is decoded when it is first asked about, so threads may share only
-/// what has been asked about before. The instructions that it hands out never move.
+/// every code section but `.plt`. A stretch is decoded when it is first asked about, and threads may ask at
+/// the same time. The instructions that it hands out never move.
 template <class = void>
 class basic_code_map {
  public:
@@ -62522,9 +62651,11 @@ class basic_code_map {
         const std::uint64_t stop = next + 1 < starts.size() ? std::min(starts[next + 1].address, end) : end;
         if (start < section.address || start == stop) continue;
         map.starts_.push_back(start);
-        map.stretches_.push_back({stop, code->subspan(to_size(start - section.address)), {}});
+        map.stretches_.push_back({stop, code->subspan(to_size(start - section.address))});
       }
     }
+    map.swept_ = std::vector<sweep_slot>(map.starts_.size());
+    map.index_starts();
     return map;
   }
 
@@ -62541,10 +62672,9 @@ class basic_code_map {
 
   /// The last instruction that starts before `address`, or null.
   const instruction* before(std::uint64_t address) {
-    auto index =
-        static_cast<std::size_t>(std::lower_bound(starts_.begin(), starts_.end(), address) - starts_.begin());
+    std::size_t index = address != 0 ? starts_up_to(address - 1) : 0;
     while (index-- > 0) {
-      const std::span<const instruction> all = instructions(index);
+      const std::span<const instruction> all = swept(index).instructions;
       if (const std::size_t earlier = all.size() - from(index, address).size()) return &all[earlier - 1];
     }
     return nullptr;
@@ -62566,44 +62696,90 @@ class basic_code_map {
  private:
   struct stretch {
     std::uint64_t end;
-    byte_span code;  // Up to the section's end, since the last instruction may overhang. Empty once decoded.
-    std::vector<instruction> instructions;
+    byte_span code;  // Up to the section's end, since the last instruction may overhang.
   };
+  /// Of 32 bytes of a stretch: how many instructions start before them, and which of them start one.
+  struct landmark {
+    std::uint32_t earlier = 0, starts = 0;
+  };
+  struct swept_stretch {
+    std::vector<instruction> instructions;
+    std::vector<landmark> landmarks;
+  };
+  struct sweep_slot {
+    std::atomic<const swept_stretch*> owned = nullptr;
+
+    ~sweep_slot() { delete owned.load(); }
+  };
+
+  /// Cuts the code into about as many equal zones as there are stretches, so that a search has few to look at.
+  void index_starts() {
+    if (empty()) return;
+    while ((starts_.back() - starts_[0]) >> zone_bits_ >= 2 * starts_.size()) ++zone_bits_;
+    for (std::size_t i = 0; i < starts_.size(); ++i)
+      zones_.resize(to_size((starts_[i] - starts_[0]) >> zone_bits_) + 1, i);
+    zones_.push_back(starts_.size());
+  }
+
+  std::size_t starts_up_to(std::uint64_t address) const noexcept {
+    if (empty() || address < starts_[0]) return 0;
+    if (address >= starts_.back()) return starts_.size();
+    const std::size_t zone = to_size((address - starts_[0]) >> zone_bits_);
+    const std::uint64_t* const all = starts_.data();
+    return static_cast<std::size_t>(std::upper_bound(all + zones_[zone], all + zones_[zone + 1], address) - all);
+  }
 
   /// The first stretch that ends after `address`.
   std::size_t stretch_from(std::uint64_t address) const noexcept {
-    const auto later =
-        static_cast<std::size_t>(std::upper_bound(starts_.begin(), starts_.end(), address) - starts_.begin());
+    const std::size_t later = starts_up_to(address);
     return later > 0 && address < stretches_[later - 1].end ? later - 1 : later;
   }
 
   std::span<const instruction> from(std::size_t index, std::uint64_t address) {
-    const std::span<const instruction> all = instructions(index);
-    return {std::partition_point(all.begin(), all.end(),
-                                 [&](const instruction& each) { return each.address < address; }),
-            all.end()};
+    const swept_stretch& part = swept(index);
+    if (address <= starts_[index]) return part.instructions;
+    const std::uint64_t offset = address - starts_[index];
+    if (offset / 32 >= part.landmarks.size()) return {};
+    const landmark near = part.landmarks[to_size(offset / 32)];
+    return std::span(part.instructions)
+        .subspan(near.earlier + static_cast<std::size_t>(std::popcount(near.starts & ((1U << offset % 32) - 1))));
   }
 
-  std::span<const instruction> instructions(std::size_t index) {
-    if (!stretches_[index].code.empty()) sweep(starts_[index], stretches_[index]);
-    return stretches_[index].instructions;
+  const swept_stretch& swept(std::size_t index) {
+    const swept_stretch* const known = swept_[index].owned.load(std::memory_order_acquire);
+    return known != nullptr ? *known : sweep(index);
   }
 
-  PROFCORE_DETAIL_NOINLINE void sweep(std::uint64_t start, stretch& part) {
-    const byte_span code = std::exchange(part.code, {});
-    scratch_.clear();
-    for (std::size_t offset = 0; offset < part.end - start;) {
+  /// Of two threads that decode the same stretch, the first to finish has its way.
+  PROFCORE_DETAIL_NOINLINE const swept_stretch& sweep(std::size_t index) {
+    const std::uint64_t start = starts_[index];
+    const byte_span code = stretches_[index].code;
+    const std::size_t size = to_size(stretches_[index].end - start);
+    auto made = std::make_unique<swept_stretch>();
+    made->instructions.reserve(size / 3 + 1);
+    made->landmarks.resize((size + 31) / 32);
+    for (std::size_t offset = 0; offset < size;) {
       const decoded next = is_x86_ ? x86_64_decoder::decode(code.subspan(offset), start + offset)
                                    : decode_aarch64(code.subspan(offset), start + offset);
-      if (next.is_valid) scratch_.push_back(next);
+      if (next.is_valid) {
+        made->instructions.push_back(next);
+        made->landmarks[offset / 32].starts |= 1U << offset % 32;
+      }
       offset += next.size;
     }
-    part.instructions = scratch_;
+    made->instructions.shrink_to_fit();
+    std::uint32_t count = 0;
+    for (landmark& each : made->landmarks)
+      each.earlier = std::exchange(count, count + static_cast<std::uint32_t>(std::popcount(each.starts)));
+    const swept_stretch* first = nullptr;
+    return swept_[index].owned.compare_exchange_strong(first, made.get()) ? *made.release() : *first;
   }
 
   std::vector<std::uint64_t> starts_;
   std::vector<stretch> stretches_;
-  std::vector<instruction> scratch_;
+  std::vector<sweep_slot> swept_;
+  std::vector<std::size_t> zones_;  // The first stretch that starts in each, or later.
+  unsigned zone_bits_ = 0;
   bool is_x86_ = true;
 };
 
@@ -62753,7 +62929,7 @@ class basic_function_map {
 
   const address_range* described(std::uint64_t address) {
     const std::uint32_t unit = dwarf_->unit_at(address);
-    return unit != no_index ? find_range(load(unit).ranges, address) : nullptr;
+    return unit != no_index ? find_range(load(unit).ranges, address, last_described_) : nullptr;
   }
 
   std::uint32_t id_of(std::string_view name) {
@@ -62856,6 +63032,7 @@ class basic_function_map {
   table<std::string_view, std::uint32_t> ids_, last_with_stem_;
   std::vector<name_record> names_;
   std::vector<std::uint32_t> earlier_namesake_;
+  bookmark last_described_;
   std::uint32_t mark_ = 0, loaded_in_order_ = 0;
 };
 
@@ -63327,13 +63504,16 @@ PROFCORE_DEFINITION result<dwarf_sites> dwarf_sites::detached(elf_symbolizer& co
 }
 
 PROFCORE_DEFINITION result<void> dwarf_sites::survey(elf_symbolizer& code, std::span<const range_count> ranges,
-                                                     executor_ref threads, std::size_t jobs) {
+                                                     executor_ref threads, bool with_insides) {
+  const std::size_t jobs = std::min(threads.concurrency(), most_threads);
+  if (jobs < 2 || ranges.empty()) return {};
   const auto dwarf = elf_symbolizer::state::of(code).image.dwarf();
   if (!dwarf) return dwarf.error();
   std::vector<std::uint64_t> addresses;
   addresses.reserve(ranges.size());
   for (const range_count& range : ranges) addresses.push_back(range.first);
   (*dwarf)->survey(addresses, threads, jobs);
+  if (with_insides) (*dwarf)->survey_insides(addresses, threads, jobs);
   return {};
 }
 
@@ -63681,6 +63861,7 @@ PROFCORE_DEFINITION result<std::vector<named_span>> bolt_symbols(elf_symbolizer&
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <mutex>
 #include <span>
@@ -63978,6 +64159,7 @@ class address_space {
 }  // namespace profcore::inline v1::trace::detail
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <numeric>
@@ -63987,6 +64169,57 @@ class address_space {
 #include <vector>
 
 #include <cstdint>
+
+#include <cstdint>
+#include <vector>
+
+namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
+
+/// A `path_tree` for trees that outgrow the cache, and in which most paths go on in only one or two ways. Those are
+/// linked from their parent, and mostly lie beside it. Only further ones are hashed. Path 0 is the root.
+template <path_step Step>
+class sparse_tree {
+ public:
+  explicit sparse_tree(const Step& root) : nodes_{{root}} {}
+
+  /// The path, which is added if need be.
+  std::uint32_t extend(std::uint32_t parent, const Step& step) {
+    for (std::uint32_t& near : nodes_[parent].near) {
+      if (near == 0) {
+        near = size();
+        return add(parent, step);
+      }
+      if (nodes_[near].last == step) return near;
+    }
+    const auto [link, is_new] = further_.insert(parent, step);
+    if (is_new) further_[link] = add(parent, step);
+    return further_[link];
+  }
+
+  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(nodes_.size()); }
+  std::uint32_t parent(std::uint32_t path) const noexcept { return nodes_[path].parent; }
+  const Step& last(std::uint32_t path) const noexcept { return nodes_[path].last; }
+  /// Its number of steps after the root.
+  std::uint32_t depth(std::uint32_t path) const noexcept { return nodes_[path].depth; }
+
+ private:
+  struct node {
+    Step last;
+    std::uint32_t parent = no_index, depth = 0, near[2] = {};
+  };
+
+  std::uint32_t add(std::uint32_t parent, Step step) {
+    nodes_.push_back({step, parent, depth(parent) + 1});
+    return size() - 1;
+  }
+
+  std::vector<node> nodes_;
+  path_tree<Step, std::uint32_t> further_;
+};
+
+}  // namespace profcore::inline v1::trace::detail
 
 namespace profcore::inline v1::trace::detail {
 
@@ -64012,18 +64245,14 @@ struct frame_step : context_frame {
 };
 
 /// Contexts, each with its number of frames.
-struct context_paths : path_tree<frame_step, std::uint32_t> {
+struct context_paths : sparse_tree<frame_step> {
   static constexpr std::uint32_t empty = 0;
 
-  context_paths() { insert(no_index, {}); }
+  context_paths() : sparse_tree({}) {}
 
   std::uint32_t extend(std::uint32_t outer, const context_frame& frame) {
-    const auto [path, is_new] = insert(outer, {frame});
-    if (is_new) (*this)[path] = depth(outer) + 1;
-    return path;
+    return sparse_tree::extend(outer, {frame});
   }
-
-  std::uint32_t depth(std::uint32_t path) const noexcept { return (*this)[path]; }
 
   /// Whether it ends in a sequence of up to `longest` frames that directly repeats.
   bool ends_in_repeat(std::uint32_t path, std::uint32_t longest) const noexcept {
@@ -64129,38 +64358,60 @@ class counter_builder {
     return block_at(last_path_.back(), was_inlined);
   }
 
-  void add(std::uint32_t block, const range_count& range) {
-    ++blocks_[block].ranges;
-    ranges_.emplace_back(block, noted(range));
-  }
-  void add(std::uint32_t block, const branch_count& taken) {
-    ++blocks_[block].branches;
-    branches_.emplace_back(block, noted(taken));
-  }
+  void add(std::uint32_t block, const range_count& range) { link(ranges_, blocks_[block].ranges, range); }
+  void add(std::uint32_t block, const branch_count& taken) { link(branches_, blocks_[block].branches, taken); }
   void add(const address_count& ip) { ips_.push_back(noted(ip)); }
 
   /// `names` are those that the frames refer to.
   counters finish(const code_layout& layout, context_form form, const string_pool& names,
-                  const warning_handler& on_warning) && {
+                  const warning_handler& on_warning, executor_ref threads = one_thread) && {
     counters out{layout, form, {}, {}, std::move(ips_)};
-    spell_blocks(out, names);
-    for (const auto& [block, range] : ranges_) out.blocks[blocks_[block].place].ranges.push_back(range);
-    for (const auto& [block, taken] : branches_) out.blocks[blocks_[block].place].branches.push_back(taken);
-    for (counter_block& block : out.blocks) {
-      sum_repeats(block.ranges, [](const range_count& each) { return word_pair{each.first, each.last}; });
-      sum_repeats(block.branches, [](const branch_count& each) { return word_pair{each.from, each.to}; });
-    }
-    sum_repeats(out.ips, [](const address_count& each) { return word_pair{each.address}; });
-    if (has_saturated_) warn(on_warning, fail(errc::overflow, {"a count stopped at its largest value"}));
+    const std::vector<std::uint32_t> order = order_blocks(out, names);
+    out.blocks.resize(order.size());
+    std::atomic<bool> has_saturated = sum_repeats(out.ips, &address_count::address, &address_count::address);
+    sample::detail::list_parts(order.size(), threads).for_each([&](const sample::detail::list_part& part) {
+      spelled_path last;
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        spell(order[i], last);
+        if (fill(out.blocks[i], blocks_[blocks_of_paths_[order[i]]], last.frames, form)) has_saturated = true;
+      }
+    });
+    if (has_saturated_ || has_saturated)
+      warn(on_warning, fail(errc::overflow, {"a count stopped at its largest value"}));
     return out;
   }
 
  private:
-  struct block_size {
-    std::size_t ranges = 0, branches = 0;
-    std::uint32_t place = 0;  // In the result.
+  /// The counts of a block are linked from the last one back.
+  struct chain {
+    std::size_t size = 0, last = 0;
+  };
+  template <class Count>
+  struct linked {
+    Count count;
+    std::size_t earlier;
+  };
+  struct block_counts {
+    chain ranges, branches;
     bool was_inlined = false;
   };
+  struct spelled_path {
+    std::vector<std::uint32_t> paths;  // Up to each frame.
+    std::vector<context_frame> frames;
+  };
+
+  template <class Count>
+  void link(std::deque<linked<Count>>& all, chain& own, const Count& each) {
+    ++own.size;
+    all.push_back({noted(each), std::exchange(own.last, all.size())});
+  }
+
+  template <class Count>
+  static std::vector<Count> gather(const std::deque<linked<Count>>& all, chain own) {
+    std::vector<Count> counts(own.size);
+    for (; own.size > 0; own.last = all[own.last].earlier) counts[--own.size] = all[own.last].count;
+    return counts;
+  }
 
   template <class Count>
   Count noted(const Count& each) {
@@ -64169,21 +64420,29 @@ class counter_builder {
     return each;
   }
 
-  template <class Count, class Key>
-  void sum_repeats(std::vector<Count>& counts, Key key) {
-    if (counts.size() < 2) return;
-    std::sort(counts.begin(), counts.end(), [&](const Count& a, const Count& b) { return key(a) < key(b); });
+  /// Sorts by two members. Returns whether a sum had to stop.
+  template <class Count>
+  static bool sum_repeats(std::vector<Count>& counts, std::uint64_t Count::* first, std::uint64_t Count::* second) {
+    if (counts.size() < 2) return false;
+    const auto key = [&](const Count& each) { return word_pair{each.*first, each.*second}; };
+    if (counts.size() < 256) {
+      std::sort(counts.begin(), counts.end(), [&](const Count& a, const Count& b) { return key(a) < key(b); });
+    } else {
+      for (const auto member : {second, first}) binary::detail::sort_by(counts, member);
+    }
+    bool has_saturated = false;
     Count* kept = counts.data();
     for (const Count& each : std::span(counts).subspan(1)) {
       if (key(each) != key(*kept)) {
         *++kept = each;
         continue;
       }
-      has_saturated_ |= add_weighted(kept->count, each.count, 1);
+      has_saturated |= add_weighted(kept->count, each.count, 1);
       if constexpr (requires { each.mispredicted; })
         kept->mispredicted = saturating_add(kept->mispredicted, each.mispredicted);
     }
     counts.resize(static_cast<std::size_t>(kept - counts.data()) + 1);
+    return has_saturated;
   }
 
   /// Lists those of `names` that are marked in `numbers` in `out`, in order, and sets their numbers there.
@@ -64198,49 +64457,59 @@ class counter_builder {
     }
   }
 
-  /// Walks the tree of the paths that lead to blocks, which gives those in order without comparing any two.
-  void spell_blocks(counters& out, const string_pool& names) {
-    const bool has_names = out.contexts == context_form::frames;
+  /// The paths of the blocks. A walk through their tree gives them in order without comparing any two.
+  std::vector<std::uint32_t> order_blocks(counters& out, const string_pool& names) {
     blocks_of_paths_.resize(paths.size(), no_index);
-    std::vector<std::uint32_t> first_inner(paths.size(), no_index), sibling(paths.size()),
-        numbers(names.size() + 1, no_index);
+    std::vector<std::uint32_t> first_inner(paths.size(), no_index), sibling(paths.size()), order;
+    numbers_.assign(names.size() + 1, no_index);
     for (std::uint32_t path = paths.size(); --path != paths.empty;) {
       if (first_inner[path] == no_index && blocks_of_paths_[path] == no_index) continue;
       sibling[path] = std::exchange(first_inner[paths.parent(path)], path);
-      numbers[paths.last(path).function] = 0;
+      numbers_[paths.last(path).function] = 0;
     }
-    if (has_names) number_names(out, names, numbers);
+    if (out.contexts == context_form::frames) number_names(out, names, numbers_);
     const auto key = [&](std::uint32_t path) {
-      return word_pair{numbers[paths.last(path).function], place_of(paths.last(path))};
+      return word_pair{numbers_[paths.last(path).function], place_of(paths.last(path))};
     };
-    std::vector<context_frame> frames;
-    out.blocks.reserve(blocks_.size());
+    order.reserve(blocks_.size());
     for (std::vector<std::uint32_t> waiting{paths.empty}; !waiting.empty();) {
       const std::uint32_t path = waiting.back();
       waiting.pop_back();
-      frames.resize(paths.depth(path));
-      if (path != paths.empty) (frames.back() = paths.last(path)).function = numbers[paths.last(path).function];
-      if (blocks_of_paths_[path] != no_index) spell_block(out, blocks_[blocks_of_paths_[path]], frames);
+      if (blocks_of_paths_[path] != no_index) order.push_back(path);
       const auto others = static_cast<std::ptrdiff_t>(waiting.size());
       for (std::uint32_t inner = first_inner[path]; inner != no_index; inner = sibling[inner])
         waiting.push_back(inner);
       std::sort(waiting.begin() + others, waiting.end(),
                 [&](std::uint32_t a, std::uint32_t b) { return key(b) < key(a); });
     }
+    return order;
   }
 
-  static void spell_block(counters& out, block_size& size, const std::vector<context_frame>& frames) {
-    size.place = static_cast<std::uint32_t>(out.blocks.size());
-    counter_block& block = out.blocks.emplace_back();
-    if (out.contexts == context_form::frames) {
+  /// Keeps what `path` shares with the last one.
+  void spell(std::uint32_t path, spelled_path& last) const {
+    last.paths.resize(paths.depth(path), no_index);
+    last.frames.resize(last.paths.size());
+    for (std::size_t i = last.paths.size(); i-- > 0; path = paths.parent(path)) {
+      if (last.paths[i] == path) break;
+      last.paths[i] = path;
+      (last.frames[i] = paths.last(path)).function = numbers_[paths.last(path).function];
+    }
+  }
+
+  /// Returns whether a sum had to stop.
+  bool fill(counter_block& block, const block_counts& counts, const std::vector<context_frame>& frames,
+            context_form form) const {
+    if (form == context_form::frames) {
       block.frames = frames;
     } else {
       block.call_sites.resize(frames.size());
       std::transform(frames.begin(), frames.end(), block.call_sites.begin(), place_of);
     }
-    block.was_inlined = size.was_inlined;
-    block.ranges.reserve(size.ranges);
-    block.branches.reserve(size.branches);
+    block.was_inlined = counts.was_inlined;
+    block.ranges = gather(ranges_, counts.ranges);
+    block.branches = gather(branches_, counts.branches);
+    const bool has_saturated = sum_repeats(block.ranges, &range_count::first, &range_count::last);
+    return sum_repeats(block.branches, &branch_count::from, &branch_count::to) || has_saturated;
   }
 
   memory_budget budget_;
@@ -64248,9 +64517,10 @@ class counter_builder {
   bool has_saturated_ = false;
   std::vector<std::uint32_t> blocks_of_paths_;
   std::vector<std::uint32_t> last_path_;  // Each step of the last context, which the next mostly shares.
-  std::vector<block_size> blocks_;
-  std::deque<std::pair<std::uint32_t, range_count>> ranges_;
-  std::deque<std::pair<std::uint32_t, branch_count>> branches_;
+  std::vector<std::uint32_t> numbers_;    // Of the names in the result.
+  std::vector<block_counts> blocks_;
+  std::deque<linked<range_count>> ranges_;
+  std::deque<linked<branch_count>> branches_;
   std::vector<address_count> ips_;
 };
 
@@ -64386,6 +64656,62 @@ class misfit_tally {
 
 }  // namespace profcore::inline v1::trace::detail
 
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace profcore::inline v1::trace::detail {
+
+using namespace profcore::detail;
+
+/// Counts steps without call stacks. A key and its count share 16 bytes, so a step misses the cache once, where it
+/// would twice in a `table`.
+class step_tally {
+ public:
+  /// A slot is free while its count is 0.
+  struct slot {
+    std::uint64_t branch = 0;
+    std::uint32_t end = 0, count = 0;
+  };
+
+  /// The slot of a step, or the free one that it would get.
+  slot& find(std::uint64_t branch, std::uint32_t end) noexcept {
+    for (std::size_t i = home(branch, end);; i = (i + 1) & mask_) {
+      slot& here = slots_[i];
+      if (((here.branch ^ branch) | (here.end ^ end)) == 0 || here.count == 0) return here;
+    }
+  }
+
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect(std::uint64_t branch, std::uint32_t end) const noexcept {
+    prefetch(&slots_[home(branch, end)]);
+  }
+
+  /// Adds a step that is not there, with a count above 0.
+  void insert(const slot& added) {
+    find(added.branch, added.end) = added;
+    if (++size_ * 2 <= mask_) return;
+    mask_ = 2 * mask_ + 1;
+    for (const slot& each : std::exchange(slots_, std::vector<slot>(mask_ + 1))) {
+      if (each.count != 0) find(each.branch, each.end) = each;
+    }
+  }
+
+  /// All slots, the free ones too. It is empty afterwards.
+  std::vector<slot> take() { return std::exchange(*this, {}).slots_; }
+
+ private:
+  std::size_t home(std::uint64_t branch, std::uint32_t end) const noexcept {
+    return static_cast<std::size_t>(fold_words(seed_, branch, end) >> 32) & mask_;
+  }
+
+  std::size_t size_ = 0, mask_ = 63;
+  std::vector<slot> slots_ = std::vector<slot>(mask_ + 1);
+  std::uint64_t seed_ = new_hash_seed();
+};
+
+}  // namespace profcore::inline v1::trace::detail
+
 namespace profcore::inline v1::trace::detail {
 
 /// An address as its distance from the base of the code, or one of two markers.
@@ -64393,14 +64719,11 @@ using code_offset = std::uint32_t;
 inline constexpr code_offset outside = ~code_offset{0}, no_offset = outside - 1;
 
 /// Call stacks without their leaves. A step is the place of a call.
-struct call_tree : path_tree<code_offset> {
+struct call_tree : sparse_tree<code_offset> {
   /// `lost` is the root of a sample whose branches proved inconsistent, and has no callees.
   static constexpr std::uint32_t root = 0, lost = 1;
 
-  call_tree() {
-    extend(no_index, no_offset);
-    extend(root, no_offset);
-  }
+  call_tree() : sparse_tree(no_offset) { extend(root, no_offset); }
 };
 
 /// One branch of a sample, with all else that decides what it means.
@@ -64443,7 +64766,7 @@ enum class stack_fate : std::uint8_t { whole, cut_short, in_prologue };
 template <class = void>
 class unwinder {
  public:
-  /// `guard` is held around every use of `code`, if there is one.
+  /// `guard` is held around every use of `code` that threads cannot share, if there is one.
   unwinder(code_ref code, std::mutex* guard) : code_(code), guard_(guard), span_(code_span::of(code.layout())) {}
 
   code_offset offset_of(std::uint64_t address, std::uint64_t start) const noexcept {
@@ -64452,6 +64775,17 @@ class unwinder {
   std::uint64_t address_of(code_offset offset) const noexcept { return span_.base + offset; }
   const table<step, step_effect>& steps() const noexcept { return steps_; }
   const call_tree& stacks() const noexcept { return stacks_; }
+
+  /// Completes the counts of `steps`.
+  void settle() {
+    for (const step_tally::slot& each : recent_.take()) {
+      if (each.count == 0) continue;
+      std::uint64_t& total =
+          steps_[{static_cast<code_offset>(each.branch), static_cast<code_offset>(each.branch >> 32), each.end, 0}]
+              .count;
+      total = saturating_add(total, each.count);
+    }
+  }
 
   /// About how much memory it takes.
   std::uint64_t bytes() const noexcept { return 64 * (std::uint64_t{steps_.size()} + stacks_.size()); }
@@ -64476,6 +64810,7 @@ class unwinder {
     code_offset end = no_offset;
     std::uint32_t previous = no_index, index = no_index;
     const std::span<const placed_branch> placed = place<Mode>(branches, start);
+    if constexpr (Mode == walk_mode::flat) return count_flat(placed, weight);
     for (std::size_t i = 0; i < placed.size(); ++i) {
       const auto [from, to] = placed[i];
       if (Mode == walk_mode::by_address && (from & to) == outside) {
@@ -64493,6 +64828,7 @@ class unwinder {
           index = learn(key, Mode);
         if (Mode == walk_mode::with_stacks && previous != no_index) steps_.begin()[previous].value.follower = index;
       }
+      if (Mode == walk_mode::with_stacks && index + 8 < steps_.size()) prefetch(steps_.begin() + index + 8);
       step_effect& effect = steps_.begin()[index].value;
       previous = std::exchange(index, effect.follower);
       effect.count = saturating_add(effect.count, weight);
@@ -64512,7 +64848,7 @@ class unwinder {
     if (frames[0] != outside) {
       const leaf_place* known = leaves_.find(frames[0]);
       if (known == nullptr) {
-        const result<leaf_place> found = guarded([&] { return place_leaf(address_of(frames[0])); });
+        const result<leaf_place> found = guarded([&] { return place_leaf(address_of(frames[0])); }, true);
         if (!found) return found.error();
         known = &(leaves_[frames[0]] = *found);
       }
@@ -64538,6 +64874,7 @@ class unwinder {
 
   /// `has_stacks` says how both were counted.
   void absorb(unwinder&& other, bool has_stacks) {
+    other.settle();
     if (steps_.empty() && stacks_.size() == 2) {
       steps_ = std::move(other.steps_);
       stacks_ = std::move(other.stacks_);
@@ -64547,8 +64884,14 @@ class unwinder {
     for (std::uint32_t id = 2; id < other.stacks_.size(); ++id) {
       ids.push_back(stacks_.extend(ids[other.stacks_.parent(id)], other.stacks_.last(id)));
     }
-    for (auto [key, effect] : other.steps_) {
-      step_effect& sum = steps_[{key.from(), key.to(), key.end(), has_stacks ? ids[key.stack()] : key.stack()}];
+    const auto own_key = [&](std::size_t i) {
+      const step& key = other.steps_.begin()[std::min(i, other.steps_.size() - 1)].key;
+      return step(key.from(), key.to(), key.end(), has_stacks ? ids[key.stack()] : key.stack());
+    };
+    for (std::size_t i = 0; i < other.steps_.size(); ++i) {
+      steps_.expect(own_key(i + 16));
+      steps_.expect_entry(own_key(i + 8));
+      step_effect &sum = steps_[own_key(i)], effect = other.steps_.begin()[i].value;
       effect.stack_before = ids[effect.stack_before];
       effect.follower = sum.follower;
       effect.count = saturating_add(effect.count, sum.count);
@@ -64577,7 +64920,7 @@ class unwinder {
   }
 
   /// Drops the branches that lie wholly outside the code, unless they count by address. They come at random, so a
-  /// jump over each would often be mispredicted.
+  /// jump over each would often be mispredicted. A cheap first pass finds nearly all of them.
   template <walk_mode Mode, class IntPtrT>
   std::span<const placed_branch> place(std::span<const branch<IntPtrT>> branches, std::uint64_t start) {
     if (placed_.size() < branches.size()) placed_.resize(branches.size());
@@ -64588,12 +64931,51 @@ class unwinder {
       return within | (0U - static_cast<code_offset>((address - start >= size) | (within - stubs < stubs_size)));
     };
     placed_branch* kept = placed_.data();
-    for (const branch<IntPtrT>& each : branches) {
-      const code_offset from = offset(each.from), to = offset(each.to);
-      *kept = {from, to};
-      kept += Mode == walk_mode::by_address || (from & to) != outside;
+    for (std::size_t first = 0; first < branches.size(); first += 64) {
+      std::uint64_t wanted = 0;
+      for (std::size_t i = std::min(first + 64, branches.size()); i-- > first;) {
+        const bool is_near = std::min<std::uint64_t>(branches[i].from - start, branches[i].to - start) < size;
+        wanted = 2 * wanted + (Mode == walk_mode::by_address || is_near);
+      }
+      for (; wanted != 0; wanted &= wanted - 1) {
+        const branch<IntPtrT>& each = branches[first + static_cast<unsigned>(std::countr_zero(wanted))];
+        const code_offset from = offset(each.from), to = offset(each.to);
+        *kept = {from, to};
+        kept += Mode == walk_mode::by_address || (from & to) != outside;
+      }
     }
     return {placed_.data(), kept};
+  }
+
+  bool count_flat(std::span<const placed_branch> placed, std::uint64_t weight) {
+    code_offset end = no_offset;
+    for (const auto [from, to] : placed) recent_.expect(join_halves(to, from), std::exchange(end, from));
+    end = no_offset;
+    const std::uint64_t room = UINT32_MAX - std::min<std::uint64_t>(weight, UINT32_MAX);
+    for (const auto [from, to] : placed) {
+      step_tally::slot& known = recent_.find(join_halves(to, from), end);
+      if (std::uint64_t{known.count} - 1 < room) [[likely]] {
+        known.count += static_cast<std::uint32_t>(weight);
+      } else if (!count_slowly({from, to, end, 0}, weight, known.count == 0)) {
+        continue;
+      }
+      end = from;
+    }
+    return end != no_offset;
+  }
+
+  /// For a step that is new or skipped, or whose count has no room. Returns whether it is not skipped.
+  PROFCORE_DETAIL_NOINLINE bool count_slowly(step key, std::uint64_t weight, bool is_missing) {
+    const std::uint32_t known = steps_.index_of(key),
+                        index = known != no_index ? known : learn(key, walk_mode::flat);
+    step_effect& effect = steps_.begin()[index].value;
+    if (is_missing && !effect.is_skipped && weight != 0) {
+      recent_.insert({join_halves(key.to(), key.from()), key.end(), 1});
+      --weight;
+    }
+    effect.count = saturating_add(effect.count, weight);
+    if (effect.is_skipped) skip(key.from(), key.to());
+    return !effect.is_skipped;
   }
 
   /// Nearly all steps that are skipped are jumps from `.plt`. It has no instructions, so from now on it is taken as
@@ -64612,9 +64994,10 @@ class unwinder {
     });
   }
 
+  /// The stock symbolizer serves several threads at a time, as long as they ask only about instructions.
   template <class Ask>
-  auto guarded(Ask ask) {
-    if (guard_ == nullptr) return ask();
+  auto guarded(Ask ask, bool asks_of_functions = false) {
+    if (guard_ == nullptr || (code_.stock() != nullptr && !asks_of_functions)) return ask();
     const std::scoped_lock held(*guard_);
     return ask();
   }
@@ -64722,6 +65105,7 @@ class unwinder {
   code_offset stubs_ = 0, stubs_size_ = 0;
   bool has_sought_stubs_ = false;
   table<step, step_effect> steps_;
+  step_tally recent_;  // Counts that `steps_` lacks until `settle`.
   call_tree stacks_;
   table<code_offset, leaf_place> leaves_;
   table<code_offset, code_offset> returns_;
@@ -64740,6 +65124,7 @@ class unwinder {
 #include <vector>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 
 namespace profcore::inline v1::trace::detail {
@@ -64797,20 +65182,23 @@ struct discriminator_codec {
   }
 
   /// Leaves `samples` in order.
-  void join_copies(sample::profile& samples) const {
+  void join_copies(sample::profile& samples, executor_ref threads) const {
     if (is_flow_sensitive) return;
-    bool has_copies = false;
+    std::atomic<bool> has_copies = false;
     const auto join = [&](sample::line_location& at) {
       if ((at.discriminator & copy_mark) == 0) return;
       at.discriminator &= 0xff;
-      has_copies = true;
+      if (!has_copies) has_copies = true;
     };
-    for (sample::function& top : samples.functions) {
-      sample::detail::walk(top, [&](sample::function& each) {
-        join(each.at);
-        for (sample::body_line& line : each.body) join(line.at);
-      });
-    }
+    sample::detail::list_parts(samples.functions.size(), threads)
+        .for_each([&](const sample::detail::list_part& part) {
+          for (std::size_t i = part.begin; i < part.end; ++i) {
+            sample::detail::walk(samples.functions[i], [&](sample::function& each) {
+              join(each.at);
+              for (sample::body_line& line : each.body) join(line.at);
+            });
+          }
+        });
     if (has_copies) sample::normalize(samples);
   }
 
@@ -64941,12 +65329,17 @@ class source_map {
 
   result<source_site> site_at(std::uint64_t address) {
     if (const source_site* const known = sites_.find(address)) return *known;
-    result<source_site> site = reader_.read(address, [&](const source_site& call, std::string_view function) {
+    result<source_site> site = read(address);
+    if (site) sites_[address] = *site;
+    return site;
+  }
+
+  /// The same without remembering it, which is quicker for addresses that rise.
+  result<source_site> read(std::uint64_t address) {
+    return reader_.read(address, [&](const source_site& call, std::string_view function) {
       return scopes_.extend(
           call.scope, {names_->of_canonical(function), call.line_offset, call.discriminator, call.gcc_release});
     });
-    if (site) sites_[address] = *site;
-    return site;
   }
 
  private:
@@ -64977,11 +65370,13 @@ class step_counter {
         paths_(walked.stacks().size(), no_index) {}
 
   result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips,
-                       const warning_handler& on_warning) && {
+                       const warning_handler& on_warning, executor_ref threads) && {
     if (form_ == context_form::none) builder_.block_of(call_sites_);
-    PROFCORE_DETAIL_TRY(split_ranges());
-    for (const auto& [key, effect] : walked_->steps()) {
-      if (effect.has_range) PROFCORE_DETAIL_TRY(add_range(key, effect.count));
+    if (form_ == context_form::frames) PROFCORE_DETAIL_TRY(split_ranges(threads));
+    for (std::size_t i = 0; i < walked_->steps().size(); ++i) {
+      const auto& [key, effect] = walked_->steps().begin()[i];
+      if (i + 16 < pieces_of_steps_.size()) expect_blocks(i);
+      if (effect.has_range) PROFCORE_DETAIL_TRY(add_range(i, key, effect.count));
       if (!effect.to_is_code && (rule == counting_rule::instructions || !effect.from_is_code)) continue;
       const branch_count taken{effect.from_is_code ? walked_->address_of(key.from()) : external_address,
                                effect.to_is_code ? walked_->address_of(key.to()) : external_address, effect.count,
@@ -64996,7 +65391,7 @@ class step_counter {
       const std::uint64_t ip = walked_->address_of(offset);
       if (rule == counting_rule::addresses || code_.instruction_at(ip) != nullptr) builder_.add({ip, count});
     }
-    return std::move(builder_).finish(code_.layout(), form_, names_.pool(), on_warning);
+    return std::move(builder_).finish(code_.layout(), form_, names_.pool(), on_warning, threads);
   }
 
  private:
@@ -65009,38 +65404,65 @@ class step_counter {
     std::uint32_t scope;
   };
 
+  struct known_step {
+    std::uint32_t from = no_index;
+    context_frame frame = {};
+    std::uint32_t to = no_index;
+  };
+
   /// In order of address, which is that of the debug information.
-  result<void> split_ranges() {
-    std::vector<std::uint64_t> ranges;
-    for (const auto& [key, effect] : walked_->steps()) {
-      if (effect.has_range && splits_.insert(join_halves(key.to(), key.end())).is_new)
-        ranges.push_back(join_halves(key.to(), key.end()));
+  result<void> split_ranges(executor_ref threads) {
+    std::vector<range_count> ranges;  // In place of a count, each has the index of its step.
+    for (const auto& each : walked_->steps()) {
+      const auto index = static_cast<std::size_t>(&each - walked_->steps().begin());
+      if (each.value.has_range)
+        ranges.push_back({walked_->address_of(each.key.to()), walked_->address_of(each.key.end()), index});
     }
-    std::sort(ranges.begin(), ranges.end());
-    for (const std::uint64_t ends : ranges) {
-      const std::size_t first = pieces_.size();
-      PROFCORE_DETAIL_TRY(split(walked_->address_of(static_cast<code_offset>(ends >> 32)),
-                                walked_->address_of(static_cast<code_offset>(ends))));
-      splits_[ends] = {first, pieces_.size()};
+    for (const auto end : {&range_count::last, &range_count::first}) binary::detail::sort_by(ranges, end);
+    if (code_.stock() != nullptr) PROFCORE_DETAIL_TRY(dwarf_sites::survey(*code_.stock(), ranges, threads, true));
+    pieces_of_steps_.resize(walked_->steps().size());
+    word_pair done{max_u64, 0}, known;
+    for (const range_count& range : ranges) {
+      if (std::exchange(done, {range.first, range.last}) != word_pair{range.first, range.last}) {
+        PROFCORE_DETAIL_TRY(split(range.first, range.last));
+        known = {known.second, pieces_.size()};
+      }
+      pieces_of_steps_[to_size(range.count)] = known;
     }
+    blocks_.reserve(walked_->steps().size());
     return {};
   }
 
-  result<void> add_range(const step& key, std::uint64_t count) {
-    const word_pair known = splits_[join_halves(key.to(), key.end())];
-    for (std::size_t i = to_size(known.first); i < known.second; ++i) {
-      const result<std::uint32_t> block = block_of(key.stack(), pieces_[i].scope);
+  std::span<const piece_of_range> pieces_of(std::size_t index) const noexcept {
+    const auto [first, end] = pieces_of_steps_[index];
+    return std::span(pieces_).subspan(to_size(first), to_size(end - first));
+  }
+
+  /// Asks for the memory that the steps after this one will need.
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect_blocks(std::size_t index) const noexcept {
+    prefetch(pieces_of(index + 16).data());
+    const std::uint32_t stack = walked_->steps().begin()[index + 8].key.stack();
+    for (const piece_of_range& piece : pieces_of(index + 8)) blocks_.expect(join_halves(stack, piece.scope));
+  }
+
+  result<void> add_range(std::size_t index, const step& key, std::uint64_t count) {
+    const auto add = [&](const piece_of_range& piece) -> result<void> {
+      const result<std::uint32_t> block = block_of(key.stack(), piece.scope);
       if (!block) return block.error();
-      builder_.add(*block, range_count{pieces_[i].first, pieces_[i].last, count});
-    }
+      builder_.add(*block, range_count{piece.first, piece.last, count});
+      return {};
+    };
+    if (form_ != context_form::frames)
+      return add({walked_->address_of(key.to()), walked_->address_of(key.end()), no_index});
+    for (const piece_of_range& piece : pieces_of(index)) PROFCORE_DETAIL_TRY(add(piece));
     return {};
   }
 
   result<void> split(std::uint64_t first, std::uint64_t last) {
-    if (form_ != context_form::frames) return pieces_.push_back({first, last, no_index}), result<void>{};
     std::uint32_t previous = no_index;
     return for_each_instruction(code_, first, last, [&](const instruction& each) -> result<void> {
-      const result<source_site> site = sources_.site_at(each.address);
+      // The last is the source of a branch, and will be asked about again.
+      const result<source_site> site = each.address == last ? sources_.site_at(last) : sources_.read(each.address);
       if (!site) return site.error();
       if (previous == no_index || site->scope != previous) pieces_.push_back({each.address, 0, site->scope});
       pieces_.back().last = each.address;
@@ -65105,7 +65527,12 @@ class step_counter {
     frames_.clear();
     add_frames(call);
     if (frames_.size() >= deepest_) return irregular;
-    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) path = extend_by(path, *frame);
+    if (last_steps_.size() < frames_.size()) last_steps_.resize(frames_.size());
+    known_step* known = last_steps_.data();
+    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame, ++known) {
+      if (known->from != path || known->frame != *frame) *known = {path, *frame, extend_by(path, *frame)};
+      path = known->to;
+    }
     return path;
   }
 
@@ -65172,11 +65599,12 @@ class step_counter {
   counter_builder<> builder_;
   std::vector<std::uint32_t> paths_, unknown_stacks_;  // The first has the path of each stack, once it is known.
   std::vector<std::uint8_t> is_regular_;               // Of each path, if it is known to be.
-  table<std::uint64_t, word_pair> splits_;             // The span of `pieces_` that each range falls into.
+  std::vector<word_pair> pieces_of_steps_;             // The span of `pieces_` that each step's range falls into.
   std::vector<piece_of_range> pieces_;
   table<std::uint64_t, std::uint32_t> blocks_;
   std::vector<std::uint64_t> call_sites_;
   std::vector<context_frame> frames_;
+  std::vector<known_step> last_steps_;  // At each depth of inlining. The pieces of a range share most.
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -65765,6 +66193,7 @@ class parallel_script {
     threads.run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
     if (!parts_.status()) return found_.following(parts_.status().error());
     PROFCORE_DETAIL_TRY(std::move(summed_));
+    PROFCORE_DETAIL_TRY(sum.absorb(*std::move(finished_)));
     return std::move(found_);
   }
 
@@ -65794,7 +66223,23 @@ class parallel_script {
     parts_.take(held, has_more, count_next,
                 [&](std::size_t, const script_findings<>& part) { return found_.append(part), result<void>{}; });
     inboxes_[thread].reset();
-    if (parts_.status() && summed_) summed_ = sum_->absorb(std::move(counter));
+    held.unlock();
+    counter.walked.settle();
+    held.lock();
+    hand_in(std::move(counter), held);
+  }
+
+  /// Threads add up their tables in pairs, and give up the turn meanwhile.
+  void hand_in(sample_counter<>&& counter, turn& held) {
+    while (finished_ && parts_.status() && summed_) {
+      std::optional<sample_counter<>> other = std::exchange(finished_, std::nullopt);
+      held.unlock();
+      result<void> added = counter.absorb(*std::move(other));
+      other.reset();
+      held.lock();
+      if (summed_) summed_ = std::move(added);
+    }
+    finished_ = std::move(counter);
   }
 
   /// A part goes on until a chunk ends a sample. The first sample with branches decides whether the trace is
@@ -65850,6 +66295,7 @@ class parallel_script {
       inboxes_;  // For each running thread, the events that it has yet to follow.
   std::uint64_t bytes_read_ = 0;
   script_findings<> found_;
+  std::optional<sample_counter<>> finished_;
   result<void> summed_;
 };
 
@@ -65933,7 +66379,7 @@ class trace_sum {
     return {};
   }
 
-  result<counters> finish() {
+  result<counters> finish(executor_ref threads) {
     const quoted name{code_.layout().name};
     if (code_span::of(code_.layout()).size >= no_offset)
       return fail(errc::unsupported, {"the code of ", name, " spans 4 GiB or more"});
@@ -65944,7 +66390,7 @@ class trace_sum {
     result<counters> counts =
         step_counter<>(code_, sum.walked, sum.has_contexts() ? with_stacks : context_form::none, options_.contexts,
                        options_.scan.limits)
-            .run(options_.rule, sum.ips, options_.scan.on_warning);
+            .run(options_.rule, sum.ips, options_.scan.on_warning, threads);
     if (!counts) return counts;
     const auto& blocks = counts->blocks;
     const bool has_branches =
@@ -65988,7 +66434,8 @@ class trace_sum {
     return files->scan(part, quiet, {});
   }
 
-  misfit_tally<> judge(const sample_counter<>& part) const {
+  misfit_tally<> judge(sample_counter<>& part) const {
+    part.walked.settle();
     misfit_tally<> tally(options_.fit, code_.layout(), options_.is_kernel,
                          part.uses_addresses ? "sampled addresses" : "branches");
     if (options_.rule == counting_rule::instructions) part.walked.tally_misfits(tally);
@@ -66008,7 +66455,7 @@ class trace_sum {
                                      remedy::trace_ignore_branches, ")"});
   }
 
-  result<void> check(const trace_info& info, const sample_counter<>& part) const {
+  result<void> check(const trace_info& info, sample_counter<>& part) const {
     PROFCORE_DETAIL_TRY(part.space.check_build());
     if (!info.kind && (!options_.accept_branchless || info.samples == 0)) return refuse_branchless(info);
     if (!info.kind && part.account.used == 0 && part.has_unnamed_offsets) {
@@ -66175,7 +66622,7 @@ PROFCORE_DEFINITION result<void> aggregation::absorb(aggregation&& other) {
   return state_->absorb(std::move(*other.state_));
 }
 PROFCORE_DEFINITION const sample_account& aggregation::account() const noexcept { return state_->sum.account; }
-PROFCORE_DEFINITION result<counters> aggregation::finish() { return state_->finish(); }
+PROFCORE_DEFINITION result<counters> aggregation::finish(executor_ref threads) { return state_->finish(threads); }
 
 }  // namespace detail
 
@@ -66754,6 +67201,12 @@ using namespace profcore::detail;
 
 inline void increase(std::uint64_t& total, std::uint64_t count) noexcept { total = saturating_add(total, count); }
 
+/// Does two pieces of work that share nothing.
+template <class = void>
+void side_by_side(executor_ref threads, function_ref<void()> first, function_ref<void()> second) {
+  share_out(threads, 2, [&](std::size_t i) { i == 0 ? first() : second(); });
+}
+
 /// A line ran at least as often as it made calls.
 inline void raise_to_calls(sample::body_line& line) noexcept {
   std::uint64_t calls = 0;
@@ -67139,14 +67592,14 @@ class flat_line_generator {
   flat_line_generator(code_ref code, const generate_options& options) : code_(code), options_(&options) {}
 
   result<std::vector<sample::function>> generate(const counter_block& counts, executor_ref threads) && {
-    const std::size_t jobs = code_.stock() != nullptr ? std::min(threads.concurrency(), most_workers) : 1;
-    if (jobs > 1) PROFCORE_DETAIL_TRY(dwarf_sites::survey(*code_.stock(), counts.ranges, threads, jobs));
+    if (code_.stock() != nullptr)
+      PROFCORE_DETAIL_TRY(dwarf_sites::survey(*code_.stock(), counts.ranges, threads, false));
     const auto ranges = with_zero_fill(code_, counts.ranges, options_->fill_zero_for_all_functions);
     if (!ranges) return ranges.error();
     const std::vector<range_count> stretches = disjoint_stretches(*ranges);
     for (const branch_count& taken : counts.branches) PROFCORE_DETAIL_TRY(add_call(taken));
     divide(stretches);
-    PROFCORE_DETAIL_TRY(hire(jobs));
+    PROFCORE_DETAIL_TRY(hire(std::min(threads.concurrency(), dwarf_sites::most_threads)));
     share_out(threads, workers_.size(), parts_.size(),
               [&](std::size_t lane, std::size_t i) { work(workers_[lane], parts_[i]); });
     for (const part& each : parts_) {
@@ -67164,8 +67617,7 @@ class flat_line_generator {
 
  private:
   static constexpr std::uint64_t part_bytes = 16 << 10;
-  // Each has its own tables of DWARF, which take memory, and time to fill.
-  static constexpr std::size_t most_workers = 8, parts_a_worker = 4;
+  static constexpr std::size_t parts_a_worker = 4;
 
   struct entry_point {
     std::string_view function;  // Empty if the address is none.
@@ -67218,7 +67670,7 @@ class flat_line_generator {
     parts_.push_back({stretches.subspan(first), calls});
   }
 
-  /// Only the stock symbolizer can serve several threads, and only once it has decoded the instructions.
+  /// Only the stock symbolizer can serve several threads.
   result<void> hire(std::size_t jobs) {
     if (code_.stock() == nullptr) return workers_.push_back({site_reader<>(code_)}), result<void>{};
     const std::size_t wanted = std::min(parts_.size() / parts_a_worker, jobs);
@@ -67226,10 +67678,6 @@ class flat_line_generator {
       result<dwarf_sites> sites = dwarf_sites::detached(*code_.stock());
       if (!sites) return sites.error();
       workers_.push_back({site_reader<>(code_, *std::move(sites))});
-    }
-    for (const part& each : wanted > 1 ? parts_ : std::span<part>{}) {
-      for (const range_count& stretch : each.stretches)
-        code_.walk(stretch.first, stretch.last, [](const instruction&) { return true; });
     }
     return {};
   }
@@ -67279,6 +67727,7 @@ class flat_line_generator {
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -67374,16 +67823,22 @@ class line_generator {
   line_generator(code_ref code, const generate_options& options)
       : code_(code), options_(&options), codec_{code.layout().has_flow_sensitive_discriminators}, sites_(code) {}
 
+  /// Asks all that is needed of the code, while another thread makes the contexts.
+  result<void> prepare(const counters& counts, executor_ref threads) {
+    result<void> asked;
+    side_by_side(threads, [&] { asked = ask_code(counts); }, [&] { add_contexts(counts); });
+    return asked;
+  }
+
+  /// Comes after `prepare`, and leaves the code to other threads.
   result<context_forest<>> generate(const counters& counts) && {
-    std::vector<std::uint32_t> numbers;
-    numbers.reserve(counts.names.size());
-    for (const std::string& name : counts.names) numbers.push_back(tree_.names.of(name));
-    for (const counter_block& block : counts.blocks) {
-      if (&block != &counts.blocks.back())
-        prefetch((&block + 1)->frames.data(), (&block + 1)->frames.size() * sizeof(context_frame));
-      const std::uint32_t node = tree_.context(block.frames, [&](std::uint32_t name) { return numbers[name]; });
-      if (node != tree_.root) PROFCORE_DETAIL_TRY(count_ranges(node, block));
-      for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(count_branch(node, taken));
+    const run* next_run = runs_.data();
+    const std::uint32_t* next_call = call_indices_.data();
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+      count_lines(nodes_[i], {next_run, run_counts_[i]});
+      next_run += run_counts_[i];
+      for (const branch_count& taken : counts.blocks[i].branches)
+        count_call(nodes_[i], calls_.begin()[*next_call++].value, taken.count);
     }
     for (std::uint32_t node = tree_.size(); node-- > 0;) {
       if (tree_.has_samples(node)) finish_context(node);
@@ -67393,8 +67848,9 @@ class line_generator {
 
  private:
   struct call {
-    std::uint32_t callee = no_index;
+    std::string_view name = {};  // Empty if the branch is no call.
     source_site site = {};
+    std::uint32_t callee = no_index;  // Once it is numbered.
   };
 
   struct line_share {
@@ -67406,6 +67862,45 @@ class line_generator {
     std::size_t first = 0, end = 0;
     std::uint64_t instructions = 0;
   };
+
+  struct run {
+    stretch_lines lines;
+    std::uint64_t count;
+  };
+
+  void add_contexts(const counters& counts) {
+    std::vector<std::uint32_t> numbers;
+    numbers.reserve(counts.names.size());
+    for (const std::string& name : counts.names) numbers.push_back(tree_.names.of(name));
+    nodes_.reserve(counts.blocks.size());
+    for (const counter_block& block : counts.blocks) {
+      if (&block != &counts.blocks.back())
+        prefetch((&block + 1)->frames.data(), (&block + 1)->frames.size() * sizeof(context_frame));
+      const std::uint32_t node = tree_.context(block.frames, [&](std::uint32_t name) { return numbers[name]; });
+      if (node != tree_.root) tree_[node].attributes |= block.was_inlined ? sample::attribute::was_inlined : 0;
+      nodes_.push_back(node);
+    }
+  }
+
+  result<void> ask_code(const counters& counts) {
+    std::size_t ranges = 0;
+    for (const counter_block& block : counts.blocks) ranges += block.ranges.size();
+    runs_.reserve(2 * ranges);
+    run_counts_.reserve(counts.blocks.size());
+    for (const counter_block& block : counts.blocks) {
+      const std::size_t earlier = runs_.size();
+      for (const range_count& stretch :
+           disjoint_stretches(block.frames.empty() ? std::span<range_count>{} : std::span(block.ranges))) {
+        if (stretch.count == 0) continue;
+        const result<stretch_lines> lines = lines_of(stretch);
+        if (!lines) return lines.error();
+        runs_.push_back({*lines, stretch.count});
+      }
+      run_counts_.push_back(runs_.size() - earlier);
+      for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(add_call(taken));
+    }
+    return {};
+  }
 
   /// Contexts come with the counters, so it only matters whether there is a scope.
   result<source_site> site_at(std::uint64_t address) {
@@ -67430,45 +67925,40 @@ class line_generator {
     return stretches_[{stretch.first, stretch.last}] = found;
   }
 
-  result<call> call_of(const branch_count& taken) {
-    if (const call* const known = calls_.find({taken.from, taken.to})) return *known;
+  result<void> add_call(const branch_count& taken) {
+    const std::uint32_t known = calls_.index_of({taken.from, taken.to});
+    call_indices_.push_back(known != no_index ? known : static_cast<std::uint32_t>(calls_.size()));
+    if (known != no_index) return {};
     const result<function_range> callee = function_entered_at(code_, taken.to);
     if (!callee) return callee.error();
     const result<source_site> site =
         callee->name.empty() || taken.from == external_address ? source_site{} : site_at(taken.from);
     if (!site) return site.error();
-    return calls_[{taken.from, taken.to}] = {
-               callee->name.empty() ? no_index : tree_.names.of_canonical(callee->name), *site};
-  }
-
-  result<void> count_ranges(std::uint32_t node, const counter_block& block) {
-    sample::function& samples = tree_[node];
-    if (block.was_inlined) samples.attributes |= sample::attribute::was_inlined;
-    for (const range_count& stretch : disjoint_stretches(block.ranges)) {
-      if (stretch.count == 0) continue;
-      const result<stretch_lines> lines = lines_of(stretch);
-      if (!lines) return lines.error();
-      if (samples.body.empty()) samples.body.reserve(lines->end - lines->first);
-      for (const line_share& each : std::span(lines_).subspan(lines->first, lines->end - lines->first)) {
-        std::uint64_t& count = samples.line_at(each.at).count;
-        count = std::max(count, saturating_multiply(stretch.count, each.iterations));
-      }
-      add_weighted(samples.total, stretch.count, lines->instructions);
-    }
+    calls_[{taken.from, taken.to}] = {callee->name, *site};
     return {};
   }
 
-  result<void> count_branch(std::uint32_t node, const branch_count& taken) {
-    const result<call> made = call_of(taken);
-    if (!made) return made.error();
-    if (made->callee == no_index) return {};
-    if (node != tree_.root && made->site.scope != no_index)
-      increase(tree_[node].line_at(codec_.location(made->site)).calls_to(tree_.name(made->callee)), taken.count);
+  void count_lines(std::uint32_t node, std::span<const run> runs) {
+    for (const auto& [lines, times] : runs) {
+      sample::function& samples = tree_[node];
+      if (samples.body.empty()) samples.body.reserve(lines.end - lines.first);
+      for (const line_share& each : std::span(lines_).subspan(lines.first, lines.end - lines.first)) {
+        std::uint64_t& count = samples.line_at(each.at).count;
+        count = std::max(count, saturating_multiply(times, each.iterations));
+      }
+      add_weighted(samples.total, times, lines.instructions);
+    }
+  }
+
+  void count_call(std::uint32_t node, call& made, std::uint64_t count) {
+    if (made.name.empty()) return;
+    if (made.callee == no_index) made.callee = tree_.names.of_canonical(made.name);
+    if (node != tree_.root && made.site.scope != no_index)
+      increase(tree_[node].line_at(codec_.location(made.site)).calls_to(tree_.name(made.callee)), count);
     // Clang's discriminator stays packed, as in llvm-profgen.
     const std::uint32_t discriminator =
-        made->site.gcc_release != 0 ? codec_.base(made->site) : made->site.discriminator;
-    increase(tree_[tree_.callee(node, {made->site.line_offset, discriminator}, made->callee)].head, taken.count);
-    return {};
+        made.site.gcc_release != 0 ? codec_.base(made.site) : made.site.discriminator;
+    increase(tree_[tree_.callee(node, {made.site.line_offset, discriminator}, made.callee)].head, count);
   }
 
   /// Where no call into a context was seen, as for an inlinee, its first line stands in. Callees come first.
@@ -67490,10 +67980,15 @@ class line_generator {
   const generate_options* options_;
   discriminator_codec codec_;
   context_tree<> tree_;
-  site_reader<> sites_;
+  std::vector<std::uint32_t> nodes_;  // Of each block.
+  // What the code said:
+  alignas(64) site_reader<> sites_;
   table<word_pair, call> calls_;
   table<word_pair, stretch_lines> stretches_;
   std::vector<line_share> lines_;
+  std::vector<run> runs_;                    // Of one block after another.
+  std::vector<std::size_t> run_counts_;      // Of each block.
+  std::vector<std::uint32_t> call_indices_;  // In `calls_`, of every branch.
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -68080,15 +68575,21 @@ class preinliner {
         is_inlined_(contexts.samples.size()) {}
 
   /// Returns the copies of functions that could not be summed.
-  std::vector<conflict> run() && {
+  std::vector<conflict> run(executor_ref threads) && {
     forest_->number_by_name();
+    std::vector<std::uint64_t> calls(forest_->nodes.size());
+    sample::detail::list_parts(calls.size(), threads).for_each([&](const sample::detail::list_part& part) {
+      for (std::size_t id = part.begin; id < part.end; ++id) {
+        if (forest_->nodes[id].caller != no_index) calls[id] = calls_of(static_cast<std::uint32_t>(id));
+      }
+    });
     std::vector<std::vector<std::uint32_t>> samples_of(forest_->functions.size());
     table<std::uint64_t, std::uint64_t> weights;
     for (const std::uint32_t id : breadth_first()) {
       const auto& here = forest_->nodes[id];
       if (here.samples != no_index) samples_of[here.function].push_back(here.samples);
       if (here.caller != no_index)
-        increase(weights[join_halves(forest_->nodes[here.caller].function, here.function)], calls_of(id));
+        increase(weights[join_halves(forest_->nodes[here.caller].function, here.function)], calls[id]);
     }
     for (const std::uint32_t function : callers_first(weights)) {
       // Its callers have decided. What they left is its own now, with all that it calls there.
@@ -68261,20 +68762,37 @@ void drop_ambiguous(std::vector<Function>& functions) {
     if (name.size() < 2 || name[1] != '_') return false;
     return name.starts_with("__cxx_global_var_init") || name.starts_with("__tls_init");
   });
-  for (Function& each : functions) {
-    if (!each.inlinees.empty()) drop_ambiguous(each.inlinees);
-  }
+}
+
+template <class = void>
+void drop_ambiguous_everywhere(std::vector<sample::function>& functions, executor_ref threads) {
+  drop_ambiguous(functions);
+  sample::detail::list_parts(functions.size(), threads).for_each([&](const sample::detail::list_part& part) {
+    const auto visit = [](const auto& self, sample::function& caller) -> void {
+      drop_ambiguous(caller.inlinees);
+      for (sample::function& each : caller.inlinees) self(self, each);
+    };
+    for (std::size_t i = part.begin; i < part.end; ++i) visit(visit, functions[i]);
+  });
 }
 
 /// The summary of a profile with contexts, in which those of one function are summed.
 template <class = void>
-sample::summary summarize_contexts(const sample::detail::context_forest<>& contexts) {
+sample::summary summarize_contexts(const sample::detail::context_forest<>& contexts, executor_ref threads) {
   std::vector<sample::function> sums(contexts.functions.size());
-  for (std::size_t i = 0; i < contexts.homes.size(); ++i) {
-    sample::function& sum = sums[contexts.nodes[contexts.homes[i]].function];
-    for (const sample::body_line& line : contexts.samples[i].body) increase(sum.line_at(line.at).count, line.count);
-    for (const sample::function& inlinee : contexts.samples[i].inlinees) sum.inlinees.push_back(inlinee);
-  }
+  std::vector<std::vector<const sample::function*>> copies(sums.size());
+  for (std::size_t i = 0; i < contexts.homes.size(); ++i)
+    copies[contexts.nodes[contexts.homes[i]].function].push_back(&contexts.samples[i]);
+  sample::detail::list_parts(sums.size(), threads).for_each([&](const sample::detail::list_part& part) {
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      for (const sample::function* each : copies[i]) prefetch(&each->body);
+      for (const sample::function* each : copies[i]) prefetch(each->body.data());
+      for (const sample::function* each : copies[i]) {
+        for (const sample::body_line& line : each->body) increase(sums[i].line_at(line.at).count, line.count);
+        for (const sample::function& inlinee : each->inlinees) sums[i].inlinees.push_back(inlinee);
+      }
+    }
+  });
   sample::detail::summarizer counts;
   for (const sample::function& sum : sums) counts.add(sum);
   return counts.finish();
@@ -68285,9 +68803,13 @@ template <class = void>
 class refiner {
  public:
   /// `contexts`, if there are any, stand for the functions of `samples`.
-  refiner(sample::profile& samples, const refine_options& options, warning_handler on_warning,
+  refiner(sample::profile& samples, const refine_options& options, warning_handler on_warning, executor_ref threads,
           std::optional<sample::detail::context_forest<>> contexts = {})
-      : samples_(&samples), options_(options), on_warning_(std::move(on_warning)), contexts_(std::move(contexts)) {}
+      : samples_(&samples),
+        options_(options),
+        on_warning_(std::move(on_warning)),
+        threads_(threads),
+        contexts_(std::move(contexts)) {}
 
   /// Comes first, for a profile that was not generated just now.
   void normalize() {
@@ -68300,22 +68822,22 @@ class refiner {
     constexpr std::uint32_t hottest_cutoff = 100000;
     const std::uint64_t cold = threshold(options_.cold_count, options_.cold_cutoff),
                         hottest = threshold({}, hottest_cutoff);
-    keep(preinliner<>(*contexts_, options.use_code_size ? &sizes : nullptr, options, cold, hottest).run());
+    keep(preinliner<>(*contexts_, options.use_code_size ? &sizes : nullptr, options, cold, hottest).run(threads_));
     samples_->kind.preinlined = true;
     options_.merge_cold_contexts = options.merge_cold_contexts;
     keeps_decisions_ = !options.merge_cold_contexts;
   }
 
   /// Returns the copies of functions that could not be summed.
-  std::vector<conflict> finish(executor_ref threads) && {
+  std::vector<conflict> finish() && {
     sample::profile& samples = *samples_;
     if (contexts_) {
-      finish_contexts(threads);
+      finish_contexts();
     } else if (options_.trim_cold) {
       const std::uint64_t least = threshold(options_.cold_count, options_.cold_cutoff);
       std::erase_if(samples.functions, [&](const sample::function& each) { return each.total < least; });
     }
-    drop_ambiguous(samples.functions);
+    drop_ambiguous_everywhere(samples.functions, threads_);
     if (options_.mark_preinlined) {
       samples.kind.preinlined = true;
       for (sample::function& top : samples.functions)
@@ -68326,14 +68848,14 @@ class refiner {
   }
 
   /// The same, with warnings.
-  void finish_and_warn(executor_ref threads) && {
+  void finish_and_warn() && {
     const warning_handler handler = on_warning_;
     bool has_overflowed = false;
     on_warning_ = [&](const diagnostic& warning) {
       has_overflowed |= warning.code() == errc::overflow;
       warn(handler, warning);
     };
-    const std::vector<conflict> conflicts = std::move(*this).finish(threads);
+    const std::vector<conflict> conflicts = std::move(*this).finish();
     if (!conflicts.empty()) warn(handler, conflict_warning(conflicts));
     for (const sample::function& each : samples_->functions) {
       if (has_overflowed || (each.total != max_u64 && each.head != max_u64)) continue;
@@ -68345,7 +68867,7 @@ class refiner {
  private:
   void keep(std::vector<conflict> more) { sample::detail::move_to_end(conflicts_, more); }
 
-  void finish_contexts(executor_ref threads) {
+  void finish_contexts() {
     sample::detail::context_forest<>& contexts = *contexts_;
     sample::detail::normalizer<> lists;
     if (!keeps_decisions_ && (options_.merge_cold_contexts || options_.trim_cold)) {
@@ -68366,7 +68888,7 @@ class refiner {
       samples_->kind.context_sensitive = false;
       samples_->functions =
           sample::detail::nester<>(std::move(contexts), {options_.duplicate_into_base}, lists.sums).run();
-      lists.order(samples_->functions, threads);
+      lists.order(samples_->functions, threads_);
     } else {
       samples_->functions = std::move(contexts).into_contexts();
     }
@@ -68375,13 +68897,14 @@ class refiner {
 
   /// All thresholds come from the profile as it was counted.
   std::uint64_t threshold(const std::optional<std::uint64_t>& count, std::uint32_t cutoff) {
-    if (!summary_) summary_ = contexts_ ? summarize_contexts(*contexts_) : sample::summarize(*samples_);
+    if (!summary_) summary_ = contexts_ ? summarize_contexts(*contexts_, threads_) : sample::summarize(*samples_);
     return count ? *count : summary_->threshold(cutoff);
   }
 
   sample::profile* samples_;
   refine_options options_;
   warning_handler on_warning_;
+  executor_ref threads_;
   std::optional<sample::detail::context_forest<>> contexts_;
   std::optional<sample::summary> summary_;
   std::vector<conflict> conflicts_;
@@ -68440,9 +68963,9 @@ result<code_sizes<>> measure_functions(code_ref code, std::span<const std::uint6
   return sizes;
 }
 
-/// Samples in code that the debug information does not describe are lost, which matters if they are many.
+/// The share of the samples in code that the debug information does not describe.
 template <class = void>
-result<void> warn_of_undescribed(code_ref code, const counters& counts, const warning_handler& on_warning) {
+result<double> undescribed_percent(code_ref code, const counters& counts) {
   table<std::uint64_t, bool> is_described;
   double total = 0, lost = 0;
   const auto add = [&](std::uint64_t address, std::uint64_t count) -> result<void> {
@@ -68461,13 +68984,15 @@ result<void> warn_of_undescribed(code_ref code, const counters& counts, const wa
   }
   for (const address_count& ip : counts.is_branchless() ? counts.ips : std::span<const address_count>{})
     PROFCORE_DETAIL_TRY(add(ip.address, ip.count));
-  if (lost * 100 > total) {
-    warn(on_warning,
-         fail(errc::data_loss,
-              {static_cast<unsigned>(100 * lost / total), "% of the counts in ", quoted{code.layout().name},
-               " lie in no function that it describes, and are left out; compile all of it with -g"}));
-  }
-  return {};
+  return total > 0 ? 100 * lost / total : 0;
+}
+
+/// Those samples are lost, which matters if they are many.
+inline void warn_of_undescribed(const code_layout& layout, double percent, const warning_handler& on_warning) {
+  if (percent <= 1) return;
+  warn(on_warning, fail(errc::data_loss,
+                        {static_cast<unsigned>(percent), "% of the counts in ", quoted{layout.name},
+                         " lie in no function that it describes, and are left out; compile all of it with -g"}));
 }
 
 }  // namespace profcore::inline v1::trace::detail
@@ -68509,6 +69034,24 @@ result<std::vector<sample::function>> generate_functions(const counters& counts,
                             : flat_line_generator<>(code, options).generate(counts.blocks[0], threads);
 }
 
+/// `meanwhile` may use the code.
+template <class = void>
+result<context_forest<>> generate_contexts(const counters& counts, code_ref code, std::span<const probe> probes,
+                                           const generate_options& options, executor_ref threads,
+                                           function_ref<void()> meanwhile) {
+  result<context_forest<>> counted = context_forest<>();
+  if (code.uses_probes()) {
+    counted = probe_generator<>(code, probes, options).with_contexts(counts);
+    meanwhile();
+    return counted;
+  }
+  if (code.stock() == nullptr) threads = one_thread;  // A user's symbolizer stays on the calling thread.
+  line_generator<> lines(code, options);
+  PROFCORE_DETAIL_TRY(lines.prepare(counts, threads));
+  side_by_side(threads, [&] { counted = std::move(lines).generate(counts); }, meanwhile);
+  return counted;
+}
+
 /// `functions` are in the model's order, and stay so.
 template <class = void>
 result<void> add_vtable_loads(std::vector<sample::function>& functions, std::span<const vtable_load> loads,
@@ -68543,21 +69086,27 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
     return fail(errc::incompatible, {"vtable counts need a profile by lines and without contexts; use ",
                                      remedy::symbol_no_probes, " and ", remedy::trace_ignore_stacks});
   }
-  const auto addresses =
-      uses_probes || preinline != nullptr ? sampled_addresses(counts) : std::vector<std::uint64_t>{};
+  const auto addresses = uses_probes ? sampled_addresses(counts) : std::vector<std::uint64_t>{};
   const result<std::span<const probe>> probes =
       uses_probes ? code.probes_around(addresses) : std::span<const probe>{};
   if (!probes) return probes.error();
+  result<double> undescribed = 0.0;
+  result<code_sizes<>> sizes = code_sizes<>();
+  const auto measure_code = [&] {
+    if (options.on_warning) undescribed = undescribed_percent(code, counts);
+    if (preinline != nullptr && preinline->use_code_size)
+      sizes = measure_functions(code, uses_probes ? addresses : sampled_addresses(counts), *probes);
+  };
   result<std::vector<sample::function>> functions = std::vector<sample::function>();
   std::optional<context_forest<>> contexts;
   if (has_contexts) {
-    result<context_forest<>> counted = uses_probes ? probe_generator<>(code, *probes, options).with_contexts(counts)
-                                                   : line_generator<>(code, options).generate(counts);
+    result<context_forest<>> counted = generate_contexts(counts, code, *probes, options, threads, measure_code);
     if (!counted) return counted.error();
     contexts = *std::move(counted);
   } else {
     functions = generate_functions(counts, code, *probes, options, threads);
     if (!functions) return functions.error();
+    measure_code();
   }
   if (contexts ? contexts->samples.empty() : functions->empty()) {
     return fail(errc::empty, {"none of the sampled code of ", quoted{code.layout().name}, " has ",
@@ -68565,7 +69114,8 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
                                           : "line information; compile it with -g -fdebug-info-for-profiling"});
   }
   PROFCORE_DETAIL_TRY(add_vtable_loads(*functions, counts.vtable_loads, code));
-  if (options.on_warning) PROFCORE_DETAIL_TRY(warn_of_undescribed(code, counts, options.on_warning));
+  if (!undescribed) return undescribed.error();
+  warn_of_undescribed(code.layout(), *undescribed, options.on_warning);
   sample::profile samples{.kind = {.context_sensitive = has_contexts,
                                    .probe_based = uses_probes,
                                    .flow_sensitive = code.layout().has_flow_sensitive_discriminators}};
@@ -68574,15 +69124,11 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   for (const function_range& each : all) samples.symbols.emplace_back(each.name);
   sample::normalize(samples);  // Only the symbols need it, since the generators keep the model's order.
   samples.functions = *std::move(functions);
-  if (!uses_probes) discriminator_codec{samples.kind.flow_sensitive}.join_copies(samples);
-  refiner<> steps(samples, options.refine, options.on_warning, std::move(contexts));
-  if (preinline != nullptr) {
-    const result<code_sizes<>> sizes =
-        preinline->use_code_size ? measure_functions(code, addresses, *probes) : code_sizes<>();
-    if (!sizes) return sizes.error();
-    steps.preinline(*preinline, *sizes);
-  }
-  std::move(steps).finish_and_warn(threads);
+  if (!uses_probes) discriminator_codec{samples.kind.flow_sensitive}.join_copies(samples, threads);
+  if (!sizes) return sizes.error();
+  refiner<> steps(samples, options.refine, options.on_warning, threads, std::move(contexts));
+  if (preinline != nullptr) steps.preinline(*preinline, *sizes);
+  std::move(steps).finish_and_warn();
   return samples;
 }
 
@@ -68591,10 +69137,10 @@ PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_r
   const preinline_options* const preinline =
       options.preinline && sample::detail::has_contexts(samples) ? &*options.preinline : nullptr;
   const auto refine = [&](const code_sizes<>& sizes) {
-    refiner<> steps(samples, options.refine, options.on_warning);
+    refiner<> steps(samples, options.refine, options.on_warning, one_thread);
     steps.normalize();
     if (preinline != nullptr) steps.preinline(*preinline, sizes);
-    std::move(steps).finish_and_warn(sample::detail::one_thread);
+    std::move(steps).finish_and_warn();
     return result<void>{};
   };
   if (preinline == nullptr || !preinline->use_code_size) return refine({});
@@ -68621,30 +69167,26 @@ PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_r
   return refine(*std::move(sizes));
 }
 
-}  // namespace detail
-
-PROFCORE_DEFINITION std::vector<conflict> refine(sample::profile& samples, const refine_options& options) {
-  detail::refiner<> steps(samples, options, {});
-  steps.normalize();
-  return std::move(steps).finish(sample::detail::one_thread);
-}
-
-PROFCORE_DEFINITION double density(const sample::profile& samples, std::uint32_t cutoff) {
+PROFCORE_DEFINITION double measure_density(const sample::profile& samples, std::uint32_t cutoff,
+                                           executor_ref threads) {
   struct measure {
-    double density, count;  // A sum of counts may pass 2^64.
+    double density = -1, count = 0;  // A sum of counts may pass 2^64.
   };
-  std::vector<measure> measures;
+  std::vector<measure> measures(samples.functions.size());
+  sample::detail::list_parts(measures.size(), threads).for_each([&](const sample::detail::list_part& part) {
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      std::uint64_t lines = 0;
+      double count = 0;
+      sample::detail::walk(samples.functions[i], [&](const sample::function& each) {
+        lines += each.body.size();
+        for (const sample::body_line& line : each.body) count += static_cast<double>(line.count);
+      });
+      if (lines != 0) measures[i] = {count / static_cast<double>(lines), count};
+    }
+  });
+  std::erase_if(measures, [](const measure& each) { return each.density < 0; });
   double total = 0;
-  for (const sample::function& top : samples.functions) {
-    std::uint64_t lines = 0;
-    double count = 0;
-    sample::detail::walk(top, [&](const sample::function& each) {
-      lines += each.body.size();
-      for (const sample::body_line& line : each.body) count += static_cast<double>(line.count);
-    });
-    if (lines != 0) measures.push_back({count / static_cast<double>(lines), count});
-    total += count;
-  }
+  for (const measure& each : measures) total += each.count;
   std::sort(measures.begin(), measures.end(),
             [](const measure& a, const measure& b) { return a.density > b.density; });
   double lowest = 0, covered = 0;
@@ -68654,6 +69196,18 @@ PROFCORE_DEFINITION double density(const sample::profile& samples, std::uint32_t
     lowest = each.density;
   }
   return lowest;
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION std::vector<conflict> refine(sample::profile& samples, const refine_options& options) {
+  detail::refiner<> steps(samples, options, {}, detail::one_thread);
+  steps.normalize();
+  return std::move(steps).finish();
+}
+
+PROFCORE_DEFINITION double density(const sample::profile& samples, std::uint32_t cutoff) {
+  return detail::measure_density(samples, cutoff, detail::one_thread);
 }
 
 }  // namespace profcore::inline v1::trace

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "common.hpp"
+#include "profcore/detail/dwarf/index_set.hpp"
 #include "profcore/detail/symbol/debug_lookup.hpp"
 #include "support/made_binary.hpp"
 
@@ -33,6 +34,19 @@ result<void> read_everything(image program) {
     if (auto found = (*program.dwarf())->inline_stack(range->begin, frames); !found) return found.error();
   }
   return {};
+}
+
+TEST_CASE("a set of indices finds its last member across words and groups of words") {
+  constexpr std::uint32_t bound = 13000;
+  index_set members(bound);
+  const std::set<std::uint32_t> expected{70, 127, 128, 300, 4095, 4100, 12400};
+  for (const std::uint32_t each : expected) members.insert(each);
+  std::uint32_t last = no_index, wrong = 0;
+  for (std::uint32_t i = 0; i < bound; ++i) {
+    if (expected.contains(i)) last = i;
+    wrong += members.last_up_to(i) != last ? 1U : 0U;
+  }
+  CHECK(wrong == 0);
 }
 
 TEST_CASE("inline stacks in DWARF 4 and 5, 64-bit DWARF, compressed, split, and both byte orders") {

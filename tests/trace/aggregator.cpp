@@ -255,6 +255,17 @@ TEST_CASE("aggregators merge in any order") {
   }
 }
 
+TEST_CASE("a step is counted beyond 32 bits, whatever the weights") {
+  const auto text_for = [](std::initializer_list<std::uint64_t> weights) {
+    std::string script;
+    for (const std::uint64_t weight : weights) script += std::to_string(weight) + "\n" + loop_line();
+    return text_of(must(count_toy(script)));
+  };
+  constexpr std::uint64_t most = UINT32_MAX;
+  CHECK(text_for({1, most - 1, 1, most / 2, most / 2, 5, most + 1}) == text_for({3 * most + 6}));
+  CHECK(text_for({3 * most + 6}).find(std::to_string(3 * most + 6)) != std::string::npos);
+}
+
 /// An executor whose pool is busy, so that a job starts only when the one before it has ended.
 struct one_after_another : inline_executor {
   static std::size_t concurrency() { return 3; }

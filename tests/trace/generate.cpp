@@ -189,6 +189,35 @@ TEST_CASE("threads, and the stock symbolizer's short cut, give the profile of an
                  "the line table has version 9");
 }
 
+TEST_CASE("threads give the contexts of one thread, from the trace to the profile") {
+  // Enough ranges for the threads to share the functions' scopes, and enough contexts to share their lists.
+  constexpr std::uint64_t functions = 80, size = 128, start = made_binary::text_address;
+  std::vector<made_binary::function> unit;
+  for (std::uint64_t i = 0; i < functions; ++i)
+    unit.push_back({"f" + std::to_string(i), start + i * size, size, "g" + std::to_string(i % 7)});
+  made_binary made;
+  made.add_unit(unit);
+  const scratch_directory folder;
+  write_file(folder / "made", made.bytes());
+  const auto run = [&](auto threads) {
+    trace::elf_symbolizer code = must(trace::elf_symbolizer::open(folder / "made"));
+    trace::aggregator sum(code, {.fit = {100}});
+    for (std::uint64_t i = 0; i < 10 * functions; ++i) {
+      const std::uint64_t entry = start + i % functions * size, last = entry + 40 + i / functions * 4;
+      const trace::branch<> branches[] = {{last, entry + 8}, {entry + 100, entry + 4}};
+      const std::uint64_t frames[] = {entry + 8};
+      must(sum({.branches = branches, .frames = frames, .weight = i + 1}));
+    }
+    const trace::counters counts = must(sum.finish(threads));
+    const sample::profile samples =
+        must(trace::generate(counts, code, {.preinline = trace::preinline_options()}, threads));
+    CHECK(counts.blocks.size() == 2 * functions);
+    CHECK(samples.functions.size() >= functions);
+    return std::tuple(text_of(counts), samples, trace::density(samples, sample::hot_cutoff, threads));
+  };
+  CHECK((run(thread_executor(3)) == run(inline_executor())));
+}
+
 #if !defined(_WIN32)
 
 /// Recordings of real hardware, which are too large, and not ours, to keep here.

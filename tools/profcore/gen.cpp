@@ -287,7 +287,7 @@ void count_traces(const arguments& args, std::vector<target>& targets) {
     progress_so_far.end_trace();
   }
   for (std::size_t i = 0; i < sums.size(); ++i) {
-    targets[i].counts = check(sums[i].finish());
+    targets[i].counts = check(sums[i].finish(threads(args)));
     note("note: " + targets[i].label + to_string(sums[i].account()));
   }
   if (targets[0].counts.is_branchless())
@@ -298,7 +298,8 @@ void count_traces(const arguments& args, std::vector<target>& targets) {
 
 void report_density(const arguments& args, const target& binary) {
   const std::uint32_t cutoff = narrowed(args, "profile-density-cutoff-hot", sample::hot_cutoff, 1000000);
-  const double found = trace::density(binary.samples, cutoff), wanted = args.real("profile-density-threshold", 50);
+  const double found = trace::density(binary.samples, cutoff, threads(args)),
+               wanted = args.real("profile-density-threshold", 50);
   char text[200];
   if (found > 0 && found < wanted) {
     std::snprintf(text, sizeof text, "the profile is thin; record %.1f times as many samples for the best result",

@@ -80,7 +80,7 @@ class aggregation {
                                                           const std::string& path, std::uint64_t width);
   PROFCORE_API result<void> absorb(aggregation&& other);
   PROFCORE_API const sample_account& account() const noexcept;
-  PROFCORE_API result<counters> finish();
+  PROFCORE_API result<counters> finish(executor_ref threads);
 
   struct state;
 
@@ -151,7 +151,12 @@ class aggregator {
 
   /// The counts so far. It fails with `errc::empty` and the likely cause if no sample fell in the binary, and as
   /// `fit_options` says. It warns of what makes the counts doubtful.
-  result<counters> finish() { return sum_.finish(); }
+  result<counters> finish() { return finish(inline_executor()); }
+  /// The same, with threads that share the work on contexts.
+  template <executor Executor>
+  result<counters> finish(Executor&& threads) {
+    return sum_.finish(threads);
+  }
 
  private:
   detail::aggregation sum_;

@@ -16,10 +16,11 @@ namespace detail {
 PROFCORE_API result<sample::profile> generate_profile(const counters& counts, code_ref code,
                                                       const generate_options& options, executor_ref threads);
 PROFCORE_API result<void> refine_profile(sample::profile& samples, code_ref code, const generate_options& options);
+PROFCORE_API double measure_density(const sample::profile& samples, std::uint32_t cutoff, executor_ref threads);
 }  // namespace detail
 
 /// The sample profile of `counts`: by pseudo-probes if `code` uses them and by lines otherwise, with contexts if
-/// the counters have them. Threads share the work on lines without contexts, if `code` is an `elf_symbolizer`.
+/// the counters have them. Threads share the work, but only an `elf_symbolizer` is used by two at a time.
 /// Branchless counters give a less exact profile, which has no call targets.
 ///
 /// It fails with the symbolizer's error, with `errc::empty` if none of the sampled code has lines or probes, with
@@ -44,5 +45,11 @@ result<void> refine(sample::profile& samples, Code& code, const generate_options
 /// The samples a line has, on average, in the most thinly sampled of the functions that make up `cutoff` millionths
 /// of the profile. llvm-profgen advises more samples below 50.
 PROFCORE_API double density(const sample::profile& samples, std::uint32_t cutoff = sample::hot_cutoff);
+
+/// The same, with threads that share the functions.
+template <executor Executor>
+double density(const sample::profile& samples, std::uint32_t cutoff, Executor&& threads) {
+  return detail::measure_density(samples, cutoff, threads);
+}
 
 }  // namespace profcore::inline v1::trace

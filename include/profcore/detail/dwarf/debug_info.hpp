@@ -105,6 +105,24 @@ class basic_debug_info {
     }
   }
 
+  /// After `survey`: has the threads also read the scopes and lines of the functions at `addresses`, which rise.
+  void survey_insides(std::span<const std::uint64_t> addresses, executor_ref threads, std::size_t jobs) {
+    constexpr std::size_t part_size = 128;
+    if (addresses.size() < 4 * part_size || !status()) return;
+    std::vector<std::unique_ptr<basic_debug_info>> scouts(jobs);
+    share_out(threads, jobs, (addresses.size() - 1) / part_size + 1, [&](std::size_t lane, std::size_t part) {
+      if (!scouts[lane]) scouts[lane] = std::make_unique<basic_debug_info>(this);
+      basic_debug_info& scout = *scouts[lane];
+      auto index = static_cast<std::uint32_t>(scout.store_.scopes.size());
+      for (std::size_t i = part * part_size; i < std::min((part + 1) * part_size, addresses.size()); ++i)
+        scout.place_of(addresses[i]);
+      for (; index < scout.store_.scopes.size() && scout.status(); ++index) scout.scope(index);
+    });
+    for (std::unique_ptr<basic_debug_info>& scout : scouts) {
+      if (scout && scout->status() && status()) take_over_insides(std::move(scout));
+    }
+  }
+
   /// Test `status()` afterwards. Symbols are no substitute for DWARF here, as they are not in llvm-profgen.
   PROFCORE_DETAIL_ALWAYS_INLINE source_place place_of(std::uint64_t address, bool with_line = true) {
     const auto* piece = status() ? map_.find(address) : nullptr;
@@ -248,6 +266,22 @@ class basic_debug_info {
           scope_map<>(units_.full_unit(index), other.details_[index]->scopes, store_));
   }
 
+  void take_over_insides(std::unique_ptr<basic_debug_info> scout) {
+    for (std::uint32_t index = 0; index < units_.size(); ++index) {
+      if (!scout->details_[index]) continue;
+      take_over_details(index, *scout);
+      details_[index]->scopes.take_over_insides(scout->details_[index]->scopes);
+    }
+    for (const auto& [offset, theirs] : scout->line_tables_) {
+      if (const auto* const ours = line_tables_.find(offset)) (*ours)->take_rows(*theirs);
+    }
+    store_.append(scout->store_, static_cast<std::uint32_t>(functions_.size()));
+    functions_.insert(functions_.end(), scout->functions_.begin(), scout->functions_.end());
+    scout->details_.clear();
+    scout->line_tables_.clear();
+    name_holders_.push_back(std::move(scout));
+  }
+
   /// Units may share a table. `max_u64` stands for none.
   std::uint64_t line_table_offset(std::uint32_t index) {
     const dwarf_entry& root = units_.unit(index).root();
@@ -383,6 +417,7 @@ class basic_debug_info {
   std::vector<declaration> functions_;
   table<std::uint64_t, std::unique_ptr<line_table<>>> line_tables_;
   const basic_debug_info* origin_ = nullptr;
+  std::vector<std::unique_ptr<basic_debug_info>> name_holders_;  // Names can lie in files that a scout opened.
   bool names_files_ = false;
   std::span<const elf_symbol> symbols_;
   // By the address of their unit:

@@ -38,6 +38,13 @@ class line_table {
   /// Takes over the pass that `other` made through the same table.
   line_table(const dwarf_file<>& file, const line_table& other) : line_table(other) { file_ = &file; }
 
+  /// Takes the rows that `other` has read of the same table.
+  void take_rows(line_table& other) noexcept {
+    for (std::size_t i = 0; i < sequences_.size(); ++i) {
+      if (sequences_[i].rows.empty()) sequences_[i].rows.swap(other.sequences_[i].rows);
+    }
+  }
+
   /// The row in force at `address`, or one with line 0.
   line_row find(std::uint64_t address) {
     const std::size_t index =

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <set>
 #include <span>
 #include <vector>
 
 #include "profcore/detail/dwarf/address_range.hpp"
+#include "profcore/detail/dwarf/index_set.hpp"
 #include "profcore/detail/dwarf/unit.hpp"
 
 namespace profcore::inline v1::binary::detail {
@@ -33,6 +33,22 @@ struct scope_store {
     scopes.clear();
     pieces.clear();
     ++era;
+  }
+
+  /// Moves all of `other` to the end. Its functions have been given numbers from `first_function` on.
+  void append(scope_store& other, std::uint32_t first_function) {
+    const auto first_scope = static_cast<std::uint32_t>(scopes.size());
+    for (code_scope& each : other.scopes) {
+      if (each.caller != no_index) each.caller += first_scope;
+      if (each.function != no_index) each.function += first_function;
+    }
+    for (address_range& each : other.pieces) each.owner += first_scope;
+    const auto move_all = [](auto& to, auto from) {
+      if (to.empty()) return to.swap(from);
+      to.insert(to.end(), from.begin(), from.end());
+    };
+    move_all(scopes, std::move(other.scopes));
+    move_all(pieces, std::move(other.pieces));
   }
 };
 
@@ -64,6 +80,17 @@ class scope_map {
         ranges_(other.ranges_),
         regions_(other.regions_) {
     for (const function& each : other.functions_) functions_.push_back({each.entry, each.leader, each.next});
+  }
+
+  /// Takes over the insides that `other` has read of the same unit, before its store is appended to this one's.
+  void take_over_insides(const scope_map& other) noexcept {
+    for (std::size_t i = 0; i < functions_.size(); ++i) {
+      const function& theirs = other.functions_[i];
+      if (theirs.era != other.store_->era || functions_[i].era == store_->era) continue;
+      functions_[i].era = store_->era;
+      functions_[i].first_piece = store_->pieces.size() + theirs.first_piece;
+      functions_[i].piece_count = theirs.piece_count;
+    }
   }
 
   const dwarf_unit<>& unit() const noexcept { return *unit_; }
@@ -166,15 +193,14 @@ class scope_map {
       piece_at[bounds[i].index] = last;
     }
     pieces.resize(bounds.empty() ? 0 : last + 1);
-    std::set<std::uint32_t, std::greater<>> in_use;
+    index_set in_use(pieces.size());
     const auto place = [&](std::uint32_t at, std::uint64_t end, std::uint32_t owner) {
       pieces[at].end = end;
       pieces[at].owner = owner;
       in_use.insert(at);
     };
     for (std::size_t i = 0; i < ranges.size(); ++i) {
-      const auto found = in_use.lower_bound(piece_at[2 * i]);
-      const std::uint32_t below = found != in_use.end() ? *found : no_index;
+      const std::uint32_t below = in_use.last_up_to(piece_at[2 * i]);
       if (below != no_index && ranges[i].begin < pieces[below].end) {
         if (ranges[i].end < pieces[below].end) place(piece_at[2 * i + 1], pieces[below].end, pieces[below].owner);
         pieces[below].end = ranges[i].begin;

@@ -31,14 +31,18 @@ using scope_numberer = function_ref<std::uint32_t(const source_site& call, std::
 /// stack.
 class dwarf_sites {
  public:
+  /// Each reader has its own tables of DWARF, which take memory, and time to fill.
+  static constexpr std::size_t most_threads = 8;
+
   PROFCORE_API explicit dwarf_sites(elf_symbolizer& code);
 
   /// Readers that are detached may work at the same time, while nothing else uses the symbolizer's DWARF.
   PROFCORE_API static result<dwarf_sites> detached(elf_symbolizer& code);
 
-  /// Has threads do the slowest part of the work that `ranges` will need.
+  /// Has threads do the slowest part of the work that `ranges` will need. `with_insides` adds the rest, for readers
+  /// that are not detached.
   PROFCORE_API static result<void> survey(elf_symbolizer& code, std::span<const range_count> ranges,
-                                          executor_ref threads, std::size_t jobs);
+                                          executor_ref threads, bool with_insides);
 
   /// How many units describe `address`. GNU ld points all that had a copy of a function to the one that it kept.
   PROFCORE_API static std::uint32_t count_units_at(elf_symbolizer& code, std::uint64_t address);

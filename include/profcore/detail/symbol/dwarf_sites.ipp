@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -96,13 +97,16 @@ PROFCORE_DEFINITION result<dwarf_sites> dwarf_sites::detached(elf_symbolizer& co
 }
 
 PROFCORE_DEFINITION result<void> dwarf_sites::survey(elf_symbolizer& code, std::span<const range_count> ranges,
-                                                     executor_ref threads, std::size_t jobs) {
+                                                     executor_ref threads, bool with_insides) {
+  const std::size_t jobs = std::min(threads.concurrency(), most_threads);
+  if (jobs < 2 || ranges.empty()) return {};
   const auto dwarf = elf_symbolizer::state::of(code).image.dwarf();
   if (!dwarf) return dwarf.error();
   std::vector<std::uint64_t> addresses;
   addresses.reserve(ranges.size());
   for (const range_count& range : ranges) addresses.push_back(range.first);
   (*dwarf)->survey(addresses, threads, jobs);
+  if (with_insides) (*dwarf)->survey_insides(addresses, threads, jobs);
   return {};
 }
 

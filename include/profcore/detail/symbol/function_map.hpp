@@ -145,7 +145,7 @@ class basic_function_map {
 
   const address_range* described(std::uint64_t address) {
     const std::uint32_t unit = dwarf_->unit_at(address);
-    return unit != no_index ? find_range(load(unit).ranges, address) : nullptr;
+    return unit != no_index ? find_range(load(unit).ranges, address, last_described_) : nullptr;
   }
 
   std::uint32_t id_of(std::string_view name) {
@@ -248,6 +248,7 @@ class basic_function_map {
   table<std::string_view, std::uint32_t> ids_, last_with_stem_;
   std::vector<name_record> names_;
   std::vector<std::uint32_t> earlier_namesake_;
+  bookmark last_described_;
   std::uint32_t mark_ = 0, loaded_in_order_ = 0;
 };
 

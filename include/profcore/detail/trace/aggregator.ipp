@@ -89,7 +89,7 @@ PROFCORE_DEFINITION result<void> aggregation::absorb(aggregation&& other) {
   return state_->absorb(std::move(*other.state_));
 }
 PROFCORE_DEFINITION const sample_account& aggregation::account() const noexcept { return state_->sum.account; }
-PROFCORE_DEFINITION result<counters> aggregation::finish() { return state_->finish(); }
+PROFCORE_DEFINITION result<counters> aggregation::finish(executor_ref threads) { return state_->finish(threads); }
 
 }  // namespace detail
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 
 #include "profcore/detail/base/arithmetic.hpp"
 #include "profcore/detail/sample/model.hpp"
+#include "profcore/detail/sample/parts.hpp"
 #include "profcore/sample/normalize.hpp"
 
 namespace profcore::inline v1::trace::detail {
@@ -62,20 +64,23 @@ struct discriminator_codec {
   }
 
   /// Leaves `samples` in order.
-  void join_copies(sample::profile& samples) const {
+  void join_copies(sample::profile& samples, executor_ref threads) const {
     if (is_flow_sensitive) return;
-    bool has_copies = false;
+    std::atomic<bool> has_copies = false;
     const auto join = [&](sample::line_location& at) {
       if ((at.discriminator & copy_mark) == 0) return;
       at.discriminator &= 0xff;
-      has_copies = true;
+      if (!has_copies) has_copies = true;
     };
-    for (sample::function& top : samples.functions) {
-      sample::detail::walk(top, [&](sample::function& each) {
-        join(each.at);
-        for (sample::body_line& line : each.body) join(line.at);
-      });
-    }
+    sample::detail::list_parts(samples.functions.size(), threads)
+        .for_each([&](const sample::detail::list_part& part) {
+          for (std::size_t i = part.begin; i < part.end; ++i) {
+            sample::detail::walk(samples.functions[i], [&](sample::function& each) {
+              join(each.at);
+              for (sample::body_line& line : each.body) join(line.at);
+            });
+          }
+        });
     if (has_copies) sample::normalize(samples);
   }
 

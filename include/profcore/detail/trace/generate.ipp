@@ -52,6 +52,24 @@ result<std::vector<sample::function>> generate_functions(const counters& counts,
                             : flat_line_generator<>(code, options).generate(counts.blocks[0], threads);
 }
 
+/// `meanwhile` may use the code.
+template <class = void>
+result<context_forest<>> generate_contexts(const counters& counts, code_ref code, std::span<const probe> probes,
+                                           const generate_options& options, executor_ref threads,
+                                           function_ref<void()> meanwhile) {
+  result<context_forest<>> counted = context_forest<>();
+  if (code.uses_probes()) {
+    counted = probe_generator<>(code, probes, options).with_contexts(counts);
+    meanwhile();
+    return counted;
+  }
+  if (code.stock() == nullptr) threads = one_thread;  // A user's symbolizer stays on the calling thread.
+  line_generator<> lines(code, options);
+  PROFCORE_DETAIL_TRY(lines.prepare(counts, threads));
+  side_by_side(threads, [&] { counted = std::move(lines).generate(counts); }, meanwhile);
+  return counted;
+}
+
 /// `functions` are in the model's order, and stay so.
 template <class = void>
 result<void> add_vtable_loads(std::vector<sample::function>& functions, std::span<const vtable_load> loads,
@@ -86,21 +104,27 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
     return fail(errc::incompatible, {"vtable counts need a profile by lines and without contexts; use ",
                                      remedy::symbol_no_probes, " and ", remedy::trace_ignore_stacks});
   }
-  const auto addresses =
-      uses_probes || preinline != nullptr ? sampled_addresses(counts) : std::vector<std::uint64_t>{};
+  const auto addresses = uses_probes ? sampled_addresses(counts) : std::vector<std::uint64_t>{};
   const result<std::span<const probe>> probes =
       uses_probes ? code.probes_around(addresses) : std::span<const probe>{};
   if (!probes) return probes.error();
+  result<double> undescribed = 0.0;
+  result<code_sizes<>> sizes = code_sizes<>();
+  const auto measure_code = [&] {
+    if (options.on_warning) undescribed = undescribed_percent(code, counts);
+    if (preinline != nullptr && preinline->use_code_size)
+      sizes = measure_functions(code, uses_probes ? addresses : sampled_addresses(counts), *probes);
+  };
   result<std::vector<sample::function>> functions = std::vector<sample::function>();
   std::optional<context_forest<>> contexts;
   if (has_contexts) {
-    result<context_forest<>> counted = uses_probes ? probe_generator<>(code, *probes, options).with_contexts(counts)
-                                                   : line_generator<>(code, options).generate(counts);
+    result<context_forest<>> counted = generate_contexts(counts, code, *probes, options, threads, measure_code);
     if (!counted) return counted.error();
     contexts = *std::move(counted);
   } else {
     functions = generate_functions(counts, code, *probes, options, threads);
     if (!functions) return functions.error();
+    measure_code();
   }
   if (contexts ? contexts->samples.empty() : functions->empty()) {
     return fail(errc::empty, {"none of the sampled code of ", quoted{code.layout().name}, " has ",
@@ -108,7 +132,8 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
                                           : "line information; compile it with -g -fdebug-info-for-profiling"});
   }
   PROFCORE_DETAIL_TRY(add_vtable_loads(*functions, counts.vtable_loads, code));
-  if (options.on_warning) PROFCORE_DETAIL_TRY(warn_of_undescribed(code, counts, options.on_warning));
+  if (!undescribed) return undescribed.error();
+  warn_of_undescribed(code.layout(), *undescribed, options.on_warning);
   sample::profile samples{.kind = {.context_sensitive = has_contexts,
                                    .probe_based = uses_probes,
                                    .flow_sensitive = code.layout().has_flow_sensitive_discriminators}};
@@ -117,15 +142,11 @@ PROFCORE_DEFINITION result<sample::profile> generate_profile(const counters& cou
   for (const function_range& each : all) samples.symbols.emplace_back(each.name);
   sample::normalize(samples);  // Only the symbols need it, since the generators keep the model's order.
   samples.functions = *std::move(functions);
-  if (!uses_probes) discriminator_codec{samples.kind.flow_sensitive}.join_copies(samples);
-  refiner<> steps(samples, options.refine, options.on_warning, std::move(contexts));
-  if (preinline != nullptr) {
-    const result<code_sizes<>> sizes =
-        preinline->use_code_size ? measure_functions(code, addresses, *probes) : code_sizes<>();
-    if (!sizes) return sizes.error();
-    steps.preinline(*preinline, *sizes);
-  }
-  std::move(steps).finish_and_warn(threads);
+  if (!uses_probes) discriminator_codec{samples.kind.flow_sensitive}.join_copies(samples, threads);
+  if (!sizes) return sizes.error();
+  refiner<> steps(samples, options.refine, options.on_warning, threads, std::move(contexts));
+  if (preinline != nullptr) steps.preinline(*preinline, *sizes);
+  std::move(steps).finish_and_warn();
   return samples;
 }
 
@@ -134,10 +155,10 @@ PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_r
   const preinline_options* const preinline =
       options.preinline && sample::detail::has_contexts(samples) ? &*options.preinline : nullptr;
   const auto refine = [&](const code_sizes<>& sizes) {
-    refiner<> steps(samples, options.refine, options.on_warning);
+    refiner<> steps(samples, options.refine, options.on_warning, one_thread);
     steps.normalize();
     if (preinline != nullptr) steps.preinline(*preinline, sizes);
-    std::move(steps).finish_and_warn(sample::detail::one_thread);
+    std::move(steps).finish_and_warn();
     return result<void>{};
   };
   if (preinline == nullptr || !preinline->use_code_size) return refine({});
@@ -164,30 +185,26 @@ PROFCORE_DEFINITION result<void> refine_profile(sample::profile& samples, code_r
   return refine(*std::move(sizes));
 }
 
-}  // namespace detail
-
-PROFCORE_DEFINITION std::vector<conflict> refine(sample::profile& samples, const refine_options& options) {
-  detail::refiner<> steps(samples, options, {});
-  steps.normalize();
-  return std::move(steps).finish(sample::detail::one_thread);
-}
-
-PROFCORE_DEFINITION double density(const sample::profile& samples, std::uint32_t cutoff) {
+PROFCORE_DEFINITION double measure_density(const sample::profile& samples, std::uint32_t cutoff,
+                                           executor_ref threads) {
   struct measure {
-    double density, count;  // A sum of counts may pass 2^64.
+    double density = -1, count = 0;  // A sum of counts may pass 2^64.
   };
-  std::vector<measure> measures;
+  std::vector<measure> measures(samples.functions.size());
+  sample::detail::list_parts(measures.size(), threads).for_each([&](const sample::detail::list_part& part) {
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      std::uint64_t lines = 0;
+      double count = 0;
+      sample::detail::walk(samples.functions[i], [&](const sample::function& each) {
+        lines += each.body.size();
+        for (const sample::body_line& line : each.body) count += static_cast<double>(line.count);
+      });
+      if (lines != 0) measures[i] = {count / static_cast<double>(lines), count};
+    }
+  });
+  std::erase_if(measures, [](const measure& each) { return each.density < 0; });
   double total = 0;
-  for (const sample::function& top : samples.functions) {
-    std::uint64_t lines = 0;
-    double count = 0;
-    sample::detail::walk(top, [&](const sample::function& each) {
-      lines += each.body.size();
-      for (const sample::body_line& line : each.body) count += static_cast<double>(line.count);
-    });
-    if (lines != 0) measures.push_back({count / static_cast<double>(lines), count});
-    total += count;
-  }
+  for (const measure& each : measures) total += each.count;
   std::sort(measures.begin(), measures.end(),
             [](const measure& a, const measure& b) { return a.density > b.density; });
   double lowest = 0, covered = 0;
@@ -197,6 +214,18 @@ PROFCORE_DEFINITION double density(const sample::profile& samples, std::uint32_t
     lowest = each.density;
   }
   return lowest;
+}
+
+}  // namespace detail
+
+PROFCORE_DEFINITION std::vector<conflict> refine(sample::profile& samples, const refine_options& options) {
+  detail::refiner<> steps(samples, options, {}, detail::one_thread);
+  steps.normalize();
+  return std::move(steps).finish();
+}
+
+PROFCORE_DEFINITION double density(const sample::profile& samples, std::uint32_t cutoff) {
+  return detail::measure_density(samples, cutoff, detail::one_thread);
 }
 
 }  // namespace profcore::inline v1::trace

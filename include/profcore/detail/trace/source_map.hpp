@@ -64,12 +64,17 @@ class source_map {
 
   result<source_site> site_at(std::uint64_t address) {
     if (const source_site* const known = sites_.find(address)) return *known;
-    result<source_site> site = reader_.read(address, [&](const source_site& call, std::string_view function) {
+    result<source_site> site = read(address);
+    if (site) sites_[address] = *site;
+    return site;
+  }
+
+  /// The same without remembering it, which is quicker for addresses that rise.
+  result<source_site> read(std::uint64_t address) {
+    return reader_.read(address, [&](const source_site& call, std::string_view function) {
       return scopes_.extend(
           call.scope, {names_->of_canonical(function), call.line_offset, call.discriminator, call.gcc_release});
     });
-    if (site) sites_[address] = *site;
-    return site;
   }
 
  private:

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "profcore/detail/base/path_tree.hpp"
+#include "profcore/detail/trace/count/sparse_tree.hpp"
 #include "profcore/trace/counters.hpp"
 
 namespace profcore::inline v1::trace::detail {
@@ -29,18 +29,14 @@ struct frame_step : context_frame {
 };
 
 /// Contexts, each with its number of frames.
-struct context_paths : path_tree<frame_step, std::uint32_t> {
+struct context_paths : sparse_tree<frame_step> {
   static constexpr std::uint32_t empty = 0;
 
-  context_paths() { insert(no_index, {}); }
+  context_paths() : sparse_tree({}) {}
 
   std::uint32_t extend(std::uint32_t outer, const context_frame& frame) {
-    const auto [path, is_new] = insert(outer, {frame});
-    if (is_new) (*this)[path] = depth(outer) + 1;
-    return path;
+    return sparse_tree::extend(outer, {frame});
   }
-
-  std::uint32_t depth(std::uint32_t path) const noexcept { return (*this)[path]; }
 
   /// Whether it ends in a sequence of up to `longest` frames that directly repeats.
   bool ends_in_repeat(std::uint32_t path, std::uint32_t longest) const noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <numeric>
@@ -11,6 +12,8 @@
 
 #include "profcore/detail/base/memory_budget.hpp"
 #include "profcore/detail/base/string_pool.hpp"
+#include "profcore/detail/dwarf/address_range.hpp"
+#include "profcore/detail/sample/parts.hpp"
 #include "profcore/detail/trace/count/context_paths.hpp"
 #include "profcore/detail/trace/count/counter_rules.hpp"
 
@@ -56,38 +59,60 @@ class counter_builder {
     return block_at(last_path_.back(), was_inlined);
   }
 
-  void add(std::uint32_t block, const range_count& range) {
-    ++blocks_[block].ranges;
-    ranges_.emplace_back(block, noted(range));
-  }
-  void add(std::uint32_t block, const branch_count& taken) {
-    ++blocks_[block].branches;
-    branches_.emplace_back(block, noted(taken));
-  }
+  void add(std::uint32_t block, const range_count& range) { link(ranges_, blocks_[block].ranges, range); }
+  void add(std::uint32_t block, const branch_count& taken) { link(branches_, blocks_[block].branches, taken); }
   void add(const address_count& ip) { ips_.push_back(noted(ip)); }
 
   /// `names` are those that the frames refer to.
   counters finish(const code_layout& layout, context_form form, const string_pool& names,
-                  const warning_handler& on_warning) && {
+                  const warning_handler& on_warning, executor_ref threads = one_thread) && {
     counters out{layout, form, {}, {}, std::move(ips_)};
-    spell_blocks(out, names);
-    for (const auto& [block, range] : ranges_) out.blocks[blocks_[block].place].ranges.push_back(range);
-    for (const auto& [block, taken] : branches_) out.blocks[blocks_[block].place].branches.push_back(taken);
-    for (counter_block& block : out.blocks) {
-      sum_repeats(block.ranges, [](const range_count& each) { return word_pair{each.first, each.last}; });
-      sum_repeats(block.branches, [](const branch_count& each) { return word_pair{each.from, each.to}; });
-    }
-    sum_repeats(out.ips, [](const address_count& each) { return word_pair{each.address}; });
-    if (has_saturated_) warn(on_warning, fail(errc::overflow, {"a count stopped at its largest value"}));
+    const std::vector<std::uint32_t> order = order_blocks(out, names);
+    out.blocks.resize(order.size());
+    std::atomic<bool> has_saturated = sum_repeats(out.ips, &address_count::address, &address_count::address);
+    sample::detail::list_parts(order.size(), threads).for_each([&](const sample::detail::list_part& part) {
+      spelled_path last;
+      for (std::size_t i = part.begin; i < part.end; ++i) {
+        spell(order[i], last);
+        if (fill(out.blocks[i], blocks_[blocks_of_paths_[order[i]]], last.frames, form)) has_saturated = true;
+      }
+    });
+    if (has_saturated_ || has_saturated)
+      warn(on_warning, fail(errc::overflow, {"a count stopped at its largest value"}));
     return out;
   }
 
  private:
-  struct block_size {
-    std::size_t ranges = 0, branches = 0;
-    std::uint32_t place = 0;  // In the result.
+  /// The counts of a block are linked from the last one back.
+  struct chain {
+    std::size_t size = 0, last = 0;
+  };
+  template <class Count>
+  struct linked {
+    Count count;
+    std::size_t earlier;
+  };
+  struct block_counts {
+    chain ranges, branches;
     bool was_inlined = false;
   };
+  struct spelled_path {
+    std::vector<std::uint32_t> paths;  // Up to each frame.
+    std::vector<context_frame> frames;
+  };
+
+  template <class Count>
+  void link(std::deque<linked<Count>>& all, chain& own, const Count& each) {
+    ++own.size;
+    all.push_back({noted(each), std::exchange(own.last, all.size())});
+  }
+
+  template <class Count>
+  static std::vector<Count> gather(const std::deque<linked<Count>>& all, chain own) {
+    std::vector<Count> counts(own.size);
+    for (; own.size > 0; own.last = all[own.last].earlier) counts[--own.size] = all[own.last].count;
+    return counts;
+  }
 
   template <class Count>
   Count noted(const Count& each) {
@@ -96,21 +121,29 @@ class counter_builder {
     return each;
   }
 
-  template <class Count, class Key>
-  void sum_repeats(std::vector<Count>& counts, Key key) {
-    if (counts.size() < 2) return;
-    std::sort(counts.begin(), counts.end(), [&](const Count& a, const Count& b) { return key(a) < key(b); });
+  /// Sorts by two members. Returns whether a sum had to stop.
+  template <class Count>
+  static bool sum_repeats(std::vector<Count>& counts, std::uint64_t Count::* first, std::uint64_t Count::* second) {
+    if (counts.size() < 2) return false;
+    const auto key = [&](const Count& each) { return word_pair{each.*first, each.*second}; };
+    if (counts.size() < 256) {
+      std::sort(counts.begin(), counts.end(), [&](const Count& a, const Count& b) { return key(a) < key(b); });
+    } else {
+      for (const auto member : {second, first}) binary::detail::sort_by(counts, member);
+    }
+    bool has_saturated = false;
     Count* kept = counts.data();
     for (const Count& each : std::span(counts).subspan(1)) {
       if (key(each) != key(*kept)) {
         *++kept = each;
         continue;
       }
-      has_saturated_ |= add_weighted(kept->count, each.count, 1);
+      has_saturated |= add_weighted(kept->count, each.count, 1);
       if constexpr (requires { each.mispredicted; })
         kept->mispredicted = saturating_add(kept->mispredicted, each.mispredicted);
     }
     counts.resize(static_cast<std::size_t>(kept - counts.data()) + 1);
+    return has_saturated;
   }
 
   /// Lists those of `names` that are marked in `numbers` in `out`, in order, and sets their numbers there.
@@ -125,49 +158,59 @@ class counter_builder {
     }
   }
 
-  /// Walks the tree of the paths that lead to blocks, which gives those in order without comparing any two.
-  void spell_blocks(counters& out, const string_pool& names) {
-    const bool has_names = out.contexts == context_form::frames;
+  /// The paths of the blocks. A walk through their tree gives them in order without comparing any two.
+  std::vector<std::uint32_t> order_blocks(counters& out, const string_pool& names) {
     blocks_of_paths_.resize(paths.size(), no_index);
-    std::vector<std::uint32_t> first_inner(paths.size(), no_index), sibling(paths.size()),
-        numbers(names.size() + 1, no_index);
+    std::vector<std::uint32_t> first_inner(paths.size(), no_index), sibling(paths.size()), order;
+    numbers_.assign(names.size() + 1, no_index);
     for (std::uint32_t path = paths.size(); --path != paths.empty;) {
       if (first_inner[path] == no_index && blocks_of_paths_[path] == no_index) continue;
       sibling[path] = std::exchange(first_inner[paths.parent(path)], path);
-      numbers[paths.last(path).function] = 0;
+      numbers_[paths.last(path).function] = 0;
     }
-    if (has_names) number_names(out, names, numbers);
+    if (out.contexts == context_form::frames) number_names(out, names, numbers_);
     const auto key = [&](std::uint32_t path) {
-      return word_pair{numbers[paths.last(path).function], place_of(paths.last(path))};
+      return word_pair{numbers_[paths.last(path).function], place_of(paths.last(path))};
     };
-    std::vector<context_frame> frames;
-    out.blocks.reserve(blocks_.size());
+    order.reserve(blocks_.size());
     for (std::vector<std::uint32_t> waiting{paths.empty}; !waiting.empty();) {
       const std::uint32_t path = waiting.back();
       waiting.pop_back();
-      frames.resize(paths.depth(path));
-      if (path != paths.empty) (frames.back() = paths.last(path)).function = numbers[paths.last(path).function];
-      if (blocks_of_paths_[path] != no_index) spell_block(out, blocks_[blocks_of_paths_[path]], frames);
+      if (blocks_of_paths_[path] != no_index) order.push_back(path);
       const auto others = static_cast<std::ptrdiff_t>(waiting.size());
       for (std::uint32_t inner = first_inner[path]; inner != no_index; inner = sibling[inner])
         waiting.push_back(inner);
       std::sort(waiting.begin() + others, waiting.end(),
                 [&](std::uint32_t a, std::uint32_t b) { return key(b) < key(a); });
     }
+    return order;
   }
 
-  static void spell_block(counters& out, block_size& size, const std::vector<context_frame>& frames) {
-    size.place = static_cast<std::uint32_t>(out.blocks.size());
-    counter_block& block = out.blocks.emplace_back();
-    if (out.contexts == context_form::frames) {
+  /// Keeps what `path` shares with the last one.
+  void spell(std::uint32_t path, spelled_path& last) const {
+    last.paths.resize(paths.depth(path), no_index);
+    last.frames.resize(last.paths.size());
+    for (std::size_t i = last.paths.size(); i-- > 0; path = paths.parent(path)) {
+      if (last.paths[i] == path) break;
+      last.paths[i] = path;
+      (last.frames[i] = paths.last(path)).function = numbers_[paths.last(path).function];
+    }
+  }
+
+  /// Returns whether a sum had to stop.
+  bool fill(counter_block& block, const block_counts& counts, const std::vector<context_frame>& frames,
+            context_form form) const {
+    if (form == context_form::frames) {
       block.frames = frames;
     } else {
       block.call_sites.resize(frames.size());
       std::transform(frames.begin(), frames.end(), block.call_sites.begin(), place_of);
     }
-    block.was_inlined = size.was_inlined;
-    block.ranges.reserve(size.ranges);
-    block.branches.reserve(size.branches);
+    block.was_inlined = counts.was_inlined;
+    block.ranges = gather(ranges_, counts.ranges);
+    block.branches = gather(branches_, counts.branches);
+    const bool has_saturated = sum_repeats(block.ranges, &range_count::first, &range_count::last);
+    return sum_repeats(block.branches, &branch_count::from, &branch_count::to) || has_saturated;
   }
 
   memory_budget budget_;
@@ -175,9 +218,10 @@ class counter_builder {
   bool has_saturated_ = false;
   std::vector<std::uint32_t> blocks_of_paths_;
   std::vector<std::uint32_t> last_path_;  // Each step of the last context, which the next mostly shares.
-  std::vector<block_size> blocks_;
-  std::deque<std::pair<std::uint32_t, range_count>> ranges_;
-  std::deque<std::pair<std::uint32_t, branch_count>> branches_;
+  std::vector<std::uint32_t> numbers_;    // Of the names in the result.
+  std::vector<block_counts> blocks_;
+  std::deque<linked<range_count>> ranges_;
+  std::deque<linked<branch_count>> branches_;
   std::vector<address_count> ips_;
 };
 

@@ -28,11 +28,13 @@ class step_counter {
         paths_(walked.stacks().size(), no_index) {}
 
   result<counters> run(counting_rule rule, const table<code_offset, std::uint64_t>& ips,
-                       const warning_handler& on_warning) && {
+                       const warning_handler& on_warning, executor_ref threads) && {
     if (form_ == context_form::none) builder_.block_of(call_sites_);
-    PROFCORE_DETAIL_TRY(split_ranges());
-    for (const auto& [key, effect] : walked_->steps()) {
-      if (effect.has_range) PROFCORE_DETAIL_TRY(add_range(key, effect.count));
+    if (form_ == context_form::frames) PROFCORE_DETAIL_TRY(split_ranges(threads));
+    for (std::size_t i = 0; i < walked_->steps().size(); ++i) {
+      const auto& [key, effect] = walked_->steps().begin()[i];
+      if (i + 16 < pieces_of_steps_.size()) expect_blocks(i);
+      if (effect.has_range) PROFCORE_DETAIL_TRY(add_range(i, key, effect.count));
       if (!effect.to_is_code && (rule == counting_rule::instructions || !effect.from_is_code)) continue;
       const branch_count taken{effect.from_is_code ? walked_->address_of(key.from()) : external_address,
                                effect.to_is_code ? walked_->address_of(key.to()) : external_address, effect.count,
@@ -47,7 +49,7 @@ class step_counter {
       const std::uint64_t ip = walked_->address_of(offset);
       if (rule == counting_rule::addresses || code_.instruction_at(ip) != nullptr) builder_.add({ip, count});
     }
-    return std::move(builder_).finish(code_.layout(), form_, names_.pool(), on_warning);
+    return std::move(builder_).finish(code_.layout(), form_, names_.pool(), on_warning, threads);
   }
 
  private:
@@ -60,38 +62,65 @@ class step_counter {
     std::uint32_t scope;
   };
 
+  struct known_step {
+    std::uint32_t from = no_index;
+    context_frame frame = {};
+    std::uint32_t to = no_index;
+  };
+
   /// In order of address, which is that of the debug information.
-  result<void> split_ranges() {
-    std::vector<std::uint64_t> ranges;
-    for (const auto& [key, effect] : walked_->steps()) {
-      if (effect.has_range && splits_.insert(join_halves(key.to(), key.end())).is_new)
-        ranges.push_back(join_halves(key.to(), key.end()));
+  result<void> split_ranges(executor_ref threads) {
+    std::vector<range_count> ranges;  // In place of a count, each has the index of its step.
+    for (const auto& each : walked_->steps()) {
+      const auto index = static_cast<std::size_t>(&each - walked_->steps().begin());
+      if (each.value.has_range)
+        ranges.push_back({walked_->address_of(each.key.to()), walked_->address_of(each.key.end()), index});
     }
-    std::sort(ranges.begin(), ranges.end());
-    for (const std::uint64_t ends : ranges) {
-      const std::size_t first = pieces_.size();
-      PROFCORE_DETAIL_TRY(split(walked_->address_of(static_cast<code_offset>(ends >> 32)),
-                                walked_->address_of(static_cast<code_offset>(ends))));
-      splits_[ends] = {first, pieces_.size()};
+    for (const auto end : {&range_count::last, &range_count::first}) binary::detail::sort_by(ranges, end);
+    if (code_.stock() != nullptr) PROFCORE_DETAIL_TRY(dwarf_sites::survey(*code_.stock(), ranges, threads, true));
+    pieces_of_steps_.resize(walked_->steps().size());
+    word_pair done{max_u64, 0}, known;
+    for (const range_count& range : ranges) {
+      if (std::exchange(done, {range.first, range.last}) != word_pair{range.first, range.last}) {
+        PROFCORE_DETAIL_TRY(split(range.first, range.last));
+        known = {known.second, pieces_.size()};
+      }
+      pieces_of_steps_[to_size(range.count)] = known;
     }
+    blocks_.reserve(walked_->steps().size());
     return {};
   }
 
-  result<void> add_range(const step& key, std::uint64_t count) {
-    const word_pair known = splits_[join_halves(key.to(), key.end())];
-    for (std::size_t i = to_size(known.first); i < known.second; ++i) {
-      const result<std::uint32_t> block = block_of(key.stack(), pieces_[i].scope);
+  std::span<const piece_of_range> pieces_of(std::size_t index) const noexcept {
+    const auto [first, end] = pieces_of_steps_[index];
+    return std::span(pieces_).subspan(to_size(first), to_size(end - first));
+  }
+
+  /// Asks for the memory that the steps after this one will need.
+  PROFCORE_DETAIL_ALWAYS_INLINE void expect_blocks(std::size_t index) const noexcept {
+    prefetch(pieces_of(index + 16).data());
+    const std::uint32_t stack = walked_->steps().begin()[index + 8].key.stack();
+    for (const piece_of_range& piece : pieces_of(index + 8)) blocks_.expect(join_halves(stack, piece.scope));
+  }
+
+  result<void> add_range(std::size_t index, const step& key, std::uint64_t count) {
+    const auto add = [&](const piece_of_range& piece) -> result<void> {
+      const result<std::uint32_t> block = block_of(key.stack(), piece.scope);
       if (!block) return block.error();
-      builder_.add(*block, range_count{pieces_[i].first, pieces_[i].last, count});
-    }
+      builder_.add(*block, range_count{piece.first, piece.last, count});
+      return {};
+    };
+    if (form_ != context_form::frames)
+      return add({walked_->address_of(key.to()), walked_->address_of(key.end()), no_index});
+    for (const piece_of_range& piece : pieces_of(index)) PROFCORE_DETAIL_TRY(add(piece));
     return {};
   }
 
   result<void> split(std::uint64_t first, std::uint64_t last) {
-    if (form_ != context_form::frames) return pieces_.push_back({first, last, no_index}), result<void>{};
     std::uint32_t previous = no_index;
     return for_each_instruction(code_, first, last, [&](const instruction& each) -> result<void> {
-      const result<source_site> site = sources_.site_at(each.address);
+      // The last is the source of a branch, and will be asked about again.
+      const result<source_site> site = each.address == last ? sources_.site_at(last) : sources_.read(each.address);
       if (!site) return site.error();
       if (previous == no_index || site->scope != previous) pieces_.push_back({each.address, 0, site->scope});
       pieces_.back().last = each.address;
@@ -156,7 +185,12 @@ class step_counter {
     frames_.clear();
     add_frames(call);
     if (frames_.size() >= deepest_) return irregular;
-    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) path = extend_by(path, *frame);
+    if (last_steps_.size() < frames_.size()) last_steps_.resize(frames_.size());
+    known_step* known = last_steps_.data();
+    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame, ++known) {
+      if (known->from != path || known->frame != *frame) *known = {path, *frame, extend_by(path, *frame)};
+      path = known->to;
+    }
     return path;
   }
 
@@ -223,11 +257,12 @@ class step_counter {
   counter_builder<> builder_;
   std::vector<std::uint32_t> paths_, unknown_stacks_;  // The first has the path of each stack, once it is known.
   std::vector<std::uint8_t> is_regular_;               // Of each path, if it is known to be.
-  table<std::uint64_t, word_pair> splits_;             // The span of `pieces_` that each range falls into.
+  std::vector<word_pair> pieces_of_steps_;             // The span of `pieces_` that each step's range falls into.
   std::vector<piece_of_range> pieces_;
   table<std::uint64_t, std::uint32_t> blocks_;
   std::vector<std::uint64_t> call_sites_;
   std::vector<context_frame> frames_;
+  std::vector<known_step> last_steps_;  // At each depth of inlining. The pieces of a range share most.
 };
 
 }  // namespace profcore::inline v1::trace::detail

@@ -91,7 +91,7 @@ class trace_sum {
     return {};
   }
 
-  result<counters> finish() {
+  result<counters> finish(executor_ref threads) {
     const quoted name{code_.layout().name};
     if (code_span::of(code_.layout()).size >= no_offset)
       return fail(errc::unsupported, {"the code of ", name, " spans 4 GiB or more"});
@@ -102,7 +102,7 @@ class trace_sum {
     result<counters> counts =
         step_counter<>(code_, sum.walked, sum.has_contexts() ? with_stacks : context_form::none, options_.contexts,
                        options_.scan.limits)
-            .run(options_.rule, sum.ips, options_.scan.on_warning);
+            .run(options_.rule, sum.ips, options_.scan.on_warning, threads);
     if (!counts) return counts;
     const auto& blocks = counts->blocks;
     const bool has_branches =
@@ -146,7 +146,8 @@ class trace_sum {
     return files->scan(part, quiet, {});
   }
 
-  misfit_tally<> judge(const sample_counter<>& part) const {
+  misfit_tally<> judge(sample_counter<>& part) const {
+    part.walked.settle();
     misfit_tally<> tally(options_.fit, code_.layout(), options_.is_kernel,
                          part.uses_addresses ? "sampled addresses" : "branches");
     if (options_.rule == counting_rule::instructions) part.walked.tally_misfits(tally);
@@ -166,7 +167,7 @@ class trace_sum {
                                      remedy::trace_ignore_branches, ")"});
   }
 
-  result<void> check(const trace_info& info, const sample_counter<>& part) const {
+  result<void> check(const trace_info& info, sample_counter<>& part) const {
     PROFCORE_DETAIL_TRY(part.space.check_build());
     if (!info.kind && (!options_.accept_branchless || info.samples == 0)) return refuse_branchless(info);
     if (!info.kind && part.account.used == 0 && part.has_unnamed_offsets) {

@@ -2,17 +2,19 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <mutex>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "profcore/detail/base/path_tree.hpp"
 #include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/count/address_space.hpp"
 #include "profcore/detail/trace/count/counter_builder.hpp"
 #include "profcore/detail/trace/count/misfits.hpp"
+#include "profcore/detail/trace/count/sparse_tree.hpp"
+#include "profcore/detail/trace/count/step_tally.hpp"
 
 namespace profcore::inline v1::trace::detail {
 
@@ -21,14 +23,11 @@ using code_offset = std::uint32_t;
 inline constexpr code_offset outside = ~code_offset{0}, no_offset = outside - 1;
 
 /// Call stacks without their leaves. A step is the place of a call.
-struct call_tree : path_tree<code_offset> {
+struct call_tree : sparse_tree<code_offset> {
   /// `lost` is the root of a sample whose branches proved inconsistent, and has no callees.
   static constexpr std::uint32_t root = 0, lost = 1;
 
-  call_tree() {
-    extend(no_index, no_offset);
-    extend(root, no_offset);
-  }
+  call_tree() : sparse_tree(no_offset) { extend(root, no_offset); }
 };
 
 /// One branch of a sample, with all else that decides what it means.
@@ -71,7 +70,7 @@ enum class stack_fate : std::uint8_t { whole, cut_short, in_prologue };
 template <class = void>
 class unwinder {
  public:
-  /// `guard` is held around every use of `code`, if there is one.
+  /// `guard` is held around every use of `code` that threads cannot share, if there is one.
   unwinder(code_ref code, std::mutex* guard) : code_(code), guard_(guard), span_(code_span::of(code.layout())) {}
 
   code_offset offset_of(std::uint64_t address, std::uint64_t start) const noexcept {
@@ -80,6 +79,17 @@ class unwinder {
   std::uint64_t address_of(code_offset offset) const noexcept { return span_.base + offset; }
   const table<step, step_effect>& steps() const noexcept { return steps_; }
   const call_tree& stacks() const noexcept { return stacks_; }
+
+  /// Completes the counts of `steps`.
+  void settle() {
+    for (const step_tally::slot& each : recent_.take()) {
+      if (each.count == 0) continue;
+      std::uint64_t& total =
+          steps_[{static_cast<code_offset>(each.branch), static_cast<code_offset>(each.branch >> 32), each.end, 0}]
+              .count;
+      total = saturating_add(total, each.count);
+    }
+  }
 
   /// About how much memory it takes.
   std::uint64_t bytes() const noexcept { return 64 * (std::uint64_t{steps_.size()} + stacks_.size()); }
@@ -104,6 +114,7 @@ class unwinder {
     code_offset end = no_offset;
     std::uint32_t previous = no_index, index = no_index;
     const std::span<const placed_branch> placed = place<Mode>(branches, start);
+    if constexpr (Mode == walk_mode::flat) return count_flat(placed, weight);
     for (std::size_t i = 0; i < placed.size(); ++i) {
       const auto [from, to] = placed[i];
       if (Mode == walk_mode::by_address && (from & to) == outside) {
@@ -121,6 +132,7 @@ class unwinder {
           index = learn(key, Mode);
         if (Mode == walk_mode::with_stacks && previous != no_index) steps_.begin()[previous].value.follower = index;
       }
+      if (Mode == walk_mode::with_stacks && index + 8 < steps_.size()) prefetch(steps_.begin() + index + 8);
       step_effect& effect = steps_.begin()[index].value;
       previous = std::exchange(index, effect.follower);
       effect.count = saturating_add(effect.count, weight);
@@ -140,7 +152,7 @@ class unwinder {
     if (frames[0] != outside) {
       const leaf_place* known = leaves_.find(frames[0]);
       if (known == nullptr) {
-        const result<leaf_place> found = guarded([&] { return place_leaf(address_of(frames[0])); });
+        const result<leaf_place> found = guarded([&] { return place_leaf(address_of(frames[0])); }, true);
         if (!found) return found.error();
         known = &(leaves_[frames[0]] = *found);
       }
@@ -166,6 +178,7 @@ class unwinder {
 
   /// `has_stacks` says how both were counted.
   void absorb(unwinder&& other, bool has_stacks) {
+    other.settle();
     if (steps_.empty() && stacks_.size() == 2) {
       steps_ = std::move(other.steps_);
       stacks_ = std::move(other.stacks_);
@@ -175,8 +188,14 @@ class unwinder {
     for (std::uint32_t id = 2; id < other.stacks_.size(); ++id) {
       ids.push_back(stacks_.extend(ids[other.stacks_.parent(id)], other.stacks_.last(id)));
     }
-    for (auto [key, effect] : other.steps_) {
-      step_effect& sum = steps_[{key.from(), key.to(), key.end(), has_stacks ? ids[key.stack()] : key.stack()}];
+    const auto own_key = [&](std::size_t i) {
+      const step& key = other.steps_.begin()[std::min(i, other.steps_.size() - 1)].key;
+      return step(key.from(), key.to(), key.end(), has_stacks ? ids[key.stack()] : key.stack());
+    };
+    for (std::size_t i = 0; i < other.steps_.size(); ++i) {
+      steps_.expect(own_key(i + 16));
+      steps_.expect_entry(own_key(i + 8));
+      step_effect &sum = steps_[own_key(i)], effect = other.steps_.begin()[i].value;
       effect.stack_before = ids[effect.stack_before];
       effect.follower = sum.follower;
       effect.count = saturating_add(effect.count, sum.count);
@@ -205,7 +224,7 @@ class unwinder {
   }
 
   /// Drops the branches that lie wholly outside the code, unless they count by address. They come at random, so a
-  /// jump over each would often be mispredicted.
+  /// jump over each would often be mispredicted. A cheap first pass finds nearly all of them.
   template <walk_mode Mode, class IntPtrT>
   std::span<const placed_branch> place(std::span<const branch<IntPtrT>> branches, std::uint64_t start) {
     if (placed_.size() < branches.size()) placed_.resize(branches.size());
@@ -216,12 +235,51 @@ class unwinder {
       return within | (0U - static_cast<code_offset>((address - start >= size) | (within - stubs < stubs_size)));
     };
     placed_branch* kept = placed_.data();
-    for (const branch<IntPtrT>& each : branches) {
-      const code_offset from = offset(each.from), to = offset(each.to);
-      *kept = {from, to};
-      kept += Mode == walk_mode::by_address || (from & to) != outside;
+    for (std::size_t first = 0; first < branches.size(); first += 64) {
+      std::uint64_t wanted = 0;
+      for (std::size_t i = std::min(first + 64, branches.size()); i-- > first;) {
+        const bool is_near = std::min<std::uint64_t>(branches[i].from - start, branches[i].to - start) < size;
+        wanted = 2 * wanted + (Mode == walk_mode::by_address || is_near);
+      }
+      for (; wanted != 0; wanted &= wanted - 1) {
+        const branch<IntPtrT>& each = branches[first + static_cast<unsigned>(std::countr_zero(wanted))];
+        const code_offset from = offset(each.from), to = offset(each.to);
+        *kept = {from, to};
+        kept += Mode == walk_mode::by_address || (from & to) != outside;
+      }
     }
     return {placed_.data(), kept};
+  }
+
+  bool count_flat(std::span<const placed_branch> placed, std::uint64_t weight) {
+    code_offset end = no_offset;
+    for (const auto [from, to] : placed) recent_.expect(join_halves(to, from), std::exchange(end, from));
+    end = no_offset;
+    const std::uint64_t room = UINT32_MAX - std::min<std::uint64_t>(weight, UINT32_MAX);
+    for (const auto [from, to] : placed) {
+      step_tally::slot& known = recent_.find(join_halves(to, from), end);
+      if (std::uint64_t{known.count} - 1 < room) [[likely]] {
+        known.count += static_cast<std::uint32_t>(weight);
+      } else if (!count_slowly({from, to, end, 0}, weight, known.count == 0)) {
+        continue;
+      }
+      end = from;
+    }
+    return end != no_offset;
+  }
+
+  /// For a step that is new or skipped, or whose count has no room. Returns whether it is not skipped.
+  PROFCORE_DETAIL_NOINLINE bool count_slowly(step key, std::uint64_t weight, bool is_missing) {
+    const std::uint32_t known = steps_.index_of(key),
+                        index = known != no_index ? known : learn(key, walk_mode::flat);
+    step_effect& effect = steps_.begin()[index].value;
+    if (is_missing && !effect.is_skipped && weight != 0) {
+      recent_.insert({join_halves(key.to(), key.from()), key.end(), 1});
+      --weight;
+    }
+    effect.count = saturating_add(effect.count, weight);
+    if (effect.is_skipped) skip(key.from(), key.to());
+    return !effect.is_skipped;
   }
 
   /// Nearly all steps that are skipped are jumps from `.plt`. It has no instructions, so from now on it is taken as
@@ -240,9 +298,10 @@ class unwinder {
     });
   }
 
+  /// The stock symbolizer serves several threads at a time, as long as they ask only about instructions.
   template <class Ask>
-  auto guarded(Ask ask) {
-    if (guard_ == nullptr) return ask();
+  auto guarded(Ask ask, bool asks_of_functions = false) {
+    if (guard_ == nullptr || (code_.stock() != nullptr && !asks_of_functions)) return ask();
     const std::scoped_lock held(*guard_);
     return ask();
   }
@@ -350,6 +409,7 @@ class unwinder {
   code_offset stubs_ = 0, stubs_size_ = 0;
   bool has_sought_stubs_ = false;
   table<step, step_effect> steps_;
+  step_tally recent_;  // Counts that `steps_` lacks until `settle`.
   call_tree stacks_;
   table<code_offset, leaf_place> leaves_;
   table<code_offset, code_offset> returns_;

@@ -24,14 +24,14 @@ class flat_line_generator {
   flat_line_generator(code_ref code, const generate_options& options) : code_(code), options_(&options) {}
 
   result<std::vector<sample::function>> generate(const counter_block& counts, executor_ref threads) && {
-    const std::size_t jobs = code_.stock() != nullptr ? std::min(threads.concurrency(), most_workers) : 1;
-    if (jobs > 1) PROFCORE_DETAIL_TRY(dwarf_sites::survey(*code_.stock(), counts.ranges, threads, jobs));
+    if (code_.stock() != nullptr)
+      PROFCORE_DETAIL_TRY(dwarf_sites::survey(*code_.stock(), counts.ranges, threads, false));
     const auto ranges = with_zero_fill(code_, counts.ranges, options_->fill_zero_for_all_functions);
     if (!ranges) return ranges.error();
     const std::vector<range_count> stretches = disjoint_stretches(*ranges);
     for (const branch_count& taken : counts.branches) PROFCORE_DETAIL_TRY(add_call(taken));
     divide(stretches);
-    PROFCORE_DETAIL_TRY(hire(jobs));
+    PROFCORE_DETAIL_TRY(hire(std::min(threads.concurrency(), dwarf_sites::most_threads)));
     share_out(threads, workers_.size(), parts_.size(),
               [&](std::size_t lane, std::size_t i) { work(workers_[lane], parts_[i]); });
     for (const part& each : parts_) {
@@ -49,8 +49,7 @@ class flat_line_generator {
 
  private:
   static constexpr std::uint64_t part_bytes = 16 << 10;
-  // Each has its own tables of DWARF, which take memory, and time to fill.
-  static constexpr std::size_t most_workers = 8, parts_a_worker = 4;
+  static constexpr std::size_t parts_a_worker = 4;
 
   struct entry_point {
     std::string_view function;  // Empty if the address is none.
@@ -103,7 +102,7 @@ class flat_line_generator {
     parts_.push_back({stretches.subspan(first), calls});
   }
 
-  /// Only the stock symbolizer can serve several threads, and only once it has decoded the instructions.
+  /// Only the stock symbolizer can serve several threads.
   result<void> hire(std::size_t jobs) {
     if (code_.stock() == nullptr) return workers_.push_back({site_reader<>(code_)}), result<void>{};
     const std::size_t wanted = std::min(parts_.size() / parts_a_worker, jobs);
@@ -111,10 +110,6 @@ class flat_line_generator {
       result<dwarf_sites> sites = dwarf_sites::detached(*code_.stock());
       if (!sites) return sites.error();
       workers_.push_back({site_reader<>(code_, *std::move(sites))});
-    }
-    for (const part& each : wanted > 1 ? parts_ : std::span<part>{}) {
-      for (const range_count& stretch : each.stretches)
-        code_.walk(stretch.first, stretch.last, [](const instruction&) { return true; });
     }
     return {};
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -22,16 +23,22 @@ class line_generator {
   line_generator(code_ref code, const generate_options& options)
       : code_(code), options_(&options), codec_{code.layout().has_flow_sensitive_discriminators}, sites_(code) {}
 
+  /// Asks all that is needed of the code, while another thread makes the contexts.
+  result<void> prepare(const counters& counts, executor_ref threads) {
+    result<void> asked;
+    side_by_side(threads, [&] { asked = ask_code(counts); }, [&] { add_contexts(counts); });
+    return asked;
+  }
+
+  /// Comes after `prepare`, and leaves the code to other threads.
   result<context_forest<>> generate(const counters& counts) && {
-    std::vector<std::uint32_t> numbers;
-    numbers.reserve(counts.names.size());
-    for (const std::string& name : counts.names) numbers.push_back(tree_.names.of(name));
-    for (const counter_block& block : counts.blocks) {
-      if (&block != &counts.blocks.back())
-        prefetch((&block + 1)->frames.data(), (&block + 1)->frames.size() * sizeof(context_frame));
-      const std::uint32_t node = tree_.context(block.frames, [&](std::uint32_t name) { return numbers[name]; });
-      if (node != tree_.root) PROFCORE_DETAIL_TRY(count_ranges(node, block));
-      for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(count_branch(node, taken));
+    const run* next_run = runs_.data();
+    const std::uint32_t* next_call = call_indices_.data();
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+      count_lines(nodes_[i], {next_run, run_counts_[i]});
+      next_run += run_counts_[i];
+      for (const branch_count& taken : counts.blocks[i].branches)
+        count_call(nodes_[i], calls_.begin()[*next_call++].value, taken.count);
     }
     for (std::uint32_t node = tree_.size(); node-- > 0;) {
       if (tree_.has_samples(node)) finish_context(node);
@@ -41,8 +48,9 @@ class line_generator {
 
  private:
   struct call {
-    std::uint32_t callee = no_index;
+    std::string_view name = {};  // Empty if the branch is no call.
     source_site site = {};
+    std::uint32_t callee = no_index;  // Once it is numbered.
   };
 
   struct line_share {
@@ -54,6 +62,45 @@ class line_generator {
     std::size_t first = 0, end = 0;
     std::uint64_t instructions = 0;
   };
+
+  struct run {
+    stretch_lines lines;
+    std::uint64_t count;
+  };
+
+  void add_contexts(const counters& counts) {
+    std::vector<std::uint32_t> numbers;
+    numbers.reserve(counts.names.size());
+    for (const std::string& name : counts.names) numbers.push_back(tree_.names.of(name));
+    nodes_.reserve(counts.blocks.size());
+    for (const counter_block& block : counts.blocks) {
+      if (&block != &counts.blocks.back())
+        prefetch((&block + 1)->frames.data(), (&block + 1)->frames.size() * sizeof(context_frame));
+      const std::uint32_t node = tree_.context(block.frames, [&](std::uint32_t name) { return numbers[name]; });
+      if (node != tree_.root) tree_[node].attributes |= block.was_inlined ? sample::attribute::was_inlined : 0;
+      nodes_.push_back(node);
+    }
+  }
+
+  result<void> ask_code(const counters& counts) {
+    std::size_t ranges = 0;
+    for (const counter_block& block : counts.blocks) ranges += block.ranges.size();
+    runs_.reserve(2 * ranges);
+    run_counts_.reserve(counts.blocks.size());
+    for (const counter_block& block : counts.blocks) {
+      const std::size_t earlier = runs_.size();
+      for (const range_count& stretch :
+           disjoint_stretches(block.frames.empty() ? std::span<range_count>{} : std::span(block.ranges))) {
+        if (stretch.count == 0) continue;
+        const result<stretch_lines> lines = lines_of(stretch);
+        if (!lines) return lines.error();
+        runs_.push_back({*lines, stretch.count});
+      }
+      run_counts_.push_back(runs_.size() - earlier);
+      for (const branch_count& taken : block.branches) PROFCORE_DETAIL_TRY(add_call(taken));
+    }
+    return {};
+  }
 
   /// Contexts come with the counters, so it only matters whether there is a scope.
   result<source_site> site_at(std::uint64_t address) {
@@ -78,45 +125,40 @@ class line_generator {
     return stretches_[{stretch.first, stretch.last}] = found;
   }
 
-  result<call> call_of(const branch_count& taken) {
-    if (const call* const known = calls_.find({taken.from, taken.to})) return *known;
+  result<void> add_call(const branch_count& taken) {
+    const std::uint32_t known = calls_.index_of({taken.from, taken.to});
+    call_indices_.push_back(known != no_index ? known : static_cast<std::uint32_t>(calls_.size()));
+    if (known != no_index) return {};
     const result<function_range> callee = function_entered_at(code_, taken.to);
     if (!callee) return callee.error();
     const result<source_site> site =
         callee->name.empty() || taken.from == external_address ? source_site{} : site_at(taken.from);
     if (!site) return site.error();
-    return calls_[{taken.from, taken.to}] = {
-               callee->name.empty() ? no_index : tree_.names.of_canonical(callee->name), *site};
-  }
-
-  result<void> count_ranges(std::uint32_t node, const counter_block& block) {
-    sample::function& samples = tree_[node];
-    if (block.was_inlined) samples.attributes |= sample::attribute::was_inlined;
-    for (const range_count& stretch : disjoint_stretches(block.ranges)) {
-      if (stretch.count == 0) continue;
-      const result<stretch_lines> lines = lines_of(stretch);
-      if (!lines) return lines.error();
-      if (samples.body.empty()) samples.body.reserve(lines->end - lines->first);
-      for (const line_share& each : std::span(lines_).subspan(lines->first, lines->end - lines->first)) {
-        std::uint64_t& count = samples.line_at(each.at).count;
-        count = std::max(count, saturating_multiply(stretch.count, each.iterations));
-      }
-      add_weighted(samples.total, stretch.count, lines->instructions);
-    }
+    calls_[{taken.from, taken.to}] = {callee->name, *site};
     return {};
   }
 
-  result<void> count_branch(std::uint32_t node, const branch_count& taken) {
-    const result<call> made = call_of(taken);
-    if (!made) return made.error();
-    if (made->callee == no_index) return {};
-    if (node != tree_.root && made->site.scope != no_index)
-      increase(tree_[node].line_at(codec_.location(made->site)).calls_to(tree_.name(made->callee)), taken.count);
+  void count_lines(std::uint32_t node, std::span<const run> runs) {
+    for (const auto& [lines, times] : runs) {
+      sample::function& samples = tree_[node];
+      if (samples.body.empty()) samples.body.reserve(lines.end - lines.first);
+      for (const line_share& each : std::span(lines_).subspan(lines.first, lines.end - lines.first)) {
+        std::uint64_t& count = samples.line_at(each.at).count;
+        count = std::max(count, saturating_multiply(times, each.iterations));
+      }
+      add_weighted(samples.total, times, lines.instructions);
+    }
+  }
+
+  void count_call(std::uint32_t node, call& made, std::uint64_t count) {
+    if (made.name.empty()) return;
+    if (made.callee == no_index) made.callee = tree_.names.of_canonical(made.name);
+    if (node != tree_.root && made.site.scope != no_index)
+      increase(tree_[node].line_at(codec_.location(made.site)).calls_to(tree_.name(made.callee)), count);
     // Clang's discriminator stays packed, as in llvm-profgen.
     const std::uint32_t discriminator =
-        made->site.gcc_release != 0 ? codec_.base(made->site) : made->site.discriminator;
-    increase(tree_[tree_.callee(node, {made->site.line_offset, discriminator}, made->callee)].head, taken.count);
-    return {};
+        made.site.gcc_release != 0 ? codec_.base(made.site) : made.site.discriminator;
+    increase(tree_[tree_.callee(node, {made.site.line_offset, discriminator}, made.callee)].head, count);
   }
 
   /// Where no call into a context was seen, as for an inlinee, its first line stands in. Callees come first.
@@ -138,10 +180,15 @@ class line_generator {
   const generate_options* options_;
   discriminator_codec codec_;
   context_tree<> tree_;
-  site_reader<> sites_;
+  std::vector<std::uint32_t> nodes_;  // Of each block.
+  // What the code said:
+  alignas(64) site_reader<> sites_;
   table<word_pair, call> calls_;
   table<word_pair, stretch_lines> stretches_;
   std::vector<line_share> lines_;
+  std::vector<run> runs_;                    // Of one block after another.
+  std::vector<std::size_t> run_counts_;      // Of each block.
+  std::vector<std::uint32_t> call_indices_;  // In `calls_`, of every branch.
 };
 
 }  // namespace profcore::inline v1::trace::detail

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/sample/parts.hpp"
 #include "profcore/detail/trace/generate/call_order.hpp"
 #include "profcore/detail/trace/generate/code_sizes.hpp"
 #include "profcore/detail/trace/generate/profile_tree.hpp"
@@ -31,15 +32,21 @@ class preinliner {
         is_inlined_(contexts.samples.size()) {}
 
   /// Returns the copies of functions that could not be summed.
-  std::vector<conflict> run() && {
+  std::vector<conflict> run(executor_ref threads) && {
     forest_->number_by_name();
+    std::vector<std::uint64_t> calls(forest_->nodes.size());
+    sample::detail::list_parts(calls.size(), threads).for_each([&](const sample::detail::list_part& part) {
+      for (std::size_t id = part.begin; id < part.end; ++id) {
+        if (forest_->nodes[id].caller != no_index) calls[id] = calls_of(static_cast<std::uint32_t>(id));
+      }
+    });
     std::vector<std::vector<std::uint32_t>> samples_of(forest_->functions.size());
     table<std::uint64_t, std::uint64_t> weights;
     for (const std::uint32_t id : breadth_first()) {
       const auto& here = forest_->nodes[id];
       if (here.samples != no_index) samples_of[here.function].push_back(here.samples);
       if (here.caller != no_index)
-        increase(weights[join_halves(forest_->nodes[here.caller].function, here.function)], calls_of(id));
+        increase(weights[join_halves(forest_->nodes[here.caller].function, here.function)], calls[id]);
     }
     for (const std::uint32_t function : callers_first(weights)) {
       // Its callers have decided. What they left is its own now, with all that it calls there.

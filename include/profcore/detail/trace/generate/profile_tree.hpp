@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "profcore/detail/io/share_out.hpp"
 #include "profcore/detail/sample/model.hpp"
 #include "profcore/sample/profile.hpp"
 
@@ -13,6 +14,12 @@ namespace profcore::inline v1::trace::detail {
 using namespace profcore::detail;
 
 inline void increase(std::uint64_t& total, std::uint64_t count) noexcept { total = saturating_add(total, count); }
+
+/// Does two pieces of work that share nothing.
+template <class = void>
+void side_by_side(executor_ref threads, function_ref<void()> first, function_ref<void()> second) {
+  share_out(threads, 2, [&](std::size_t i) { i == 0 ? first() : second(); });
+}
 
 /// A line ran at least as often as it made calls.
 inline void raise_to_calls(sample::body_line& line) noexcept {

@@ -52,9 +52,9 @@ result<code_sizes<>> measure_functions(code_ref code, std::span<const std::uint6
   return sizes;
 }
 
-/// Samples in code that the debug information does not describe are lost, which matters if they are many.
+/// The share of the samples in code that the debug information does not describe.
 template <class = void>
-result<void> warn_of_undescribed(code_ref code, const counters& counts, const warning_handler& on_warning) {
+result<double> undescribed_percent(code_ref code, const counters& counts) {
   table<std::uint64_t, bool> is_described;
   double total = 0, lost = 0;
   const auto add = [&](std::uint64_t address, std::uint64_t count) -> result<void> {
@@ -73,13 +73,15 @@ result<void> warn_of_undescribed(code_ref code, const counters& counts, const wa
   }
   for (const address_count& ip : counts.is_branchless() ? counts.ips : std::span<const address_count>{})
     PROFCORE_DETAIL_TRY(add(ip.address, ip.count));
-  if (lost * 100 > total) {
-    warn(on_warning,
-         fail(errc::data_loss,
-              {static_cast<unsigned>(100 * lost / total), "% of the counts in ", quoted{code.layout().name},
-               " lie in no function that it describes, and are left out; compile all of it with -g"}));
-  }
-  return {};
+  return total > 0 ? 100 * lost / total : 0;
+}
+
+/// Those samples are lost, which matters if they are many.
+inline void warn_of_undescribed(const code_layout& layout, double percent, const warning_handler& on_warning) {
+  if (percent <= 1) return;
+  warn(on_warning, fail(errc::data_loss,
+                        {static_cast<unsigned>(percent), "% of the counts in ", quoted{layout.name},
+                         " lie in no function that it describes, and are left out; compile all of it with -g"}));
 }
 
 }  // namespace profcore::inline v1::trace::detail

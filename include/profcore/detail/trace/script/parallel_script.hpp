@@ -39,6 +39,7 @@ class parallel_script {
     threads.run(inboxes_.size(), [&](std::size_t thread) { work(thread); });
     if (!parts_.status()) return found_.following(parts_.status().error());
     PROFCORE_DETAIL_TRY(std::move(summed_));
+    PROFCORE_DETAIL_TRY(sum.absorb(*std::move(finished_)));
     return std::move(found_);
   }
 
@@ -68,7 +69,23 @@ class parallel_script {
     parts_.take(held, has_more, count_next,
                 [&](std::size_t, const script_findings<>& part) { return found_.append(part), result<void>{}; });
     inboxes_[thread].reset();
-    if (parts_.status() && summed_) summed_ = sum_->absorb(std::move(counter));
+    held.unlock();
+    counter.walked.settle();
+    held.lock();
+    hand_in(std::move(counter), held);
+  }
+
+  /// Threads add up their tables in pairs, and give up the turn meanwhile.
+  void hand_in(sample_counter<>&& counter, turn& held) {
+    while (finished_ && parts_.status() && summed_) {
+      std::optional<sample_counter<>> other = std::exchange(finished_, std::nullopt);
+      held.unlock();
+      result<void> added = counter.absorb(*std::move(other));
+      other.reset();
+      held.lock();
+      if (summed_) summed_ = std::move(added);
+    }
+    finished_ = std::move(counter);
   }
 
   /// A part goes on until a chunk ends a sample. The first sample with branches decides whether the trace is
@@ -124,6 +141,7 @@ class parallel_script {
       inboxes_;  // For each running thread, the events that it has yet to follow.
   std::uint64_t bytes_read_ = 0;
   script_findings<> found_;
+  std::optional<sample_counter<>> finished_;
   result<void> summed_;
 };
 
