@@ -135,6 +135,7 @@ struct record_list {
   timestamp_table timestamps;
   profile_kind kind;
   std::uint64_t functions = 0;
+  std::uint64_t name_bytes = 0;  ///< What has been spent on `names`.
   /// May take the records away between two functions, so that they never leave the cache.
   std::function<void()> drain;
 
@@ -170,7 +171,9 @@ struct record_list {
   std::uint32_t intern(name_key key) {
     constexpr std::size_t overhead = sizeof(function_name) + 64;
     const std::uint32_t known = names.size(), id = names.intern(key);
-    if (id == known) spend(overhead + key.text.size());
+    if (id != known) return id;
+    spend(overhead + key.text.size());
+    name_bytes += overhead + key.text.size();
     return id;
   }
 

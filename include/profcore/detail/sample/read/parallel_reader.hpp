@@ -76,6 +76,9 @@ class parallel_reader : public whole_reader<> {
     text_parser<> parser(self.list, options);
     byte_buffer text;
     std::uint64_t parsed_bytes = 0;  // With the present dictionary.
+    // A name that is met again after its dictionary was dropped must not count twice against the limit. So dropped
+    // names are refunded, and dictionaries are kept once that comes to an eighth of the limit.
+    std::uint64_t refund = 0, refundable = bounds.max_result_bytes / 8 / workers_.size();
     const auto parse_block = [&](std::string_view block) {
       parsed_bytes += block.size();
       if (part.status) part.status = parse_lines(parser, block, part.lines, bounds);
@@ -91,14 +94,17 @@ class parallel_reader : public whole_reader<> {
       parse_block(text.text());
       if (part.status && self.list.is_full()) part.status = self.list.full_error(at_line(part.lines));
       if (part.status) self.drain();
-      if (part.status && is_wasteful(self.list.names, parsed_bytes)) {
+      if (part.status && is_wasteful(self.list.names, parsed_bytes) && self.list.name_bytes <= refundable) {
+        refundable -= self.list.name_bytes;
+        refund += std::exchange(self.list.name_bytes, 0);
         self.note_names();
         self.list.names = {};
         self.list.guesses = {};
         parsed_bytes = 0;
       }
       held.lock();
-      part.bytes = self.list.spent();
+      part.bytes = self.list.spent() - std::min(self.list.spent(), refund);
+      refund -= self.list.spent() - part.bytes;
       spent_ = saturating_add(spent_, part.bytes);
       has_ended_ = has_ended_ || !part.status || spent_ > bounds.max_result_bytes;
       functions_ += self.list.functions;
