@@ -3,6 +3,7 @@ import shlex
 import subprocess
 
 from . import Case, llvm, same_bytes
+from .bolt import same_lines
 
 
 def overlap_of(ours, theirs, least):
@@ -12,27 +13,13 @@ def overlap_of(ours, theirs, least):
     return agree
 
 
-def same_edges(ours, theirs):
-    """From the samples themselves, perf2bolt also infers the step from a call to the next instruction when a library returns."""
-    def edges(path):
-        return {tuple(line.split()) for line in path.read_text().splitlines()}
-
-    def steps_over_call(edge):
-        return edge[1] == edge[4] and 2 <= int(edge[5], 16) - int(edge[2], 16) <= 8
-
-    def agree():
-        differing = edges(ours) ^ edges(theirs)
-        return all(map(steps_over_call, differing)) and len(differing) < len(edges(theirs)) / 10
-    return agree
-
-
 def bolt_case(profcore, binary, data, scratch):
     """profcore counts the branches, and perf2bolt is still needed to name them. Both steps are timed."""
     counts, ours, theirs = scratch / "counts.txt", scratch / "ours.fdata", scratch / "theirs.fdata"
     finish = shlex.join(map(str, [llvm("perf2bolt"), binary, "--pa", "-p", counts, "-o", ours]))
     count = [profcore, "gen", "-j", 2, f"--binary={binary}", f"--perfdata={data}", "--format=bolt", "-o", counts]
     return Case("perfdata-bolt", ["sh", "-c", f'"$@" && {finish}', "sh", *count],
-                [llvm("perf2bolt"), binary, "-p", data, "-o", theirs], [data], same_edges(ours, theirs))
+                [llvm("perf2bolt"), binary, "-p", data, "-o", theirs], [data], lambda: same_lines(ours, theirs))
 
 
 def cases(profcore, workloads, scratch):

@@ -8285,7 +8285,9 @@ enum class counting_rule : std::uint8_t {
   /// llvm-profgen's. Only instructions outside `.plt` count, and a range may not pass a call, return or jump.
   instructions,
   /// For BOLT and AutoFDO, which check the code themselves. Any address in a code segment counts, as does any
-  /// range of up to 1 MiB. Call stacks play no part, and the symbolizer is asked only for its layout.
+  /// range of up to 1 MiB. Call stacks play no part, and the symbolizer is asked only for its layout. An
+  /// `elf_symbolizer`
+  /// also gives its symbol table, if it has one.
   addresses,
 };
 
@@ -8350,6 +8352,9 @@ struct counters {
       {};                  ///< Sampled addresses, under `counting_rule::addresses` or if no sample has branches.
   std::string event = {};  ///< What triggered the samples, if the traces say.
   std::vector<vtable_load> vtable_loads = {};  ///< From `read_vtable_loads`. No format of counters holds them.
+  /// Under `counting_rule::addresses`, the part of each range's count that came from another function or binary, by
+  /// address. From those BOLT learns that a call returned.
+  std::vector<range_count> entered_ranges = {};
 
   /// Whether there are sampled addresses and nothing else, as from a recording without branch stacks.
   bool is_branchless() const noexcept {
@@ -64370,11 +64375,14 @@ class counter_builder {
   void add(std::uint32_t block, const range_count& range) { link(ranges_, blocks_[block].ranges, range); }
   void add(std::uint32_t block, const branch_count& taken) { link(branches_, blocks_[block].branches, taken); }
   void add(const address_count& ip) { ips_.push_back(noted(ip)); }
+  void add_entered(const range_count& range) { entered_.push_back(noted(range)); }
 
   /// `names` are those that the frames refer to.
   counters finish(const code_layout& layout, context_form form, const string_pool& names,
                   const warning_handler& on_warning, executor_ref threads = one_thread) && {
     counters out{layout, form, {}, {}, std::move(ips_)};
+    sum_repeats(entered_, &range_count::first, &range_count::last);  // If this saturates, so does the whole range.
+    out.entered_ranges = std::move(entered_);
     const std::vector<std::uint32_t> order = order_blocks(out, names);
     out.blocks.resize(order.size());
     std::atomic<bool> has_saturated = sum_repeats(out.ips, &address_count::address, &address_count::address);
@@ -64531,6 +64539,7 @@ class counter_builder {
   std::deque<linked<range_count>> ranges_;
   std::deque<linked<branch_count>> branches_;
   std::vector<address_count> ips_;
+  std::vector<range_count> entered_;
 };
 
 }  // namespace profcore::inline v1::trace::detail
@@ -65396,6 +65405,7 @@ class step_counter {
       builder_.add(*block, taken);
       PROFCORE_DETAIL_TRY(builder_.check_size());
     }
+    if (rule == counting_rule::addresses) add_entered_ranges();
     for (const auto& [offset, count] : ips) {
       const std::uint64_t ip = walked_->address_of(offset);
       if (rule == counting_rule::addresses || code_.instruction_at(ip) != nullptr) builder_.add({ip, count});
@@ -65418,6 +65428,21 @@ class step_counter {
     context_frame frame = {};
     std::uint32_t to = no_index;
   };
+
+  /// Without a symbol table, only what came from another binary is known.
+  void add_entered_ranges() {
+    std::vector<named_span> functions;
+    if (code_.stock() != nullptr && !walked_->steps().empty()) {
+      if (result<std::vector<named_span>> listed = bolt_symbols(*code_.stock())) functions = *std::move(listed);
+    }
+    for (const auto& [key, effect] : walked_->steps()) {
+      if (!effect.has_range) continue;
+      const std::uint64_t first = walked_->address_of(key.to());
+      if (!effect.from_is_code ||
+          span_holding(functions, walked_->address_of(key.from())) != span_holding(functions, first))
+        builder_.add_entered({first, walked_->address_of(key.end()), effect.count});
+    }
+  }
 
   /// In order of address, which is that of the debug information.
   result<void> split_ranges(executor_ref threads) {
@@ -67052,9 +67077,16 @@ class counter_writer {
       out_.put_decimal(each.count);
       end_line(" ", each.mispredicted);
     }
+    const auto ends = [](const range_count& each) { return std::pair(each.first, each.last); };
     for (const range_count& each : block.ranges) {
-      put_record('F', each.first, each.last);
-      end_line(" ", each.count);
+      const auto found = std::ranges::lower_bound(counts_->entered_ranges, ends(each), {}, ends);
+      const bool is_entered = found != counts_->entered_ranges.end() && ends(*found) == ends(each);
+      const std::uint64_t entered = is_entered ? std::min(found->count, each.count) : 0;
+      for (const auto& [kind, count] : {std::pair('F', each.count - entered), std::pair('f', entered)}) {
+        if (count == 0) continue;
+        put_record(kind, each.first, each.last);
+        end_line(" ", count);
+      }
     }
     if (!counts_->is_branchless()) return;
     out_.put(concat({"E ", event_word(*counts_), "\n"}));

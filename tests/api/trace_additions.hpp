@@ -53,6 +53,8 @@ inline bool several_binaries(std::vector<trace::aggregator<trace::elf_symbolizer
   return trace::aggregator<trace::elf_symbolizer>::add_file_to_each(sums, "t")->has_build_ids;
 }
 
+inline bool has_returns(const trace::counters& counts) { return !counts.entered_ranges.empty(); }
+
 inline bool on_threads(trace::aggregator<trace::elf_symbolizer>& sum, const profcore::sample::profile& samples) {
   return sum.finish(profcore::thread_executor(2)) &&
          trace::density(samples, 990000, profcore::thread_executor(2)) > 0;

@@ -10,14 +10,17 @@ exits 0 profcore gen --binary=spin --perfscript=spin-lbr.script --format=bolt -o
 exits 0 perf2bolt spin --pa -p ours -o ours.fdata
 holds out "mismatching disassembled function contents: 0"
 
-# One record for each entry of the trace. lld loads this program's code at 0x1000.
+# One record for each entry of the trace, which says as much as the entry does. lld loads this program's code at 0x1000.
 base=$(($(sed -n 's/^PERF.*\[\(0x[0-9a-f]*\)(.*spin$/\1/p' spin-lbr.script) - 0x1000))
 grep -v PERF spin-lbr.script | while read -ra words; do
   end=
   for entry in "${words[@]:1}"; do
     IFS=/ read -r from to _ <<<"$entry"
-    printf 'B %x %x 1 0\n' $((from - base)) $((to - base))
-    [ -z "$end" ] || printf 'F %x %x 1\n' $((to - base)) $((end - base))
+    if [ -z "$end" ]; then
+      printf 'B %x %x 1 0\n' $((from - base)) $((to - base))
+    else
+      printf 'T %x %x %x 1\n' $((from - base)) $((to - base)) $((end - base))
+    fi
     end=$from
   done
 done >each

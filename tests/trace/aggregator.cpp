@@ -373,5 +373,13 @@ TEST_CASE("BOLT's and AutoFDO's formats keep stubs, mispredictions and sampled a
   check_mentions(must_fail(trace::write(counts, full)), "the sink is full");
 }
 
+TEST_CASE("BOLT's format tells a return from a jump to the same place") {
+  const std::string script =
+      "           401024 0x401011/0x401030/P 0x7f00/0x40100d/P\n"
+      "           401024 0x401011/0x401030/P 0x401029/0x40100d/P\n";
+  const trace::counters counts = must(count_toy(script, {.rule = trace::counting_rule::addresses}));
+  CHECK(text_of(counts, {trace::counter_format::bolt}).ends_with("\nF 40100d 401011 1\nf 40100d 401011 1\n"));
+}
+
 }  // namespace
 }  // namespace trace_test

@@ -14,7 +14,9 @@ enum class counting_rule : std::uint8_t {
   /// llvm-profgen's. Only instructions outside `.plt` count, and a range may not pass a call, return or jump.
   instructions,
   /// For BOLT and AutoFDO, which check the code themselves. Any address in a code segment counts, as does any
-  /// range of up to 1 MiB. Call stacks play no part, and the symbolizer is asked only for its layout.
+  /// range of up to 1 MiB. Call stacks play no part, and the symbolizer is asked only for its layout. An
+  /// `elf_symbolizer`
+  /// also gives its symbol table, if it has one.
   addresses,
 };
 
@@ -79,6 +81,9 @@ struct counters {
       {};                  ///< Sampled addresses, under `counting_rule::addresses` or if no sample has branches.
   std::string event = {};  ///< What triggered the samples, if the traces say.
   std::vector<vtable_load> vtable_loads = {};  ///< From `read_vtable_loads`. No format of counters holds them.
+  /// Under `counting_rule::addresses`, the part of each range's count that came from another function or binary, by
+  /// address. From those BOLT learns that a call returned.
+  std::vector<range_count> entered_ranges = {};
 
   /// Whether there are sampled addresses and nothing else, as from a recording without branch stacks.
   bool is_branchless() const noexcept {

@@ -129,9 +129,16 @@ class counter_writer {
       out_.put_decimal(each.count);
       end_line(" ", each.mispredicted);
     }
+    const auto ends = [](const range_count& each) { return std::pair(each.first, each.last); };
     for (const range_count& each : block.ranges) {
-      put_record('F', each.first, each.last);
-      end_line(" ", each.count);
+      const auto found = std::ranges::lower_bound(counts_->entered_ranges, ends(each), {}, ends);
+      const bool is_entered = found != counts_->entered_ranges.end() && ends(*found) == ends(each);
+      const std::uint64_t entered = is_entered ? std::min(found->count, each.count) : 0;
+      for (const auto& [kind, count] : {std::pair('F', each.count - entered), std::pair('f', entered)}) {
+        if (count == 0) continue;
+        put_record(kind, each.first, each.last);
+        end_line(" ", count);
+      }
     }
     if (!counts_->is_branchless()) return;
     out_.put(concat({"E ", event_word(*counts_), "\n"}));

@@ -62,11 +62,14 @@ class counter_builder {
   void add(std::uint32_t block, const range_count& range) { link(ranges_, blocks_[block].ranges, range); }
   void add(std::uint32_t block, const branch_count& taken) { link(branches_, blocks_[block].branches, taken); }
   void add(const address_count& ip) { ips_.push_back(noted(ip)); }
+  void add_entered(const range_count& range) { entered_.push_back(noted(range)); }
 
   /// `names` are those that the frames refer to.
   counters finish(const code_layout& layout, context_form form, const string_pool& names,
                   const warning_handler& on_warning, executor_ref threads = one_thread) && {
     counters out{layout, form, {}, {}, std::move(ips_)};
+    sum_repeats(entered_, &range_count::first, &range_count::last);  // If this saturates, so does the whole range.
+    out.entered_ranges = std::move(entered_);
     const std::vector<std::uint32_t> order = order_blocks(out, names);
     out.blocks.resize(order.size());
     std::atomic<bool> has_saturated = sum_repeats(out.ips, &address_count::address, &address_count::address);
@@ -223,6 +226,7 @@ class counter_builder {
   std::deque<linked<range_count>> ranges_;
   std::deque<linked<branch_count>> branches_;
   std::vector<address_count> ips_;
+  std::vector<range_count> entered_;
 };
 
 }  // namespace profcore::inline v1::trace::detail

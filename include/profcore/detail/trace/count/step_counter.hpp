@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "profcore/detail/symbol/symbol_lists.hpp"
 #include "profcore/detail/trace/code_ref.hpp"
 #include "profcore/detail/trace/count/unwinder.hpp"
 #include "profcore/detail/trace/source_map.hpp"
@@ -45,6 +46,7 @@ class step_counter {
       builder_.add(*block, taken);
       PROFCORE_DETAIL_TRY(builder_.check_size());
     }
+    if (rule == counting_rule::addresses) add_entered_ranges();
     for (const auto& [offset, count] : ips) {
       const std::uint64_t ip = walked_->address_of(offset);
       if (rule == counting_rule::addresses || code_.instruction_at(ip) != nullptr) builder_.add({ip, count});
@@ -67,6 +69,21 @@ class step_counter {
     context_frame frame = {};
     std::uint32_t to = no_index;
   };
+
+  /// Without a symbol table, only what came from another binary is known.
+  void add_entered_ranges() {
+    std::vector<named_span> functions;
+    if (code_.stock() != nullptr && !walked_->steps().empty()) {
+      if (result<std::vector<named_span>> listed = bolt_symbols(*code_.stock())) functions = *std::move(listed);
+    }
+    for (const auto& [key, effect] : walked_->steps()) {
+      if (!effect.has_range) continue;
+      const std::uint64_t first = walked_->address_of(key.to());
+      if (!effect.from_is_code ||
+          span_holding(functions, walked_->address_of(key.from())) != span_holding(functions, first))
+        builder_.add_entered({first, walked_->address_of(key.end()), effect.count});
+    }
+  }
 
   /// In order of address, which is that of the debug information.
   result<void> split_ranges(executor_ref threads) {
