@@ -2,6 +2,7 @@
 #include <random>
 
 #include "instr/helpers.hpp"
+#include "profcore/detail/instr/write/summary_builder.hpp"
 
 namespace instr_test {
 namespace {
@@ -146,6 +147,20 @@ TEST_CASE("a summary has the cutoffs of a histogram of all counts") {
     CHECK(found.max_count == expected.largest());
     CHECK(found.counters == all.size());
   }
+}
+
+TEST_CASE("a summary of more large counts than it lists is as exact") {
+  const std::uint32_t shares[] = {10000, 500000, 999999};
+  counts some(1000);
+  for (std::size_t i = 0; i < some.size(); ++i) some[i] = 100000 + i * 7919 % 3001;
+  detail::count_histogram expected;
+  instr::detail::summary_builder<> first, second;
+  for (const std::uint64_t count : some) expected.add(count, 610);
+  for (int i = 0; i < 610; ++i) (i < 10 ? first : second).add(some);
+  first.absorb(second);
+  const instr::summary found = first.finish(shares);
+  CHECK(found.cutoffs == expected.cutoffs(shares));
+  CHECK((found.total_count == expected.total() && found.counters == expected.size()));
 }
 
 TEST_CASE("a site that gains values one at a time keeps their sums") {

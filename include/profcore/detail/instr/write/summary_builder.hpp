@@ -4,15 +4,18 @@
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "profcore/detail/base/large_vector.hpp"
+#include "profcore/detail/base/table.hpp"
 #include "profcore/instr/summary.hpp"
 
 namespace profcore::inline v1::instr::detail {
 
 /// Most counts are small, and are tallied. The others are only listed, and just those near a cutoff are sorted:
-/// `count_histogram`, which hashes and sorts them all, makes `show` take a third longer.
+/// `count_histogram`, which hashes and sorts them all, makes `show` take a third longer. Lists that grow long
+/// are hashed after all, so that memory follows the distinct counts and not the size of the file.
 template <class = void>
 class summary_builder {
  public:
@@ -47,6 +50,7 @@ class summary_builder {
     close_list();
     other.close_list();
     for (large_vector<std::uint64_t>& each : other.large_) large_.push_back(std::move(each));
+    for (const auto& [count, times] : other.hashed_) hashed_[count] += times;
   }
 
   /// Ends the use of this object.
@@ -55,7 +59,7 @@ class summary_builder {
     std::vector<band> bands(band_of(max_u64) + 1);
     for (std::uint64_t count = 0; count < least_large; ++count)
       bands[band_of(count)].add(count, small_[to_size(count)]);
-    for_each_large([&](std::uint64_t count) { bands[band_of(count)].add(count, 1); });
+    for_each_large([&](std::uint64_t count, std::uint64_t times) { bands[band_of(count)].add(count, times); });
     for (const band& each : bands) {
       figures_.counters += each.size;
       figures_.total_count = saturating_add(figures_.total_count, each.total);
@@ -72,6 +76,7 @@ class summary_builder {
 
  private:
   static constexpr std::uint64_t least_large = 2048;
+  static constexpr std::size_t most_room = 1 << 19;
 
   /// Some counts that are next to each other in size.
   struct band {
@@ -92,23 +97,26 @@ class summary_builder {
 
   template <class Visit>
   void for_each_large(Visit visit) const {
-    for (const large_vector<std::uint64_t>& list : large_) std::for_each(list.begin(), list.end(), visit);
+    for (const large_vector<std::uint64_t>& list : large_) {
+      for (const std::uint64_t count : list) visit(count, std::uint64_t{1});
+    }
+    for (const auto& [count, times] : hashed_) visit(count, times);
   }
 
   /// Gives each count of the chosen bands one of its own.
   std::vector<band> split(std::span<const band> bands, std::span<const std::uint8_t> is_chosen) const {
-    std::vector<std::uint64_t> counts;
-    for_each_large([&](std::uint64_t count) {
-      if (is_chosen[band_of(count)] != 0) counts.push_back(count);
+    std::vector<word_pair> counts;  // Each with its number of times.
+    for_each_large([&](std::uint64_t count, std::uint64_t times) {
+      if (is_chosen[band_of(count)] != 0) counts.push_back({count, times});
     });
     std::sort(counts.begin(), counts.end());
     std::vector<band> finer(least_large);
     for (std::size_t count = 0; count < least_large; ++count) finer[count].add(count, small_[count]);
     for (std::size_t i = band_of(least_large), next = 0; i < bands.size(); ++i) {
       if (is_chosen[i] == 0 && bands[i].size != 0) finer.push_back(bands[i]);
-      for (; next < counts.size() && band_of(counts[next]) == i; ++next) {
-        if (finer.back().least != counts[next]) finer.emplace_back();
-        finer.back().add(counts[next], 1);
+      for (; next < counts.size() && band_of(counts[next].first) == i; ++next) {
+        if (finer.back().least != counts[next].first) finer.emplace_back();
+        finer.back().add(counts[next].first, counts[next].second);
       }
     }
     return finer;
@@ -140,7 +148,14 @@ class summary_builder {
 
   PROFCORE_DETAIL_NOINLINE void make_room(std::size_t needed) {
     close_list();
+    if (room_made_ >= most_room) {
+      for (const large_vector<std::uint64_t>& list : std::exchange(large_, {})) {
+        for (const std::uint64_t count : list) ++hashed_[count];
+      }
+      room_made_ = 0;
+    }
     large_vector<std::uint64_t>& list = large_.emplace_back(std::max<std::size_t>(2 * needed, 4096));
+    room_made_ += list.size();
     room_ = list.data();
     room_end_ = room_ + list.size();
   }
@@ -148,6 +163,8 @@ class summary_builder {
   summary figures_;
   std::vector<std::uint64_t> small_ = std::vector<std::uint64_t>(least_large + 1);  // The last is for all others.
   std::vector<large_vector<std::uint64_t>> large_;
+  table<std::uint64_t, std::uint64_t> hashed_;  // How often each large count has left the lists.
+  std::size_t room_made_ = 0;  // In all lists.
   std::uint64_t *room_ = nullptr, *room_end_ = nullptr;  // What is unused of the last list.
 };
 
