@@ -21511,12 +21511,14 @@ class item_encoder {
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace profcore::inline v1::instr::detail {
 
 /// Most counts are small, and are tallied. The others are only listed, and just those near a cutoff are sorted:
-/// `count_histogram`, which hashes and sorts them all, makes `show` take a third longer.
+/// `count_histogram`, which hashes and sorts them all, makes `show` take a third longer. Lists that grow long
+/// are hashed after all, so that memory follows the distinct counts and not the size of the file.
 template <class = void>
 class summary_builder {
  public:
@@ -21551,6 +21553,7 @@ class summary_builder {
     close_list();
     other.close_list();
     for (large_vector<std::uint64_t>& each : other.large_) large_.push_back(std::move(each));
+    for (const auto& [count, times] : other.hashed_) hashed_[count] += times;
   }
 
   /// Ends the use of this object.
@@ -21559,7 +21562,7 @@ class summary_builder {
     std::vector<band> bands(band_of(max_u64) + 1);
     for (std::uint64_t count = 0; count < least_large; ++count)
       bands[band_of(count)].add(count, small_[to_size(count)]);
-    for_each_large([&](std::uint64_t count) { bands[band_of(count)].add(count, 1); });
+    for_each_large([&](std::uint64_t count, std::uint64_t times) { bands[band_of(count)].add(count, times); });
     for (const band& each : bands) {
       figures_.counters += each.size;
       figures_.total_count = saturating_add(figures_.total_count, each.total);
@@ -21576,6 +21579,7 @@ class summary_builder {
 
  private:
   static constexpr std::uint64_t least_large = 2048;
+  static constexpr std::size_t most_room = 1 << 19;
 
   /// Some counts that are next to each other in size.
   struct band {
@@ -21596,23 +21600,26 @@ class summary_builder {
 
   template <class Visit>
   void for_each_large(Visit visit) const {
-    for (const large_vector<std::uint64_t>& list : large_) std::for_each(list.begin(), list.end(), visit);
+    for (const large_vector<std::uint64_t>& list : large_) {
+      for (const std::uint64_t count : list) visit(count, std::uint64_t{1});
+    }
+    for (const auto& [count, times] : hashed_) visit(count, times);
   }
 
   /// Gives each count of the chosen bands one of its own.
   std::vector<band> split(std::span<const band> bands, std::span<const std::uint8_t> is_chosen) const {
-    std::vector<std::uint64_t> counts;
-    for_each_large([&](std::uint64_t count) {
-      if (is_chosen[band_of(count)] != 0) counts.push_back(count);
+    std::vector<word_pair> counts;  // Each with its number of times.
+    for_each_large([&](std::uint64_t count, std::uint64_t times) {
+      if (is_chosen[band_of(count)] != 0) counts.push_back({count, times});
     });
     std::sort(counts.begin(), counts.end());
     std::vector<band> finer(least_large);
     for (std::size_t count = 0; count < least_large; ++count) finer[count].add(count, small_[count]);
     for (std::size_t i = band_of(least_large), next = 0; i < bands.size(); ++i) {
       if (is_chosen[i] == 0 && bands[i].size != 0) finer.push_back(bands[i]);
-      for (; next < counts.size() && band_of(counts[next]) == i; ++next) {
-        if (finer.back().least != counts[next]) finer.emplace_back();
-        finer.back().add(counts[next], 1);
+      for (; next < counts.size() && band_of(counts[next].first) == i; ++next) {
+        if (finer.back().least != counts[next].first) finer.emplace_back();
+        finer.back().add(counts[next].first, counts[next].second);
       }
     }
     return finer;
@@ -21644,7 +21651,14 @@ class summary_builder {
 
   PROFCORE_DETAIL_NOINLINE void make_room(std::size_t needed) {
     close_list();
+    if (room_made_ >= most_room) {
+      for (const large_vector<std::uint64_t>& list : std::exchange(large_, {})) {
+        for (const std::uint64_t count : list) ++hashed_[count];
+      }
+      room_made_ = 0;
+    }
     large_vector<std::uint64_t>& list = large_.emplace_back(std::max<std::size_t>(2 * needed, 4096));
+    room_made_ += list.size();
     room_ = list.data();
     room_end_ = room_ + list.size();
   }
@@ -21652,6 +21666,8 @@ class summary_builder {
   summary figures_;
   std::vector<std::uint64_t> small_ = std::vector<std::uint64_t>(least_large + 1);  // The last is for all others.
   std::vector<large_vector<std::uint64_t>> large_;
+  table<std::uint64_t, std::uint64_t> hashed_;           // How often each large count has left the lists.
+  std::size_t room_made_ = 0;                            // In all lists.
   std::uint64_t *room_ = nullptr, *room_end_ = nullptr;  // What is unused of the last list.
 };
 
@@ -59094,9 +59110,10 @@ class parallel_reader : public whole_reader<> {
   }
 
   /// A dictionary only lets the uses of a name share its text. One that has outgrown the cache is slow, and if its
-  /// names are rarely repeated, it also takes more memory than it saves.
-  static bool is_wasteful(const dictionary<>& names, std::uint64_t parsed_bytes) noexcept {
-    return names.size() > 4096 && parsed_bytes / names.size() < 192;
+  /// names are rarely repeated, it also takes more memory than it saves. The first gets longer to show that they
+  /// are.
+  static bool is_wasteful(const dictionary<>& names, std::uint64_t parsed_bytes, bool is_first) noexcept {
+    return names.size() > (is_first ? 16384U : 4096U) && parsed_bytes / names.size() < 192;
   }
 
   /// Holds the turn except while it parses.
@@ -59107,6 +59124,7 @@ class parallel_reader : public whole_reader<> {
     text_parser<> parser(self.list, options);
     byte_buffer text;
     std::uint64_t parsed_bytes = 0;  // With the present dictionary.
+    bool is_first = true;
     // A name that is met again after its dictionary was dropped must not count twice against the limit. So dropped
     // names are refunded, and dictionaries are kept once that comes to an eighth of the limit.
     std::uint64_t refund = 0, refundable = bounds.max_result_bytes / 8 / workers_.size();
@@ -59125,13 +59143,15 @@ class parallel_reader : public whole_reader<> {
       parse_block(text.text());
       if (part.status && self.list.is_full()) part.status = self.list.full_error(at_line(part.lines));
       if (part.status) self.drain();
-      if (part.status && is_wasteful(self.list.names, parsed_bytes) && self.list.name_bytes <= refundable) {
+      if (part.status && is_wasteful(self.list.names, parsed_bytes, is_first) &&
+          self.list.name_bytes <= refundable) {
         refundable -= self.list.name_bytes;
         refund += std::exchange(self.list.name_bytes, 0);
         self.note_names();
         self.list.names = {};
         self.list.guesses = {};
         parsed_bytes = 0;
+        is_first = false;
       }
       held.lock();
       part.bytes = self.list.spent() - std::min(self.list.spent(), refund);

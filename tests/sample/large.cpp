@@ -114,14 +114,15 @@ TEST_CASE("the first fault of a file in parts is reported at its line") {
 
 TEST_CASE("a name counts once against the limit on memory, though the reader drops its dictionaries") {
   std::string text;
-  for (int i = 0; i < 60000; ++i) text += "f" + std::to_string(100000 + i % 5000) + ":1:0\n";
+  for (int i = 0; i < 60000; ++i) text += "f" + std::to_string(100000 + i % 20000) + ":1:0\n";
   sample::detail::record_list<> list;
   list.begin_input({});
   for (int i = 0; i < 60000; ++i) {
-    list.add(sample::detail::record_kind::function, 0, 1, {}, list.intern("f" + std::to_string(100000 + i % 5000)));
+    list.add(sample::detail::record_kind::function, 0, 1, {},
+             list.intern("f" + std::to_string(100000 + i % 20000)));
     list.add(sample::detail::record_kind::head, 0, 0);
   }
-  CHECK(must(merge_alone(text, 1, {{.limits = {.max_result_bytes = list.spent()}}})).functions.size() == 5000);
+  CHECK(must(merge_alone(text, 1, {{.limits = {.max_result_bytes = list.spent()}}})).functions.size() == 20000);
   check_mentions(must_fail(merge_alone(text, 1, {{.limits = {.max_result_bytes = list.spent() / 4 * 3}}})),
                  "max_result_bytes");
 }

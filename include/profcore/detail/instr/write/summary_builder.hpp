@@ -163,8 +163,8 @@ class summary_builder {
   summary figures_;
   std::vector<std::uint64_t> small_ = std::vector<std::uint64_t>(least_large + 1);  // The last is for all others.
   std::vector<large_vector<std::uint64_t>> large_;
-  table<std::uint64_t, std::uint64_t> hashed_;  // How often each large count has left the lists.
-  std::size_t room_made_ = 0;  // In all lists.
+  table<std::uint64_t, std::uint64_t> hashed_;           // How often each large count has left the lists.
+  std::size_t room_made_ = 0;                            // In all lists.
   std::uint64_t *room_ = nullptr, *room_end_ = nullptr;  // What is unused of the last list.
 };
 

@@ -63,9 +63,10 @@ class parallel_reader : public whole_reader<> {
   }
 
   /// A dictionary only lets the uses of a name share its text. One that has outgrown the cache is slow, and if its
-  /// names are rarely repeated, it also takes more memory than it saves.
-  static bool is_wasteful(const dictionary<>& names, std::uint64_t parsed_bytes) noexcept {
-    return names.size() > 4096 && parsed_bytes / names.size() < 192;
+  /// names are rarely repeated, it also takes more memory than it saves. The first gets longer to show that they
+  /// are.
+  static bool is_wasteful(const dictionary<>& names, std::uint64_t parsed_bytes, bool is_first) noexcept {
+    return names.size() > (is_first ? 16384U : 4096U) && parsed_bytes / names.size() < 192;
   }
 
   /// Holds the turn except while it parses.
@@ -76,6 +77,7 @@ class parallel_reader : public whole_reader<> {
     text_parser<> parser(self.list, options);
     byte_buffer text;
     std::uint64_t parsed_bytes = 0;  // With the present dictionary.
+    bool is_first = true;
     // A name that is met again after its dictionary was dropped must not count twice against the limit. So dropped
     // names are refunded, and dictionaries are kept once that comes to an eighth of the limit.
     std::uint64_t refund = 0, refundable = bounds.max_result_bytes / 8 / workers_.size();
@@ -94,13 +96,15 @@ class parallel_reader : public whole_reader<> {
       parse_block(text.text());
       if (part.status && self.list.is_full()) part.status = self.list.full_error(at_line(part.lines));
       if (part.status) self.drain();
-      if (part.status && is_wasteful(self.list.names, parsed_bytes) && self.list.name_bytes <= refundable) {
+      if (part.status && is_wasteful(self.list.names, parsed_bytes, is_first) &&
+          self.list.name_bytes <= refundable) {
         refundable -= self.list.name_bytes;
         refund += std::exchange(self.list.name_bytes, 0);
         self.note_names();
         self.list.names = {};
         self.list.guesses = {};
         parsed_bytes = 0;
+        is_first = false;
       }
       held.lock();
       part.bytes = self.list.spent() - std::min(self.list.spent(), refund);
