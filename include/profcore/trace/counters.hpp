@@ -15,8 +15,7 @@ enum class counting_rule : std::uint8_t {
   instructions,
   /// For BOLT and AutoFDO, which check the code themselves. Any address in a code segment counts, as does any
   /// range of up to 1 MiB. Call stacks play no part, and the symbolizer is asked only for its layout. An
-  /// `elf_symbolizer`
-  /// also gives its symbol table, if it has one.
+  /// `elf_symbolizer` also gives its symbol table, if it has one.
   addresses,
 };
 
