@@ -11843,7 +11843,8 @@ PROFCORE_DEFINITION result<void> file_stream::skip(std::uint64_t size) {
   if (std::exchange(state_->handed_out, false)) buffer.clear();
   const std::size_t held = detail::to_size(std::min<std::uint64_t>(size, buffer.size()));
   buffer.erase_front(held);
-  if ((size -= held) == 0) return {};
+  size -= held;
+  if (size == 0) return {};
   if (detail::os::move_by(state_->file.get(), static_cast<std::int64_t>(size)) < 0)
     return detail::system_failure("read", name_);
   state_->position += size;
