@@ -82146,8 +82146,8 @@ class kernel_list {
   const result<symbols>& read(const std::string& path, const limits& bounds) {
     if (symbols_ && path == path_) return *symbols_;
     path_ = path;
-    result<file_stream> file =
-        path.empty() ? fail(errc::not_found, {"no symbols of that kernel"}) : file_stream::open(path);
+    result<file_stream> file = path.empty() ? profcore::detail::fail(errc::not_found, {"no symbols of that kernel"})
+                                            : file_stream::open(path);
     return symbols_.emplace(file ? symbols::read(*file, bounds) : file.error());
   }
 
