@@ -24,7 +24,7 @@ def cases(profcore, workloads, scratch):
 
     def against_llvm(name, verb, binaries, runs, profile=None, threads=1):
         """Without `profile`, both sides start from the raw files."""
-        own = [profcore, "cov", *verb, "-j", threads, *binaries, profile or runs, "-o", ours]
+        own = [profcore, "cov", *verb, *(["--format=wide"] if verb == ["report"] else []), "-j", threads, *binaries, profile or runs, "-o", ours]
         as_llvm = [*own, "--combine=llvm", "--no-markers"]
         merge = [] if profile else [[llvm("llvm-profdata"), "merge", "-j", threads, runs, "-o", merged]]
         peer = shell(*merge, [llvm("llvm-cov"), *verb, "-j", threads, f"-instr-profile={profile or merged}",
